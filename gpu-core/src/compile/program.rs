@@ -1,0 +1,56 @@
+//! What a compiler is given: finished source, and the way back to the user's own lines.
+
+use std::fmt::Write;
+
+/// A piece of CUDA C, and where the user wrote it.
+#[derive(Clone, Copy, Debug)]
+pub struct Snippet {
+    /// The value of the string literal.
+    pub text: &'static str,
+    /// The literal as it is spelled in the file, quotes and escapes included.
+    pub literal: &'static str,
+    /// The file, as `file!()` names it.
+    pub file: &'static str,
+    /// The line on which the literal starts, from 1; 0 if the compiler did not say.
+    pub line: u32,
+    /// The column at which the literal starts, from 1.
+    pub column: u32,
+}
+
+/// One translation unit with one kernel to launch.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    /// The Rust name of the kernel, for messages.
+    pub name: String,
+    /// The source. It holds no path or line of the user's, so moving code keeps its cache entry.
+    pub source: String,
+    /// A C++ expression that names the `__global__` function.
+    pub entry: String,
+    /// The user's text. `snippets[k]` stands in `source` under the file name `label(k)`.
+    pub snippets: Vec<Snippet>,
+}
+
+impl Program {
+    /// The file name under which compilers report generated code.
+    pub const GENERATED: &str = "kernelsmith_generated";
+
+    /// The file name under which compilers report `snippets[index]`.
+    pub fn label(index: usize) -> String {
+        format!("kernelsmith_snippet_{index}")
+    }
+
+    /// Appends generated code and a line break.
+    pub fn push(&mut self, code: impl std::fmt::Display) {
+        // Writing to a `String` cannot fail.
+        let _ = writeln!(self.source, "{code}");
+    }
+
+    /// Appends the user's text, marked so that a compiler's messages can be traced back to it.
+    pub fn push_snippet(&mut self, snippet: &Snippet) {
+        self.push(format_args!("#line 1 \"{}\"", Self::label(self.snippets.len())));
+        self.push(snippet.text);
+        self.snippets.push(*snippet);
+        let next = self.source.lines().count() + 2;
+        self.push(format_args!("#line {next} \"{}\"", Self::GENERATED));
+    }
+}

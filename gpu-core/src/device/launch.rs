@@ -1,0 +1,82 @@
+//! The size of a launch, and the limits that a device sets on it.
+
+use crate::error::{Result, bail};
+
+/// The size of a grid or a block: a `u32`, or an array of two or three.
+pub trait Extent: sealed::Extent {}
+
+mod sealed {
+    pub trait Extent {
+        fn xyz(self) -> [u32; 3];
+    }
+}
+
+impl Extent for u32 {}
+impl sealed::Extent for u32 {
+    fn xyz(self) -> [u32; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl Extent for [u32; 2] {}
+impl sealed::Extent for [u32; 2] {
+    fn xyz(self) -> [u32; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl Extent for [u32; 3] {}
+impl sealed::Extent for [u32; 3] {
+    fn xyz(self) -> [u32; 3] {
+        self
+    }
+}
+
+/// How a raw kernel is launched: what CUDA C writes between `<<<` and `>>>`.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub(crate) grid: [u32; 3],
+    pub(crate) block: [u32; 3],
+    pub(crate) shared_bytes: usize,
+}
+
+impl Launch {
+    const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+    const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+    const MAX_THREADS: u32 = 1024;
+
+    /// A grid of `grid` blocks, each of `block` threads.
+    pub fn new(grid: impl Extent, block: impl Extent) -> Self {
+        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0 }
+    }
+
+    /// Sets the size of the kernel's `extern __shared__` array.
+    #[must_use]
+    pub fn shared_bytes(self, bytes: usize) -> Self {
+        Self { shared_bytes: bytes, ..self }
+    }
+
+    /// Checks the grid and the block against the limits that all CUDA devices share.
+    pub(crate) fn validate(&self) -> Result<()> {
+        for (what, size, limit) in
+            [("grid", self.grid, Self::MAX_GRID), ("block", self.block, Self::MAX_BLOCK)]
+        {
+            if size.contains(&0) {
+                bail!(Launch, "the {what} {size:?} is empty; every size must be at least 1");
+            }
+            if size.iter().zip(limit).any(|(&size, limit)| size > limit) {
+                bail!(Launch, "the {what} {size:?} exceeds the limit of {limit:?}");
+            }
+        }
+        let threads: u32 = self.block.iter().product();
+        if threads > Self::MAX_THREADS {
+            bail!(
+                Launch,
+                "the block {:?} has {threads} threads, and the limit is {}",
+                self.block,
+                Self::MAX_THREADS
+            );
+        }
+        Ok(())
+    }
+}

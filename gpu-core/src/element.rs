@@ -1,0 +1,162 @@
+//! The types that arrays hold and kernels compute with.
+
+use std::fmt::{Debug, Display};
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+/// An element type as both Rust and CUDA C see it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ElementType {
+    /// The name in Rust.
+    pub name: &'static str,
+    /// The name in CUDA C.
+    pub c_name: &'static str,
+    /// The size in bytes.
+    pub size: usize,
+    /// The alignment in bytes.
+    pub align: usize,
+    /// What the bytes mean.
+    pub kind: Kind,
+}
+
+/// The family of an element type.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// `bool`.
+    Bool,
+    /// A two's complement integer.
+    Signed,
+    /// An unsigned integer.
+    Unsigned,
+    /// A binary floating-point number.
+    Float,
+    /// A real and an imaginary part.
+    Complex,
+    /// A `repr(C)` struct.
+    Struct(&'static [Field]),
+}
+
+/// One field of a struct element.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Field {
+    /// The name, in both languages.
+    pub name: &'static str,
+    /// Bytes from the start of the struct.
+    pub offset: usize,
+    /// The type of the field, or of its items if it is an array.
+    pub element: &'static ElementType,
+    /// The lengths of nested arrays, outermost first. Empty for a plain field.
+    pub lengths: &'static [usize],
+}
+
+impl ElementType {
+    /// Describes `T`.
+    pub const fn of<T>(name: &'static str, c_name: &'static str, kind: Kind) -> Self {
+        Self { name, c_name, size: size_of::<T>(), align: align_of::<T>(), kind }
+    }
+
+    /// Rewrites every `bool` in `count` elements as 0 or 1: a kernel can store any byte there.
+    ///
+    /// # Safety
+    /// `data` must be valid for reading and writing `count` elements of this type.
+    pub(crate) unsafe fn repair_bools(&self, data: *mut u8, count: usize) {
+        match self.kind {
+            // SAFETY: the caller vouches for `count` bytes.
+            Kind::Bool => unsafe { std::slice::from_raw_parts_mut(data, count) }
+                .iter_mut()
+                .for_each(|byte| *byte = u8::from(*byte != 0)),
+            Kind::Struct(fields) => {
+                for field in fields.iter().filter(|field| field.element.holds_bool()) {
+                    let items = field.lengths.iter().product();
+                    for start in (0..count).map(|at| at * self.size + field.offset) {
+                        // SAFETY: the field lies inside one of the caller's elements.
+                        unsafe { field.element.repair_bools(data.add(start), items) };
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn holds_bool(&self) -> bool {
+        match self.kind {
+            Kind::Struct(fields) => fields.iter().any(|field| field.element.holds_bool()),
+            _ => self.kind == Kind::Bool,
+        }
+    }
+}
+
+/// Seals [`Element`], and ties a Rust type to its description.
+///
+/// # Safety
+/// `TYPE` must give the true layout of `Self`, and apart from its `bool`s every bit pattern must
+/// be a valid value.
+pub unsafe trait Described {
+    /// The description.
+    const TYPE: &'static ElementType;
+}
+
+/// A type that an [`Array`](crate::Array) can hold and a kernel can take.
+///
+/// These are `bool`, the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32`, `f64`,
+/// [`Complex`] numbers, and `repr(C)` structs that derive `Element`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type of a kernel or an array",
+    note = "use bool, a sized integer such as u32, a float, a complex number, or a struct that derives Element"
+)]
+pub trait Element: Described + Copy + Send + Sync + 'static {}
+
+/// An element that has a sum and a mean, of the types that NumPy gives them.
+pub trait Summable: Element {
+    /// 64 bits wide for `bool` and the integers, and otherwise `Self`.
+    type Sum: Summable;
+    /// `f64` for `bool` and the integers, and otherwise `Self`.
+    type Mean: Summable;
+}
+
+/// An element that can be compared: `bool` or a [`Number`].
+pub trait Ordered: Summable + PartialOrd + Default + Debug + Display {}
+
+/// An integer or a real floating-point element.
+pub trait Number: Ordered {}
+
+/// An integer element.
+pub trait Integer: Number + Ord {}
+
+/// A real floating-point element: [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
+pub trait Float: Number + Summable<Sum = Self, Mean = Self> {}
+
+macro_rules! elements {
+    ($($rust:ty = $c:literal, $kind:ident, $sum:ty, $mean:ty $(, $class:ident)*;)+) => {$(
+        // SAFETY: the size and alignment are the type's own, and it is plain data.
+        unsafe impl Described for $rust {
+            const TYPE: &'static ElementType =
+                &ElementType::of::<Self>(stringify!($rust), $c, Kind::$kind);
+        }
+        impl Element for $rust {}
+        impl Summable for $rust {
+            type Sum = $sum;
+            type Mean = $mean;
+        }
+        $(impl $class for $rust {})*
+    )+};
+}
+
+elements! {
+    bool = "bool", Bool, i64, f64, Ordered;
+    i8 = "signed char", Signed, i64, f64, Ordered, Number, Integer;
+    i16 = "short", Signed, i64, f64, Ordered, Number, Integer;
+    i32 = "int", Signed, i64, f64, Ordered, Number, Integer;
+    i64 = "long long", Signed, i64, f64, Ordered, Number, Integer;
+    u8 = "unsigned char", Unsigned, u64, f64, Ordered, Number, Integer;
+    u16 = "unsigned short", Unsigned, u64, f64, Ordered, Number, Integer;
+    u32 = "unsigned int", Unsigned, u64, f64, Ordered, Number, Integer;
+    u64 = "unsigned long long", Unsigned, u64, f64, Ordered, Number, Integer;
+    f16 = "ks::f16", Float, Self, Self, Ordered, Number, Float;
+    bf16 = "ks::bf16", Float, Self, Self, Ordered, Number, Float;
+    f32 = "float", Float, Self, Self, Ordered, Number, Float;
+    f64 = "double", Float, Self, Self, Ordered, Number, Float;
+    Complex<f32> = "ks::complex<float>", Complex, Self, Self;
+    Complex<f64> = "ks::complex<double>", Complex, Self, Self;
+}

@@ -1,0 +1,83 @@
+//! The error type that every fallible call returns.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in a form that a program can act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes, axes, slices or strides do not fit the operation.
+    Shape,
+    /// An argument has a value or a type that the operation cannot take.
+    Argument,
+    /// The arrays of one call live on different devices.
+    DeviceMismatch,
+    /// The grid, the block or the shared memory is outside the device's limits.
+    Launch,
+    /// Host or device memory ran out.
+    OutOfMemory,
+    /// A driver, device, compiler, header or library is missing or too old.
+    Unavailable,
+    /// CUDA C did not compile.
+    Compile,
+    /// A kernel misbehaved while it ran.
+    Fault,
+    /// The CUDA driver refused a call.
+    Driver,
+    /// A file could not be read or written.
+    Io,
+    /// A file's contents are malformed or ambiguous.
+    Format,
+}
+
+/// An error whose message says what was asked, what was found and what to do.
+#[derive(Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: Box<str>,
+}
+
+impl Error {
+    /// Makes an error, for algorithms that are built on this library.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into().into_boxed_str();
+        Self { kind, message }
+    }
+
+    /// The class of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Puts the name of the failed operation before the message.
+    #[cold]
+    pub(crate) fn during(self, operation: &str) -> Self {
+        Self::new(self.kind, format!("{operation}: {}", self.message))
+    }
+}
+
+// `main() -> Result` and `unwrap` print `Debug`, and a compiler's report must keep its lines there.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+/// Builds an [`Error`] from a kind and a format string.
+macro_rules! make_error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`Error`] built from a kind and a format string.
+macro_rules! bail {
+    ($($arguments:tt)+) => {
+        return Err($crate::error::make_error!($($arguments)+))
+    };
+}
+
+pub(crate) use {bail, make_error};

@@ -1,0 +1,4 @@
+//! Plans, generates and launches kernels.
+
+pub mod definition;
+pub mod variants;
