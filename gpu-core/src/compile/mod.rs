@@ -1,5 +1,8 @@
 //! Turns source into machine code: NVRTC, the host's C++ compiler, the disk cache and diagnostics.
 
+pub(crate) mod cache;
+pub(crate) mod diagnostics;
+pub(crate) mod folders;
 mod program;
 
 pub(crate) use program::Program;

@@ -1,0 +1,112 @@
+//! Turns a compiler's log into a report that points at the user's own lines, as rustc's do.
+
+mod log;
+mod position;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Write;
+
+use self::log::{Diagnostic, Place};
+use self::position::{Position, locate, offset_of};
+use super::{Program, Snippet};
+use crate::error::{Error, make_error};
+
+/// Later errors mostly follow from the first ones.
+const MOST_ERRORS: usize = 5;
+
+/// Explains why `program` did not compile, from the log of NVRTC, g++ or clang.
+pub(crate) fn explain(program: &Program, log: &str) -> Error {
+    let mut reports: Vec<String> = Vec::new();
+    let mut errors = log::parse(log);
+    // An error in generated code is an echo, if the user's own code has one too.
+    let is_direct = |error: &Diagnostic| error.trail.iter().any(|at| owner(program, at).is_some());
+    if let Some(first) = errors.iter().position(is_direct) {
+        let later = errors.split_off(first);
+        errors.extend(later.into_iter().filter(is_direct));
+    }
+    // A snippet that is pasted in several places fails in each.
+    for report in errors.iter().map(|error| render(program, error)) {
+        if !reports.contains(&report) {
+            reports.push(report);
+        }
+    }
+    if reports.is_empty() {
+        reports.push(log.trim().to_owned());
+    }
+    if let Some(more) = reports.len().checked_sub(MOST_ERRORS).filter(|&more| more > 0) {
+        reports.truncate(MOST_ERRORS);
+        reports.push(format!("and {more} more"));
+    }
+    make_error!(
+        Compile,
+        "{}: the CUDA C does not compile\n\n{}",
+        program.name,
+        reports.join("\n\n")
+    )
+}
+
+/// Where the user wrote the line that a compiler knows as `line` of `file`, if they wrote it.
+pub(crate) fn user_position(program: &Program, file: &str, line: usize) -> Option<Position> {
+    let snippet = owner(program, &Place { file, line, column: None })?;
+    Some(locate(snippet, offset_of(snippet.text, line, None)))
+}
+
+fn owner<'a>(program: &'a Program, place: &Place) -> Option<&'a Snippet> {
+    let name = place.file.rsplit(['/', '\\']).next()?;
+    let index = name.rsplit('_').next()?.parse().ok()?;
+    program.snippets.get(index).filter(|_| name == Program::label(index))
+}
+
+/// The user's text that is closest to an error: on its trail, or else beside it in the source.
+fn blame(program: &Program, error: &Diagnostic) -> Option<Position> {
+    let on_trail = error.trail.iter().find_map(|place| {
+        let snippet = owner(program, place)?;
+        Some(locate(snippet, offset_of(snippet.text, place.line, place.column)))
+    });
+    on_trail.or_else(|| {
+        let place = error.trail.iter().find(|place| place.file == Program::GENERATED)?;
+        nearest_snippet(program, place.line)
+    })
+}
+
+/// The end of the snippet before `line` of the source, or the start of the one after it.
+fn nearest_snippet(program: &Program, line: usize) -> Option<Position> {
+    let marks = program.source.lines().zip(1usize..).filter_map(|(text, number)| {
+        let file = text.strip_prefix("#line 1 \"")?.strip_suffix('"')?;
+        Some((owner(program, &Place { file, line: 1, column: None })?, number))
+    });
+    let edges = marks.flat_map(|(snippet, first)| {
+        let Snippet { text, .. } = snippet;
+        let last = first + text.matches('\n').count() + 2;
+        let start = text.len() - text.trim_start().len();
+        [(first, snippet, start), (last, snippet, text.trim_end().len())]
+    });
+    let (_, snippet, offset) = edges.min_by_key(|(number, ..)| number.abs_diff(line))?;
+    Some(locate(snippet, offset))
+}
+
+fn render(program: &Program, error: &Diagnostic) -> String {
+    let mut report = format!("error: {}", error.message);
+    let mut gutter = String::from(" ");
+    if let Some(position) = blame(program, error) {
+        let number = if position.line > 0 { position.line.to_string() } else { " ".into() };
+        gutter = " ".repeat(number.len());
+        let quote = position.quote.replace('\t', "    ");
+        let before = position.quote.chars().take(position.caret);
+        let indent = " ".repeat(before.map(|letter| if letter == '\t' { 4 } else { 1 }).sum());
+        let is_word = |letter: &char| letter.is_alphanumeric() || *letter == '_';
+        let word = position.quote.chars().skip(position.caret).take_while(is_word).count();
+        let carets = "^".repeat(word.max(1));
+        // Writing to a `String` cannot fail.
+        let _ = write!(
+            report,
+            "\n{gutter}--> {position}\n{gutter} |\n{number} | {}\n{gutter} | {indent}{carets}",
+            quote.trim_end()
+        );
+    }
+    for note in &error.notes {
+        let _ = write!(report, "\n{gutter} = note: {note}");
+    }
+    report
+}
