@@ -5,10 +5,15 @@ mod device;
 mod element;
 mod error;
 mod kernel;
+mod macros;
+
+// `#[derive(Element)]` names this crate, here as elsewhere.
+extern crate self as kernelsmith_core;
 
 pub use device::{Extent, Launch};
 pub use element::{Element, Float, Integer, Number, Ordered, Summable};
 pub use error::{Error, ErrorKind, Result};
+pub use kernelsmith_macros::Element;
 
 /// What the macros' output refers to. It changes without notice.
 #[doc(hidden)]
@@ -19,4 +24,5 @@ pub mod __private {
         Definition, Fold, Form, Generic, Instance, Parameter, Role,
     };
     pub use crate::kernel::variants::Variants;
+    pub use kernelsmith_macros::{elementwise, raw_kernel, reduction};
 }

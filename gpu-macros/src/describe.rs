@@ -1,0 +1,120 @@
+//! Emits the static description of a kernel, from which the core generates its source.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{GenericParam, Type};
+
+use crate::kernel::{Code, Fold, Form, Signature, State};
+use crate::names;
+use crate::snippet::Snippet;
+
+/// The body of `name::kernel()`.
+pub fn kernel(signature: &Signature, code: &Code, private: &TokenStream) -> TokenStream {
+    let definition = definition(signature, code, private);
+    let instance = instance(signature, code, private);
+    quote! {
+        static __DEFINITION: #private::Definition = #definition;
+        #private::kernel(&__DEFINITION, const { &#instance })
+    }
+}
+
+/// An expression for the `&'static ElementType` of `ty`.
+pub fn element_type(ty: &Type, private: &TokenStream) -> TokenStream {
+    quote!(<#ty as #private::Described>::TYPE)
+}
+
+fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> TokenStream {
+    let name = signature.name.unraw().to_string();
+    let parameters = signature.parameters.iter().chain(&signature.outputs).map(|parameter| {
+        let name = parameter.name.unraw().to_string();
+        let role = format_ident!("{}", format!("{:?}", parameter.role));
+        quote!(#private::Parameter { name: #name, role: #private::Role::#role })
+    });
+    let preambles = code.preambles.iter().map(|preamble| preamble.describe(private));
+    let form = match &code.form {
+        Form::Elementwise { body } => {
+            let body = body.describe(private);
+            quote!(Elementwise { body: #body })
+        }
+        Form::Raw { body, launch_bounds } => {
+            let body = body.describe(private);
+            let launch_bounds = optional_snippet(launch_bounds.as_ref(), private);
+            quote!(Raw { body: #body, launch_bounds: #launch_bounds })
+        }
+        Form::Fold(fields) => {
+            let fields = fold(fields, private);
+            quote!(Reduction(#fields))
+        }
+    };
+    quote! {
+        #private::Definition {
+            name: #name,
+            parameters: &[#(#parameters),*],
+            preambles: &[#(#preambles),*],
+            form: #private::Form::#form,
+            variants: #private::Variants::new(),
+        }
+    }
+}
+
+fn fold(fold: &Fold, private: &TokenStream) -> TokenStream {
+    let state = match &fold.state {
+        Some(State::C(name)) => Some(name),
+        _ => None,
+    };
+    let [state, finish] = [state, fold.finish.as_ref()].map(|it| optional_snippet(it, private));
+    let [map, reduce, identity] =
+        [&fold.map, &fold.reduce, &fold.identity].map(|it| it.describe(private));
+    quote! {
+        #private::Fold {
+            state: #state, map: #map, reduce: #reduce, identity: #identity, finish: #finish,
+        }
+    }
+}
+
+fn instance(signature: &Signature, code: &Code, private: &TokenStream) -> TokenStream {
+    let generics = signature.generics.params.iter().filter_map(|generic| match generic {
+        GenericParam::Type(generic) => {
+            let (ident, name) = (&generic.ident, generic.ident.unraw().to_string());
+            let element = element_type(&syn::parse_quote!(#ident), private);
+            Some(quote!(#private::Generic::Type(#name, #element)))
+        }
+        GenericParam::Const(generic) => {
+            let (ident, name) = (&generic.ident, generic.ident.unraw().to_string());
+            let c_type = names::c_type_of_constant(&generic.ty).ok()?;
+            Some(quote!(#private::Generic::Constant(#name, #c_type, #ident as ::core::primitive::i128)))
+        }
+        GenericParam::Lifetime(_) => None,
+    });
+    let parameters = (signature.parameters.iter().chain(&signature.outputs))
+        .map(|parameter| element_type(&parameter.element, private));
+    let state = match &code.form {
+        Form::Fold(fold) => match &fold.state {
+            Some(State::Rust(ty)) => Some(ty),
+            _ => None,
+        },
+        _ => None,
+    };
+    let [state, result] = [state, signature.result.as_ref()]
+        .map(|ty| optional(ty.map(|ty| element_type(ty, private))));
+    quote! {
+        #private::Instance {
+            generics: &[#(#generics),*],
+            parameters: &[#(#parameters),*],
+            state: #state,
+            result: #result,
+        }
+    }
+}
+
+fn optional_snippet(snippet: Option<&Snippet>, private: &TokenStream) -> TokenStream {
+    optional(snippet.map(|snippet| snippet.describe(private)))
+}
+
+fn optional(value: Option<TokenStream>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}

@@ -1,0 +1,79 @@
+//! A kernel after validation: what expansion works from.
+
+use syn::{Attribute, Generics, Ident, Token, Type, Visibility};
+
+use crate::snippet::Snippet;
+
+/// The macro that was called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Macro {
+    Elementwise,
+    Reduction,
+    Raw,
+}
+
+impl Macro {
+    /// Whether the body is a list of `map`, `reduce` and so on.
+    pub fn folds(self) -> bool {
+        self == Self::Reduction
+    }
+}
+
+/// The Rust side of a kernel. Even a faulty kernel has one, for its stub.
+pub struct Signature {
+    pub called: Macro,
+    /// Those that are Rust's own.
+    pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
+    pub unsafety: Option<Token![unsafe]>,
+    pub name: Ident,
+    pub generics: Generics,
+    pub parameters: Vec<Parameter>,
+    pub outputs: Vec<Parameter>,
+    /// What a fold returns.
+    pub result: Option<Type>,
+}
+
+pub struct Parameter {
+    pub name: Ident,
+    pub role: Role,
+    pub element: Type,
+}
+
+/// The core's `Role`, and one more for stubs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Value,
+    InPlace,
+    Whole,
+    WholeMut,
+    Output,
+    /// The parameter was refused, and the stub takes anything in its place.
+    Refused,
+}
+
+/// The CUDA C side of a kernel.
+pub struct Code {
+    pub preambles: Vec<Snippet>,
+    pub form: Form,
+}
+
+pub enum Form {
+    Elementwise { body: Snippet },
+    Fold(Box<Fold>),
+    Raw { body: Snippet, launch_bounds: Option<Snippet> },
+}
+
+pub struct Fold {
+    pub state: Option<State>,
+    pub map: Snippet,
+    pub reduce: Snippet,
+    pub identity: Snippet,
+    pub finish: Option<Snippet>,
+}
+
+/// The type of a fold's state, in the language that names it.
+pub enum State {
+    Rust(Type),
+    C(Snippet),
+}

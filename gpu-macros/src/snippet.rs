@@ -1,0 +1,123 @@
+//! A piece of CUDA C in a macro call, and where it was written.
+
+use std::path::Path;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Result};
+
+const EXPECTED: &str = "write CUDA C in a string literal, as in \"z = x + y;\"";
+
+/// CUDA C, as the user gave it.
+pub enum Snippet {
+    Literal(LitStr),
+    /// A macro that expands to a string, such as `include_str!` or `concat!`.
+    Macro(syn::Macro),
+    /// The bare name of a struct that a preamble defines.
+    Name(Ident),
+}
+
+impl Parse for Snippet {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let start = input.span();
+        // Parsing an expression would swallow what follows a literal, and blame the literal.
+        if input.peek(LitStr) {
+            return Self::from_literal(input.parse()?);
+        }
+        let expression = input.parse().map_err(|_| Error::new(start, EXPECTED))?;
+        Self::from_expression(&expression)
+    }
+}
+
+impl Snippet {
+    pub fn from_expression(expression: &Expr) -> Result<Self> {
+        match expression {
+            Expr::Group(group) => Self::from_expression(&group.expr),
+            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Self::from_literal(text.clone()),
+            Expr::Macro(call) => Ok(Self::Macro(call.mac.clone())),
+            _ => Err(Error::new_spanned(expression, EXPECTED)),
+        }
+    }
+
+    fn from_literal(text: LitStr) -> Result<Self> {
+        if !text.suffix().is_empty() {
+            return Err(Error::new(text.span(), "a string of CUDA C takes no suffix"));
+        }
+        if text.value().contains('\0') {
+            return Err(Error::new(text.span(), "CUDA C cannot hold a NUL; write `\\\\0` for C's"));
+        }
+        Ok(Self::Literal(text))
+    }
+
+    /// Whether this is a literal in which `struct` comes just before `name`.
+    pub fn defines_struct(&self, name: &Ident) -> bool {
+        let Self::Literal(text) = self else { return false };
+        let (text, name) = (text.value(), name.unraw().to_string());
+        let words: Vec<&str> = text
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .filter(|word| !word.is_empty())
+            .collect();
+        words.windows(2).any(|pair| pair == ["struct", &name])
+    }
+
+    /// An expression for the core's `Snippet`.
+    pub fn describe(&self, private: &TokenStream) -> TokenStream {
+        let (text, literal, Place { file, line, column }) = match self {
+            Self::Literal(text) => {
+                let spelling = text.token().to_string();
+                (quote!(#text), quote!(#spelling), Place::of(text.span()))
+            }
+            Self::Macro(call) => match Place::of_included(call) {
+                // A file spells its own text.
+                Some(place) => (quote!(#call), quote!(#call), place),
+                None => (quote!(#call), quote!(""), Place::of(call.path.span())),
+            },
+            Self::Name(name) => {
+                let text = name.unraw().to_string();
+                (quote!(#text), quote!(""), Place::of(name.span()))
+            }
+        };
+        quote! {
+            #private::Snippet {
+                text: #text, literal: #literal, file: #file, line: #line, column: #column,
+            }
+        }
+    }
+}
+
+struct Place {
+    /// An expression for the file's name.
+    file: TokenStream,
+    line: u32,
+    column: u32,
+}
+
+impl Place {
+    fn of(span: Span) -> Self {
+        let start = span.start();
+        Self {
+            file: span.file().to_token_stream(),
+            line: start.line as u32,
+            column: start.column as u32 + 1,
+        }
+    }
+
+    /// The top of the file that a call of `include_str!` reads.
+    fn of_included(call: &syn::Macro) -> Option<Self> {
+        let name = &call.path.segments.last()?.ident;
+        if name != "include_str" {
+            return None;
+        }
+        let file = match call.parse_body::<LitStr>() {
+            Ok(path) => {
+                let file = Path::new(&name.span().file()).with_file_name(path.value());
+                file.to_string_lossy().to_token_stream()
+            }
+            Err(_) => call.parse_body::<Expr>().ok()?.to_token_stream(),
+        };
+        Some(Self { file, line: 1, column: 1 })
+    }
+}
