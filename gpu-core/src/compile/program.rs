@@ -17,7 +17,7 @@ pub struct Snippet {
     pub column: u32,
 }
 
-/// One translation unit with one kernel to launch.
+/// One translation unit and the kernel to launch.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
     /// The Rust name of the kernel, for messages.
@@ -26,6 +26,10 @@ pub(crate) struct Program {
     pub source: String,
     /// A C++ expression that names the `__global__` function.
     pub entry: String,
+    /// Expressions that name more kernels to load with it, which share its variables.
+    pub siblings: Vec<String>,
+    /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.
+    pub options: Vec<String>,
     /// The user's text. `snippets[k]` stands in `source` under the file name `label(k)`.
     pub snippets: Vec<Snippet>,
 }

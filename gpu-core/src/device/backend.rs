@@ -62,8 +62,37 @@ pub(crate) trait Function: Send + Sync {
         operands: &Operands<'_>,
     ) -> Result<()>;
 
-    /// The address and size of an `extern "C"` `__device__` or `__constant__` variable.
+    /// The address and size of the `__device__` or `__constant__` variable with this symbol.
     fn global(&self, name: &str) -> Result<(u64, usize)>;
+
+    /// The kernel that `Program::siblings[index]` names, which has the same variables as this one.
+    fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
+        Err(crate::error::make_error!(Unavailable, "this device has no kernel {index} here"))
+    }
+
+    /// What the compiled kernel needs.
+    fn resources(&self) -> Result<Resources> {
+        Ok(Resources { registers: 0, shared_bytes: 0, local_bytes: 0, max_threads: 1024 })
+    }
+
+    /// How many blocks one multiprocessor holds at once. It bounds a cooperative launch.
+    fn resident_blocks(&self, _threads: u32, _shared_bytes: usize) -> Result<u32> {
+        Ok(1)
+    }
+}
+
+/// What a compiled kernel needs of its device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// Registers for each thread. 0 on the CPU.
+    pub registers: u32,
+    /// Static shared memory for each block, in bytes.
+    pub shared_bytes: usize,
+    /// Local memory for each thread, in bytes, spilled registers included. 0 on the CPU.
+    pub local_bytes: usize,
+    /// The most threads that a block can have.
+    pub max_threads: u32,
 }
 
 /// Lists the memory that a launch may touch. Only a device that checks accesses calls it.

@@ -38,6 +38,7 @@ pub struct Launch {
     pub(crate) grid: [u32; 3],
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: usize,
+    pub(crate) cooperative: bool,
 }
 
 impl Launch {
@@ -47,13 +48,21 @@ impl Launch {
 
     /// A grid of `grid` blocks, each of `block` threads.
     pub fn new(grid: impl Extent, block: impl Extent) -> Self {
-        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0 }
+        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0, cooperative: false }
     }
 
     /// Sets the size of the kernel's `extern __shared__` array.
     #[must_use]
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared_bytes: bytes, ..self }
+    }
+
+    /// Runs all blocks at once, so that the kernel may call `this_grid().sync()`.
+    ///
+    /// A grid that the device cannot hold at once is an `Err`.
+    #[must_use]
+    pub fn cooperative(self) -> Self {
+        Self { cooperative: true, ..self }
     }
 
     /// Checks the grid and the block against the limits that all CUDA devices share.

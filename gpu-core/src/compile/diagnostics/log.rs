@@ -110,8 +110,8 @@ fn details<'a>(following: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 /// Reads NVRTC's `instantiation of "…" at line 3 of file`.
 fn instantiation_place(line: &str) -> Option<Place<'_>> {
     let (_, place) = line.rsplit_once(" at line ").filter(|_| line.starts_with("    "))?;
-    // The file is left out when it is the main one.
-    let (line, file) = place.split_once(" of ").unwrap_or((place, super::Program::GENERATED));
+    // The file is left out when it is the error's own.
+    let (line, file) = place.split_once(" of ").unwrap_or((place, ""));
     Some(Place { file: file.trim(), line: line.trim().parse().ok()?, column: None })
 }
 

@@ -1,0 +1,247 @@
+//! Compiles for a GPU with NVRTC, which is found and loaded at run time and needs no GPU itself.
+
+mod headers;
+mod library;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::CString;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::JoinHandle;
+
+use self::headers::Toolkit;
+use self::library::{Nvrtc, Request};
+use self::search::Installation;
+use super::cache::{self, Key};
+use super::{Program, diagnostics};
+use crate::error::{Error, Result, bail, make_error};
+
+/// The newest major version of CUDA whose code the driver loads.
+static DRIVER_MAJOR: AtomicU32 = AtomicU32::new(u32::MAX);
+
+/// A compiled program.
+#[derive(Debug)]
+pub(crate) struct Cubin {
+    /// What `cuModuleLoadData` takes: machine code, or PTX that ends in a zero byte.
+    pub image: Vec<u8>,
+    /// The symbol of [`Program::entry`].
+    pub entry: CString,
+    /// The symbols of [`Program::siblings`].
+    pub siblings: Vec<CString>,
+}
+
+/// Passes over any NVRTC that is too new for a driver, given as `cuDriverGetVersion` reports it.
+pub(crate) fn prefer_driver(version: u32) {
+    DRIVER_MAJOR.store(version / 1000, Ordering::Relaxed);
+}
+
+/// Compiles to machine code for `sm_90` and the like, or to PTX for `compute_90`.
+///
+/// A program that is in the disk cache does not even load NVRTC.
+pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
+    let target = Target::parse(architecture)?;
+    let mut refusals = Vec::new();
+    for installation in search::installations() {
+        let refused_before = refusals.len();
+        let mut build = || {
+            let nvrtc = installation.load().map_err(str::to_owned);
+            match nvrtc.and_then(|nvrtc| Ok((nvrtc, target.fit(nvrtc)?))) {
+                Ok((nvrtc, target)) => build(installation, nvrtc, program, &target),
+                Err(reason) => {
+                    refusals.push(format!("{}: {reason}", installation.path.display()));
+                    bail!(Unavailable, "{reason}")
+                }
+            }
+        };
+        let entry = match key(installation, program, architecture) {
+            Some(key) => cache::get_or_build(&key, build),
+            None => build(),
+        };
+        if refusals.len() == refused_before {
+            return unpack(&entry?, program.siblings.len())
+                .ok_or_else(|| make_error!(Compile, "{}: NVRTC gave no code", program.name));
+        }
+    }
+    Err(search::failure(&refusals).during(&program.name))
+}
+
+/// The path and version of the NVRTC that is used, and the folders of the toolkit's headers.
+pub(crate) fn describe() -> Result<(String, Vec<std::path::PathBuf>)> {
+    let mut refusals = Vec::new();
+    for installation in search::installations() {
+        let path = installation.path.display();
+        match installation.load().map_err(str::to_owned).and_then(fit_driver) {
+            Ok((major, minor)) => {
+                let folders = installation.toolkit().folders.clone();
+                return Ok((format!("NVRTC {major}.{minor} at {path}"), folders));
+            }
+            Err(reason) => refusals.push(format!("{path}: {reason}")),
+        }
+    }
+    Err(search::failure(&refusals))
+}
+
+/// A thread that prepares NVRTC. Dropping it waits, because a process must not exit inside NVRTC.
+pub(crate) struct WarmUp(Option<JoinHandle<()>>);
+
+impl Drop for WarmUp {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(JoinHandle::join);
+    }
+}
+
+/// Finds NVRTC and, if the cache is new, pays for its slow first compilation.
+///
+/// Call it after [`prefer_driver`], and hold the result while the context is created.
+pub(crate) fn warm_up() -> WarmUp {
+    let prepare = || {
+        let mut program = Program { entry: "warm_up".into(), ..Program::default() };
+        program.push("__global__ void warm_up(float* x) { x[threadIdx.x] *= 2; }");
+        // A failure comes again, and is reported, with the first real kernel.
+        let _ = compile(&program, "sm_80");
+    };
+    WarmUp(std::thread::Builder::new().stack_size(library::STACK_BYTES).spawn(prepare).ok())
+}
+
+/// An architecture, such as `sm_90a`.
+struct Target<'a> {
+    is_ptx: bool,
+    number: u32,
+    suffix: &'a str,
+}
+
+impl<'a> Target<'a> {
+    fn parse(name: &'a str) -> Result<Self> {
+        let parsed = name.split_once('_').and_then(|(kind, rest)| {
+            let digits = rest.strip_suffix(['a', 'f']).unwrap_or(rest);
+            let (number, suffix) = (digits.parse().ok()?, &rest[digits.len()..]);
+            matches!(kind, "sm" | "compute").then_some(Self {
+                is_ptx: kind != "sm",
+                number,
+                suffix,
+            })
+        });
+        parsed.ok_or_else(|| {
+            make_error!(Argument, "`{name}` is not an architecture; write one such as `sm_90`")
+        })
+    }
+
+    /// What `nvrtc` can make for this architecture, or why it is of no use.
+    fn fit(&self, nvrtc: &Nvrtc) -> Result<Self, String> {
+        fit_driver(nvrtc)?;
+        let known = &nvrtc.architectures;
+        if known.contains(&self.number) {
+            return Ok(Self { ..*self });
+        }
+        match known.iter().max() {
+            // The driver of a newer card finishes the compilation.
+            Some(&number) if number < self.number => Ok(Self { is_ptx: true, number, suffix: "" }),
+            _ => Err(format!("it does not know sm_{}, only {known:?}", self.number)),
+        }
+    }
+}
+
+fn fit_driver(nvrtc: &Nvrtc) -> Result<(u32, u32), String> {
+    match (nvrtc.version.0, DRIVER_MAJOR.load(Ordering::Relaxed)) {
+        (major, driver) if major > driver => {
+            Err(format!("it is for CUDA {major}, and the driver is for CUDA {driver}"))
+        }
+        _ => Ok(nvrtc.version),
+    }
+}
+
+/// Everything that decides the result, unless some of it is out of sight.
+fn key(installation: &Installation, program: &Program, architecture: &str) -> Option<Key> {
+    let reads_files = |option: &String| option.starts_with("-I") || option.contains("-include");
+    if program.options.iter().any(reads_files) {
+        return None;
+    }
+    let uses_toolkit = program.source.contains("include");
+    let settings = format!(
+        "nvrtc {} {architecture} {} {} {:?} {:?} {:?}",
+        env!("CARGO_PKG_VERSION"),
+        installation.identity()?,
+        if uses_toolkit { &installation.toolkit().identity } else { "" },
+        program.entry,
+        program.siblings,
+        program.options,
+    );
+    // Code that a newer driver's session left must not reach an older one.
+    let driver = DRIVER_MAJOR.load(Ordering::Relaxed).min(installation.major.unwrap_or(u32::MAX));
+    let parts = [settings.as_str(), headers::IMPLICIT, headers::STANDARD, &program.source];
+    let [settings, implicit, standard, source] = parts.map(str::as_bytes);
+    Some(Key::new(&[settings, &driver.to_le_bytes(), implicit, standard, source]))
+}
+
+/// Makes a cache entry: each symbol with a zero byte after it, and then the image.
+fn build(
+    installation: &Installation,
+    nvrtc: &Nvrtc,
+    program: &Program,
+    target: &Target,
+) -> Result<Vec<u8>> {
+    let toolkit = program.source.contains("include").then(|| installation.toolkit());
+    let entries: Vec<&str> =
+        [&program.entry].into_iter().chain(&program.siblings).map(String::as_str).collect();
+    let source =
+        format!("{}#line 1 \"{}\"\n{}", headers::IMPLICIT, Program::GENERATED, program.source);
+    let headers = headers::in_memory();
+    let attempt = |extra: Option<&str>| {
+        let mut options = options(nvrtc, program, target, toolkit);
+        options.extend(extra.map(str::to_owned));
+        let wants_ptx = target.is_ptx;
+        let (source, headers, entries) = (&*source, &*headers, &*entries);
+        nvrtc.compile(&Request { source, headers, entries, options: &options, wants_ptx })
+    };
+
+    // Leaving out textures and the runtime's declarations saves a fifth of the time.
+    let is_lean = nvrtc.version >= (12, 4) && !program.source.contains("#include");
+    let mut outcome = attempt(is_lean.then_some("--minimal"));
+    if is_lean && outcome.is_err() {
+        outcome = attempt(None);
+    }
+    if outcome.as_ref().is_err_and(|log| log.contains("invalid redeclaration of type name")) {
+        outcome = attempt(Some("-DKERNELSMITH_OWN_INTEGERS")).or(outcome);
+    }
+    outcome.map_err(|log| explain(program, &log, nvrtc, toolkit))
+}
+
+fn options(
+    nvrtc: &Nvrtc,
+    program: &Program,
+    target: &Target,
+    toolkit: Option<&Toolkit>,
+) -> Vec<String> {
+    let kind = if target.is_ptx { "compute" } else { "sm" };
+    let mut options = vec![format!("-arch={kind}_{}{}", target.number, target.suffix)];
+    // A function with no `__device__` compiles on the CPU device, and so it must here.
+    options.extend(["-default-device", "--device-int128", "-w"].map(str::to_owned));
+    if !program.options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
+        options.push("-std=c++17".into());
+    }
+    if nvrtc.version >= (12, 9) {
+        // Its own cache would start the driver, and store everything a second time.
+        options.push("--no-cache".into());
+    }
+    options.extend(program.options.iter().cloned());
+    let folders = toolkit.iter().flat_map(|toolkit| &toolkit.folders);
+    options.extend(folders.map(|folder| format!("-I{}", folder.display())));
+    options
+}
+
+fn explain(program: &Program, log: &str, nvrtc: &Nvrtc, toolkit: Option<&Toolkit>) -> Error {
+    let report = diagnostics::explain(program, log);
+    match toolkit.and_then(|toolkit| toolkit.advice(log, nvrtc.version.0)) {
+        Some(advice) => make_error!(Unavailable, "{report}\n\n{advice}"),
+        None => report,
+    }
+}
+
+fn unpack(entry: &[u8], siblings: usize) -> Option<Cubin> {
+    let mut parts = entry.splitn(siblings + 2, |&byte| byte == 0);
+    let mut symbol = || CString::new(parts.next()?).ok();
+    let (entry, siblings) = (symbol()?, (0..siblings).map(|_| symbol()).collect::<Option<_>>()?);
+    let image = parts.next().filter(|image| !image.is_empty())?.to_vec();
+    Some(Cubin { image, entry, siblings })
+}
