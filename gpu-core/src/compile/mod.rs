@@ -3,6 +3,7 @@
 pub(crate) mod cache;
 pub(crate) mod diagnostics;
 pub(crate) mod folders;
+pub(crate) mod host;
 pub(crate) mod nvrtc;
 mod program;
 

@@ -1,0 +1,49 @@
+// What a compiled kernel and the CPU device's runtime know of each other.
+
+namespace ks_cpu {
+
+struct Size {
+    unsigned x, y, z;
+};
+
+enum class WarpOperation : unsigned {
+    Synchronize, Shuffle, Ballot, Match,
+    Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor,
+};
+
+// One lane's part in an operation of its warp. The last lane to arrive fills in every result.
+struct WarpRequest {
+    WarpOperation operation;
+    unsigned mask;
+    unsigned long long operand;  // For a shuffle, the lane to read.
+    const void* from;
+    void* to;
+    unsigned bytes;
+    unsigned result;
+    unsigned lanes;  // Those that took part.
+};
+
+// How many threads met at a barrier, and how many of them had a true predicate.
+struct Tally {
+    unsigned threads, agreeing;
+};
+
+// A running block. A call that takes `thread` may run the block's other threads before it returns.
+struct Block {
+    Size index, size, grid;
+    unsigned threads;
+    const void* const* parameters;
+    void* dynamic_shared;
+
+    Tally (*barrier)(Block*, unsigned thread, bool predicate);
+    void (*warp)(Block*, unsigned thread, WarpRequest*);
+    unsigned (*active_lanes)(Block*, unsigned thread, unsigned site);
+    void (*yield)(Block*, unsigned thread);
+    void (*grid_barrier)(Block*, unsigned thread);
+    void (*fail)(Block*, unsigned thread, const char* what, const char* file, unsigned line);
+};
+
+// Runs the threads from `first` on, one after another, and stops after one that had to wait.
+using Entry = void (*)(Block*, unsigned first);
+
+}  // namespace ks_cpu

@@ -1,0 +1,121 @@
+// CUDA's integer, conversion and fast-maths intrinsics.
+
+KS_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
+KS_INLINE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+KS_INLINE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+KS_INLINE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
+KS_INLINE int __ffs(int x) { return __builtin_ffs(x); }
+KS_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
+KS_INLINE unsigned long long __brevll(unsigned long long x) {
+    x = (x >> 1 & 0x5555555555555555) | (x & 0x5555555555555555) << 1;
+    x = (x >> 2 & 0x3333333333333333) | (x & 0x3333333333333333) << 2;
+    return __builtin_bswap64((x >> 4 & 0x0f0f0f0f0f0f0f0f) | (x & 0x0f0f0f0f0f0f0f0f) << 4);
+}
+KS_INLINE unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
+inline unsigned __fns(unsigned mask, unsigned base, int offset) {
+    if (offset == 0) return mask >> base & 1 ? base : ~0u;
+    for (int left = abs(offset); base < 32; base += offset > 0 ? 1 : -1)
+        if (mask >> base & 1 && --left == 0) return base;
+    return ~0u;
+}
+
+KS_INLINE int __mulhi(int x, int y) { return (long long)x * y >> 32; }
+KS_INLINE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
+KS_INLINE long long __mul64hi(long long x, long long y) { return (__int128)x * y >> 64; }
+KS_INLINE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+    return (unsigned __int128)x * y >> 64;
+}
+KS_INLINE int __mul24(int x, int y) { return (x << 8 >> 8) * (y << 8 >> 8); }
+KS_INLINE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+KS_INLINE int __hadd(int x, int y) { return ((long long)x + y) >> 1; }
+KS_INLINE int __rhadd(int x, int y) { return ((long long)x + y + 1) >> 1; }
+KS_INLINE unsigned __uhadd(unsigned x, unsigned y) { return ((long long)x + y) >> 1; }
+KS_INLINE unsigned __urhadd(unsigned x, unsigned y) { return ((long long)x + y + 1) >> 1; }
+KS_INLINE unsigned __sad(int x, int y, unsigned z) { return (x > y ? x - y : y - x) + z; }
+KS_INLINE unsigned __usad(unsigned x, unsigned y, unsigned z) { return (x > y ? x - y : y - x) + z; }
+
+namespace ks_cpu {
+KS_INLINE unsigned long long join(unsigned low, unsigned high) { return (unsigned long long)high << 32 | low; }
+}
+KS_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) << (by & 31) >> 32; }
+KS_INLINE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) << min(by, 32u) >> 32; }
+KS_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) >> (by & 31); }
+KS_INLINE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) >> min(by, 32u); }
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+    unsigned result = 0;
+    for (int at = 0; at < 4; at++) result |= (ks_cpu::join(low, high) >> 8 * (selector >> 4 * at & 7) & 255) << 8 * at;
+    return result;
+}
+inline int __dp4a(int x, int y, int sum) {
+    for (int at = 0; at < 32; at += 8) sum += (signed char)(x >> at) * (signed char)(y >> at);
+    return sum;
+}
+inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
+    for (int at = 0; at < 32; at += 8) sum += (x >> at & 255) * (y >> at & 255);
+    return sum;
+}
+
+KS_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+KS_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+KS_INLINE float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
+KS_INLINE float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
+KS_INLINE long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+KS_INLINE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
+KS_INLINE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+KS_INLINE int __double2loint(double x) { return __double_as_longlong(x); }
+KS_INLINE double __hiloint2double(int high, int low) { return __longlong_as_double(ks_cpu::join(low, high)); }
+
+namespace ks_cpu {
+template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
+    constexpr bool is_signed = Integer(-1) < 0;
+    constexpr Integer lowest = is_signed ? Integer(1ull << (8 * sizeof(Integer) - 1)) : 0, highest = ~lowest;
+    return x != x ? 0 : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
+}
+
+// Hides a value from the optimiser, which would fuse a product with a later sum.
+template <class T> KS_INLINE T rounded(T x) {
+#ifdef __x86_64__
+    __asm__("" : "+x"(x));
+#else
+    __asm__("" : "+w"(x));
+#endif
+    return x;
+}
+}  // namespace ks_cpu
+
+#define KS_CONVERT(Real, name, Integer)                                                              \
+    KS_INLINE Integer __##Real##2##name##_rn(Real x) { return ks_cpu::saturate<Integer>(rint(x)); }  \
+    KS_INLINE Integer __##Real##2##name##_rz(Real x) { return ks_cpu::saturate<Integer>(x); }        \
+    KS_INLINE Integer __##Real##2##name##_rd(Real x) { return ks_cpu::saturate<Integer>(floor(x)); } \
+    KS_INLINE Integer __##Real##2##name##_ru(Real x) { return ks_cpu::saturate<Integer>(ceil(x)); }  \
+    KS_INLINE Real __##name##2##Real##_rn(Integer x) { return x; }
+#define KS_ARITHMETIC(T, letter)                                                                     \
+    KS_CONVERT(T, int, int) KS_CONVERT(T, uint, unsigned)                                            \
+    KS_CONVERT(T, ll, long long) KS_CONVERT(T, ull, unsigned long long)                              \
+    KS_INLINE T __##letter##add_rn(T x, T y) { return ks_cpu::rounded(x) + ks_cpu::rounded(y); }     \
+    KS_INLINE T __##letter##sub_rn(T x, T y) { return ks_cpu::rounded(x) - ks_cpu::rounded(y); }     \
+    KS_INLINE T __##letter##mul_rn(T x, T y) { return ks_cpu::rounded(x * y); }                      \
+    KS_INLINE T __##letter##div_rn(T x, T y) { return x / y; }                                       \
+    KS_INLINE T __##letter##rcp_rn(T x) { return 1 / x; }                                            \
+    KS_INLINE T __##letter##sqrt_rn(T x) { return sqrt(x); }
+KS_ARITHMETIC(float, f) KS_ARITHMETIC(double, d)
+#undef KS_CONVERT
+#undef KS_ARITHMETIC
+
+KS_INLINE float __double2float_rn(double x) { return x; }
+KS_INLINE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
+KS_INLINE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
+KS_INLINE float __frsqrt_rn(float x) { return rsqrtf(x); }
+KS_INLINE float __fdividef(float x, float y) { return x / y; }
+KS_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+KS_INLINE float __expf(float x) { return expf(x); }
+KS_INLINE float __exp10f(float x) { return exp10f(x); }
+KS_INLINE float __logf(float x) { return logf(x); }
+KS_INLINE float __log2f(float x) { return log2f(x); }
+KS_INLINE float __log10f(float x) { return log10f(x); }
+KS_INLINE float __sinf(float x) { return sinf(x); }
+KS_INLINE float __cosf(float x) { return cosf(x); }
+KS_INLINE float __tanf(float x) { return tanf(x); }
+KS_INLINE float __tanhf(float x) { return tanhf(x); }
+KS_INLINE float __powf(float x, float y) { return powf(x, y); }
+KS_INLINE void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }

@@ -1,0 +1,55 @@
+//! Host memory for arrays.
+
+use std::alloc::Layout;
+
+use crate::error::{Result, make_error};
+
+const ALIGNMENT: usize = 256;
+const HUGE_PAGE: usize = 2 << 20;
+
+fn layout(bytes: usize) -> Option<Layout> {
+    let alignment = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { ALIGNMENT };
+    Layout::from_size_align(bytes.max(1), alignment).ok()
+}
+
+pub(super) fn allocate(bytes: usize) -> Result<*mut u8> {
+    let refused = || make_error!(OutOfMemory, "the host is out of memory for {bytes} more bytes");
+    // A system that overcommits grants any size, and kills the process when it is used.
+    let layout = layout(bytes).filter(|_| bytes <= capacity()).ok_or_else(refused)?;
+    // SAFETY: the layout's size is not zero.
+    let pointer = unsafe { std::alloc::alloc(layout) };
+    if pointer.is_null() {
+        return Err(refused());
+    }
+    #[cfg(target_os = "linux")]
+    if layout.align() == HUGE_PAGE {
+        // SAFETY: the range is ours, and the advice changes no content.
+        unsafe { libc::madvise(pointer.cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+    Ok(pointer)
+}
+
+/// # Safety
+/// `pointer` must come from `allocate(bytes)`, and is not used again.
+pub(super) unsafe fn free(pointer: *mut u8, bytes: usize) {
+    if let Some(layout) = layout(bytes) {
+        // SAFETY: `allocate` used the same layout.
+        unsafe { std::alloc::dealloc(pointer, layout) };
+    }
+}
+
+/// The host's physical memory.
+#[cfg(unix)]
+fn capacity() -> usize {
+    static BYTES: once_cell::sync::Lazy<usize> = once_cell::sync::Lazy::new(|| {
+        // SAFETY: `sysconf` only reads. It returns -1, all ones, if it does not know.
+        let ask = |name| unsafe { libc::sysconf(name) } as usize;
+        ask(libc::_SC_PHYS_PAGES).saturating_mul(ask(libc::_SC_PAGESIZE))
+    });
+    *BYTES
+}
+
+#[cfg(not(unix))]
+fn capacity() -> usize {
+    usize::MAX
+}

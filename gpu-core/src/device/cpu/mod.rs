@@ -1,0 +1,77 @@
+//! The CPU device: CUDA C compiled for the host, with a launch's blocks spread over the cores.
+
+mod job;
+mod kernel;
+mod memory;
+mod runtime;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use super::backend::{Backend, Function};
+use crate::compile::Program;
+use crate::error::Result;
+
+/// The most shared memory of one block, static and dynamic together. It is an H100's.
+pub(crate) const MAX_SHARED_BYTES: usize = 232_448;
+
+/// The host as a device. Its work is done by the time a call returns.
+pub(crate) struct Cpu {
+    checked: bool,
+}
+
+impl Cpu {
+    /// Looks for no compiler yet: arrays work without one.
+    pub fn new(checked: bool) -> Self {
+        Self { checked }
+    }
+
+    /// How many blocks run at once.
+    pub fn workers() -> u32 {
+        workers::count() as u32
+    }
+}
+
+impl Backend for Cpu {
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        memory::allocate(bytes).map(|pointer| pointer as u64)
+    }
+
+    unsafe fn free(&self, address: u64, bytes: usize) {
+        // SAFETY: the caller passes an allocation of `allocate`.
+        unsafe { memory::free(address as *mut u8, bytes) }
+    }
+
+    fn allocate_mapped(&self, bytes: usize) -> Result<(*mut u8, u64)> {
+        let address = self.allocate(bytes)?;
+        // SAFETY: the range has just been allocated.
+        unsafe { self.zero(address, bytes) }?;
+        Ok((address as *mut u8, address))
+    }
+
+    unsafe fn upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { std::ptr::copy(from, to as *mut u8, bytes) };
+        Ok(())
+    }
+
+    unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { std::ptr::copy(from as *const u8, to, bytes) };
+        Ok(())
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) };
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {
+        Ok(Box::new(kernel::Kernel::load(program, self.checked)?))
+    }
+}

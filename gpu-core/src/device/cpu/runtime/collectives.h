@@ -1,0 +1,145 @@
+// What threads do together: barriers of the block and the grid, and warp operations.
+
+#include <string.h>
+
+namespace ks_cpu {
+
+#define FOR_EACH_LANE(lane, lanes) \
+    for (unsigned rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+
+static Tally barrier(Block* block, unsigned thread, bool predicate) {
+    Worker& worker = *static_cast<Worker*>(block);
+    detach(worker, thread);
+    worker.agreeing += predicate;
+    worker.at_barrier.push(thread);
+    complete_barrier(worker);
+    suspend(worker, thread);
+    return worker.tally;
+}
+
+static void yield(Block* block, unsigned thread) {
+    Worker& worker = *static_cast<Worker*>(block);
+    detach(worker, thread);
+    worker.yielded.push(thread);
+    suspend(worker, thread);
+}
+
+// One thread of each block calls this, between two barriers of its block.
+static void grid_barrier(Block* block, unsigned thread) {
+    Worker& worker = *static_cast<Worker*>(block);
+    Job& job = *worker.job;
+    if (!job.is_cooperative) stop(worker, thread, {}, "the grid can only be synchronised in a cooperative launch");
+    unsigned passed = __atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST);
+    if (__atomic_add_fetch(&job.at_grid_barrier, 1, __ATOMIC_SEQ_CST) == job.blocks) {
+        __atomic_store_n(&job.at_grid_barrier, 0, __ATOMIC_SEQ_CST);
+        __atomic_add_fetch(&job.grid_barriers_passed, 1, __ATOMIC_SEQ_CST);
+    }
+    for (;;) {
+        bool has_one_ended = __atomic_load_n(&job.blocks_ended, __ATOMIC_SEQ_CST);
+        if (__atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST) != passed) return;
+        if (has_one_ended) stop(worker, thread, {}, "a barrier of the grid can never complete: another block has ended");
+        yield(block, thread);
+    }
+}
+
+static unsigned combine(WarpOperation operation, unsigned a, unsigned b) {
+    switch (operation) {
+        case WarpOperation::Add: return a + b;
+        case WarpOperation::SignedMin: return int(a) < int(b) ? a : b;
+        case WarpOperation::SignedMax: return int(a) > int(b) ? a : b;
+        case WarpOperation::UnsignedMin: return a < b ? a : b;
+        case WarpOperation::UnsignedMax: return a > b ? a : b;
+        case WarpOperation::And: return a & b;
+        case WarpOperation::Xor: return a ^ b;
+        default: return a | b;
+    }
+}
+
+static void exchange(Thread* warp, unsigned lanes) {
+    unsigned first = __builtin_ctz(lanes);
+    WarpOperation operation = warp[first].request->operation;
+    unsigned total = 0;
+    if (operation == WarpOperation::Ballot) {
+        FOR_EACH_LANE(lane, lanes) total |= unsigned(warp[lane].request->operand) << lane;
+    } else if (operation >= WarpOperation::Add) {
+        total = warp[first].request->operand;
+        FOR_EACH_LANE(lane, lanes & (lanes - 1)) total = combine(operation, total, warp[lane].request->operand);
+    }
+    FOR_EACH_LANE(lane, lanes) {
+        WarpRequest& request = *warp[lane].request;
+        request.lanes = lanes, request.result = total;
+        if (operation == WarpOperation::Match) {
+            FOR_EACH_LANE(other, lanes) request.result |= unsigned(warp[other].request->operand == request.operand) << other;
+        } else if (operation == WarpOperation::Shuffle) {
+            // What a lane reads from an absent one is undefined. An H100 gives zeros.
+            if (!(lanes >> request.operand % 32 & 1)) memset(request.to, 0, request.bytes);
+            else if (request.bytes == 4) memcpy(request.to, warp[request.operand % 32].request->from, 4);
+            else memcpy(request.to, warp[request.operand % 32].request->from, request.bytes);
+        }
+    }
+}
+
+// Completes the operation that `lane` waits in, if all the live lanes of its mask are in it.
+static void complete_warp_operation(Worker& worker, unsigned warp, unsigned lane) {
+    Thread* fibers = worker.fibers + warp * 32;
+    const WarpRequest& request = *fibers[lane].request;
+    unsigned lanes = (request.mask | 1u << lane) & worker.warps[warp].live;
+    if (lanes & ~worker.warps[warp].waiting) return;
+    FOR_EACH_LANE(other, lanes) {
+        const WarpRequest& theirs = *fibers[other].request;
+        if (theirs.mask != request.mask || theirs.operation != request.operation || theirs.bytes != request.bytes) return;
+    }
+    exchange(fibers, lanes);
+    worker.warps[warp].waiting &= ~lanes;
+    FOR_EACH_LANE(other, lanes) worker.ready.push(warp * 32 + other);
+}
+
+static void complete_warp_operations(Worker& worker, unsigned warp) {
+    FOR_EACH_LANE(lane, worker.warps[warp].waiting)
+        if (worker.warps[warp].waiting >> lane & 1) complete_warp_operation(worker, warp, lane);
+}
+
+static void warp_operation(Block* block, unsigned thread, WarpRequest* request) {
+    Worker& worker = *static_cast<Worker*>(block);
+    detach(worker, thread);
+    worker.fibers[thread].request = request;
+    worker.warps[thread / 32].waiting |= 1u << thread % 32;
+    complete_warp_operation(worker, thread / 32, thread % 32);
+    suspend(worker, thread);
+}
+
+static unsigned active_lanes(Block* block, unsigned thread, unsigned site) {
+    Worker& worker = *static_cast<Worker*>(block);
+    detach(worker, thread);
+    worker.fibers[thread].site = site;
+    worker.warps[thread / 32].converging |= 1u << thread % 32;
+    suspend(worker, thread);
+    return worker.fibers[thread].active_lanes;
+}
+
+// Releases each warp's lanes at the earliest line, which may then catch up with those at a later.
+static bool resolve_active_lanes(Worker& worker) {
+    for (unsigned warp = 0; warp * 32 < worker.threads; warp++) {
+        Thread* fibers = worker.fibers + warp * 32;
+        unsigned& converging = worker.warps[warp].converging;
+        unsigned site = ~0u, lanes = 0;
+        FOR_EACH_LANE(lane, converging) site = fibers[lane].site < site ? fibers[lane].site : site;
+        FOR_EACH_LANE(lane, converging) lanes |= unsigned(fibers[lane].site == site) << lane;
+        FOR_EACH_LANE(lane, lanes) fibers[lane].active_lanes = lanes, worker.ready.push(warp * 32 + lane);
+        converging &= ~lanes;
+    }
+    return worker.ready.size();
+}
+
+// A barrier of the block can only be held up for good by a thread that waits in a warp operation.
+static void report_deadlock(Worker& worker) {
+    unsigned warp = 0;
+    while (!worker.warps[warp].waiting) warp++;
+    unsigned thread = warp * 32 + __builtin_ctz(worker.warps[warp].waiting);
+    stop(worker, thread, {},
+         "a warp operation with the mask 0x%08x can never complete: some of those lanes wait at "
+         "a barrier, in another operation or with another mask",
+         worker.fibers[thread].request->mask);
+}
+
+}  // namespace ks_cpu

@@ -1,0 +1,35 @@
+// What the Rust side hands to the runtime, and gets back. `job.rs` mirrors these types.
+
+namespace ks_cpu {
+
+// A place in a kernel's source.
+struct Site {
+    const char* file;
+    unsigned line;
+};
+
+// Why a launch stopped.
+struct Fault {
+    char what[512];
+    Site site;
+    unsigned thread;
+    unsigned long long block;
+};
+
+enum Outcome : unsigned { Sound, Faulted, OutOfMemory };
+
+// One launch, shared by the host threads that work on it.
+struct Job {
+    Entry entry;
+    const void* const* parameters;
+    Size grid, block;
+    unsigned long long blocks;
+    unsigned long long chunk;       // How many blocks a worker takes at once.
+    unsigned long long next_block;  // Atomic.
+    unsigned outcome;               // Atomic. Whoever changes it first writes `fault`.
+    unsigned is_cooperative;        // If so, each block has a worker to itself.
+    unsigned at_grid_barrier, grid_barriers_passed, blocks_ended;  // Atomic.
+    Fault fault;
+};
+
+}  // namespace ks_cpu

@@ -1,0 +1,75 @@
+//! Spreads a launch over the cores, unless it would be over before they woke.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use once_cell::sync::Lazy;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::job::Job;
+
+/// A few times what it takes to wake a thread.
+const QUICK: Duration = Duration::from_micros(60);
+
+/// How many host threads work on a large launch, the caller's among them.
+pub(super) fn count() -> usize {
+    static COUNT: Lazy<usize> =
+        Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *COUNT
+}
+
+/// What earlier launches of one kernel say about the next.
+#[derive(Default)]
+pub(super) struct Pace {
+    /// The fewest threads with which a launch was slow since a larger one was quick; 0 at first.
+    slow_from: AtomicU64,
+}
+
+impl Pace {
+    /// Calls `work` on this thread, and on others if that pays. `work` runs blocks of `job` until
+    /// none is left or its patience has run out.
+    pub fn spread(&self, job: &Job, work: impl Fn(Option<Duration>) + Sync) {
+        if job.unstarted_blocks() == 1 || count() == 1 {
+            return work(None);
+        }
+        let (threads, start) = (job.threads(), Instant::now());
+        let was_quick = threads < self.slow_from.load(Ordering::Relaxed);
+        if was_quick {
+            work(Some(QUICK));
+        }
+        let mut busy = start.elapsed();
+        if job.unstarted_blocks() > 0 {
+            busy += share(job, &work);
+        }
+        // The gap between the two bounds keeps a launch near one of them from alternating.
+        if !was_quick && busy < QUICK / 2 {
+            self.slow_from.store(threads.saturating_add(1), Ordering::Relaxed);
+        } else if was_quick && busy > 2 * QUICK {
+            self.slow_from.store(threads, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Works on `job` with the pool's help, and returns the time that all spent on it together.
+fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
+    static POOL: Lazy<Option<ThreadPool>> = Lazy::new(|| {
+        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("kernelsmith-{index}"));
+        builder.num_threads(count() - 1).build().ok()
+    });
+    let busy = AtomicU64::new(0);
+    let timed = || {
+        let start = Instant::now();
+        work(None);
+        busy.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    };
+    match &*POOL {
+        Some(pool) => pool.in_place_scope(|scope| {
+            for _ in 1..job.unstarted_blocks().min(count() as u64) {
+                scope.spawn(|_| timed());
+            }
+            timed();
+        }),
+        None => timed(),
+    }
+    Duration::from_nanos(busy.into_inner())
+}
