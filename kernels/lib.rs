@@ -1,1 +1,25 @@
-//! Kernelsmith.
+//! Inline CUDA C as typed Rust functions, on a GPU or without one.
+//!
+//! [`elementwise!`], [`reduction!`] and [`raw_kernel!`] turn snippets into functions that take
+//! [`Array`]s. Each is compiled at its first call, for the [`Device`] that its arguments are on.
+//!
+//! ```
+//! use kernelsmith::prelude::*;
+//!
+//! elementwise! {
+//!     fn saxpy<T: Float>(a: T, x: T, y: T) -> (z: T) { "z = a * x + y;" }
+//! }
+//!
+//! let device = Device::auto()?;
+//! let x = Array::from_slice(&device, &[1.0f32, 2.0, 3.0, 4.0])?.reshape([2, 2])?;
+//! assert_eq!(saxpy(2.0, &x, x.t())?.to_vec()?, [3.0, 7.0, 8.0, 12.0]);
+//! # kernelsmith::Result::Ok(())
+//! ```
+
+pub use kernelsmith_core::*;
+
+/// The names that nearly every program needs.
+pub mod prelude {
+    pub use crate::{Array, Device, Element, Float, Integer, Launch, NewAxis, Number, s};
+    pub use crate::{elementwise, raw_kernel, reduction};
+}

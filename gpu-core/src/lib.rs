@@ -1,28 +1,39 @@
 //! Devices, arrays and the kernel runtime behind the `kernelsmith` crate, which re-exports them.
 
+mod array;
 mod compile;
 mod device;
 mod element;
 mod error;
 mod kernel;
+mod layout;
 mod macros;
+mod ops;
 
 // `#[derive(Element)]` names this crate, here as elsewhere.
 extern crate self as kernelsmith_core;
 
-pub use device::{Extent, Launch};
+pub use array::{Alarm, Array, ArrayRef, Input, Source, Target, View, ViewMut};
+pub use device::{Device, Extent, Launch};
 pub use element::{Element, Float, Integer, Number, Ordered, Summable};
 pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use kernel::Kernel;
 pub use kernelsmith_macros::Element;
+pub use layout::Shape;
+pub use ndarray::{NewAxis, s};
+pub use num_complex::Complex;
 
 /// What the macros' output refers to. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::array::{Argument, RawArray, input, scalar, source, target, typed};
     pub use crate::compile::Snippet;
     pub use crate::element::{Described, ElementType, Field, Kind};
     pub use crate::kernel::definition::{
         Definition, Fold, Form, Generic, Instance, Parameter, Role,
     };
     pub use crate::kernel::variants::Variants;
+    pub use crate::kernel::{elementwise, kernel, raw, reduce_all, reduce_along};
     pub use kernelsmith_macros::{elementwise, raw_kernel, reduction};
 }

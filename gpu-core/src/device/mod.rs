@@ -1,7 +1,166 @@
 //! Devices and their memory.
 
+mod alarm;
 mod backend;
 mod cpu;
+mod cuda;
 mod launch;
+mod mapped;
+mod memory;
+mod select;
 
+use std::ffi::c_void;
+
+pub(crate) use alarm::{AlarmSlot, Cause, report as report_alarms};
+pub(crate) use backend::{Backend, Function, Operand, Operands};
 pub use launch::{Extent, Launch};
+pub(crate) use mapped::Mapped;
+pub(crate) use memory::Buffer;
+
+use crate::compile::Program;
+use crate::error::Result;
+
+/// A place where arrays live and kernels run: a GPU, the CPU, or the checked CPU.
+///
+/// Opening the same device twice gives equal handles, and a clone is as cheap as a reference. Work
+/// on one device runs in the order in which it was submitted, from whichever thread.
+///
+/// ```
+/// # use kernelsmith_core as kernelsmith;
+/// let device = kernelsmith::Device::auto()?;
+/// println!("running on {device}");
+/// # kernelsmith::Result::Ok(())
+/// ```
+#[derive(Clone)]
+pub struct Device(&'static State);
+
+/// An open device. It lasts as long as the process, so the launch path counts no references to it.
+struct State {
+    properties: Properties,
+    backend: Box<dyn Backend>,
+    pool: memory::Pool,
+    mapped: mapped::Slots,
+    retired_alarms: alarm::Retired,
+}
+
+/// Which of the three kinds a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Cuda { ordinal: usize, capability: (u32, u32) },
+    Cpu,
+    Checked,
+}
+
+/// What planning and messages need to know of a device.
+pub(crate) struct Properties {
+    pub class: Class,
+    pub name: String,
+    pub multiprocessors: u32,
+    pub threads_per_multiprocessor: u32,
+    pub max_shared_bytes: usize,
+    /// How much freed memory the pool may hold on to.
+    pub pool_bytes: usize,
+}
+
+impl Device {
+    fn open(properties: Properties, backend: Box<dyn Backend>) -> Self {
+        let pool = memory::Pool::new(properties.pool_bytes);
+        let (mapped, retired_alarms) = Default::default();
+        Self(Box::leak(Box::new(State { properties, backend, pool, mapped, retired_alarms })))
+    }
+
+    /// Waits until all work on the device has ended, and reports what went wrong in it.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend().synchronize()?;
+        alarm::report(self, None)
+    }
+
+    /// The GPU's model, such as `NVIDIA H100 80GB HBM3`, or `CPU` or `checked CPU`.
+    pub fn name(&self) -> &str {
+        &self.properties().name
+    }
+
+    /// Whether this is a CUDA device.
+    pub fn is_gpu(&self) -> bool {
+        self.compute_capability().is_some()
+    }
+
+    /// A GPU's major and minor compute capability.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        match self.properties().class {
+            Class::Cuda { capability, .. } => Some(capability),
+            _ => None,
+        }
+    }
+
+    /// The number of a GPU's multiprocessors, or of the CPU's cores.
+    pub fn multiprocessors(&self) -> u32 {
+        self.properties().multiprocessors
+    }
+
+    /// The most shared memory that one block can have, static and dynamic together.
+    pub fn max_shared_bytes(&self) -> usize {
+        self.properties().max_shared_bytes
+    }
+
+    pub(crate) fn properties(&self) -> &'static Properties {
+        &self.0.properties
+    }
+
+    pub(crate) fn backend(&self) -> &'static dyn Backend {
+        &*self.0.backend
+    }
+
+    /// Compiles and loads a kernel.
+    pub(crate) fn load(&self, program: &Program) -> Result<Box<dyn Function>> {
+        let function = self.backend().load(program)?;
+        if let Some(architecture) =
+            select::setting("KERNELSMITH_ALSO_COMPILE").filter(|_| !self.is_gpu())
+        {
+            crate::compile::nvrtc::compile(program, &architecture)?;
+        }
+        Ok(function)
+    }
+
+    /// Queues a kernel that was loaded on this device.
+    ///
+    /// # Safety
+    /// As for [`Function::launch`].
+    pub(crate) unsafe fn launch(
+        &self,
+        function: &dyn Function,
+        launch: &Launch,
+        parameters: &[*const c_void],
+        operands: &Operands<'_>,
+    ) -> Result<()> {
+        launch.validate()?;
+        // SAFETY: the caller's promise.
+        unsafe { function.launch(launch, parameters, operands) }?;
+        if select::launches_wait() { self.backend().synchronize() } else { Ok(()) }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+/// Prints the spelling that `KERNELSMITH_DEVICE` takes: `cuda:0`, `cpu` or `checked`.
+impl std::fmt::Display for Device {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.properties().class {
+            Class::Cuda { ordinal, .. } => formatter.pad(&format!("cuda:{ordinal}")),
+            Class::Cpu => formatter.pad("cpu"),
+            Class::Checked => formatter.pad("checked"),
+        }
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{self} ({})", self.name())
+    }
+}

@@ -1,12 +1,67 @@
-//! The compiled forms of one kernel.
+//! The compiled forms of one kernel. Finding one takes no lock and hashes nothing.
 
-/// Every form of a kernel that has been compiled.
-pub struct Variants;
+use once_cell::sync::OnceCell;
+
+use super::definition::Instance;
+use super::plan::Variant;
+use crate::device::{Device, Function};
+use crate::error::Result;
+
+/// Every form of a kernel that has been compiled, in a list that only grows.
+pub struct Variants {
+    first: OnceCell<Box<Node>>,
+    /// Whether the snippets use `i`.
+    pub(super) counts: OnceCell<bool>,
+}
+
+/// A loaded kernel.
+pub(crate) struct Compiled {
+    pub function: Box<dyn Function>,
+    /// The size of a reduction's or a scan's state.
+    pub state_bytes: usize,
+}
+
+struct Node {
+    instance: &'static Instance,
+    device: Device,
+    variant: Variant,
+    compiled: OnceCell<Compiled>,
+    next: OnceCell<Box<Node>>,
+}
 
 impl Variants {
     /// An empty set.
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Self
+        Self { first: OnceCell::new(), counts: OnceCell::new() }
+    }
+
+    /// Finds a form, or has one thread compile it while the others that need it wait.
+    pub(super) fn get(
+        &self,
+        instance: &'static Instance,
+        device: &Device,
+        variant: &Variant,
+        compile: impl FnOnce() -> Result<Compiled>,
+    ) -> Result<&Compiled> {
+        let mut link = &self.first;
+        loop {
+            let node = link.get_or_init(|| {
+                let (compiled, next) = Default::default();
+                Box::new(Node {
+                    instance,
+                    device: device.clone(),
+                    variant: *variant,
+                    compiled,
+                    next,
+                })
+            });
+            // One instance can have an address in each crate that uses it.
+            let same_types = || std::ptr::eq(node.instance, instance) || node.instance == instance;
+            if node.device == *device && node.variant == *variant && same_types() {
+                return node.compiled.get_or_try_init(compile);
+            }
+            link = &node.next;
+        }
     }
 }

@@ -1,0 +1,37 @@
+//! Lets a raw kernel report bad data without making the host wait.
+
+use super::{RawArray, ViewMut};
+use crate::device::{AlarmSlot, Cause, Device};
+use crate::element::Described;
+use crate::error::Result;
+use crate::layout::{Dimensions, Layout};
+
+/// What [`Device::alarm`] returns: the argument for a parameter `alarm: &mut [u64]`.
+pub type Alarm = ViewMut<'static, u64>;
+
+impl Device {
+    /// An alarm for a raw kernel to raise with `ks::raise(alarm, value)`.
+    ///
+    /// The calling thread's next read-back or [`synchronize`](Self::synchronize) then fails with
+    /// `message`, in which `{}` stands for the value.
+    ///
+    /// ```
+    /// # use kernelsmith_core::{Array, Device, Launch, raw_kernel};
+    /// raw_kernel! {
+    ///     unsafe fn refuse_odd(x: &[i32], alarm: &mut [u64]) {
+    ///         "if (x[threadIdx.x] % 2) ks::raise(alarm, x[threadIdx.x]);"
+    ///     }
+    /// }
+    /// let device = Device::auto()?;
+    /// let x = Array::from_slice(&device, &[2, 7, 4])?;
+    /// // SAFETY: there is one thread for each element.
+    /// unsafe { refuse_odd(Launch::new(1, 3), &x, device.alarm("{} is odd")?) }?;
+    /// assert_eq!(device.synchronize().unwrap_err().to_string(), "7 is odd");
+    /// # kernelsmith_core::Result::Ok(())
+    /// ```
+    pub fn alarm(&self, message: &'static str) -> Result<Alarm> {
+        let buffer = AlarmSlot::of(self, Cause::Message(message))?.buffer().clone();
+        let layout = Layout::row_major(Dimensions::new(&[AlarmSlot::WORDS])?);
+        Ok(ViewMut::new(RawArray { buffer, layout, element: u64::TYPE }))
+    }
+}

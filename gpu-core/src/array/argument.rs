@@ -1,0 +1,115 @@
+//! What a caller can pass for each kind of kernel parameter.
+
+use std::marker::PhantomData;
+
+use super::{Array, ArrayRef, RawArray, View, ViewMut};
+use crate::element::Element;
+
+/// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`] of `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter of type `{T}`",
+    label = "expected a `{T}`, or an array or a view of `{T}`"
+)]
+pub trait Input<T>: sealed::Input<T> {}
+
+/// What a parameter `x: &[T]` takes: an array or a view of `T`, or a reference to one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter of type `&[{T}]`",
+    label = "expected an array or a view of `{T}`"
+)]
+pub trait Source<T>: Input<T> {
+    /// The array or the view.
+    fn view_of(&self) -> &ArrayRef<T>;
+}
+
+/// What a parameter `x: &mut T` or `x: &mut [T]` takes: a `&mut Array<T>` or a mutable view.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter that is written as `{T}`",
+    label = "expected `&mut Array<{T}>` or a mutable view of `{T}`"
+)]
+pub trait Target<T>: Source<T> {
+    /// A mutable view of all the elements.
+    fn view_mut_of(&mut self) -> ViewMut<'_, T>;
+}
+
+mod sealed {
+    pub trait Input<T> {
+        fn argument(&self) -> super::Argument<'_>;
+    }
+}
+
+/// An argument without its type.
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    /// The address of a value.
+    Scalar(*const u8, PhantomData<&'a ()>),
+    /// An array or a view.
+    Array(&'a RawArray),
+}
+
+impl<'a> Argument<'a> {
+    pub(crate) fn array(&self) -> Option<&'a RawArray> {
+        match *self {
+            Self::Array(array) => Some(array),
+            Self::Scalar(..) => None,
+        }
+    }
+}
+
+impl<T: Element> Input<T> for T {}
+impl<T: Element> sealed::Input<T> for T {
+    fn argument(&self) -> Argument<'_> {
+        scalar(self)
+    }
+}
+
+macro_rules! sources {
+    ($($source:ty),+) => {$(
+        impl<T: Element> sealed::Input<T> for $source {
+            fn argument(&self) -> Argument<'_> {
+                Argument::Array(&self.raw)
+            }
+        }
+        impl<T: Element> Input<T> for $source {}
+        impl<T: Element> Source<T> for $source {
+            fn view_of(&self) -> &ArrayRef<T> {
+                self
+            }
+        }
+    )+};
+}
+
+sources!(Array<T>, &Array<T>, &mut Array<T>, &ArrayRef<T>, View<'_, T>, &View<'_, T>);
+sources!(ViewMut<'_, T>, &ViewMut<'_, T>, &mut ViewMut<'_, T>);
+
+macro_rules! targets {
+    ($($target:ty),+) => {$(
+        impl<T: Element> Target<T> for $target {
+            fn view_mut_of(&mut self) -> ViewMut<'_, T> {
+                self.view_mut()
+            }
+        }
+    )+};
+}
+
+targets!(&mut Array<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+
+/// The argument for `x: T` of a raw kernel.
+pub fn scalar<T: Element>(value: &T) -> Argument<'_> {
+    Argument::Scalar(std::ptr::from_ref(value).cast(), PhantomData)
+}
+
+/// The argument for `x: T`.
+pub fn input<T, A: Input<T>>(value: &A) -> Argument<'_> {
+    value.argument()
+}
+
+/// The argument for `x: &[T]`.
+pub fn source<T, A: Source<T>>(array: &A) -> Argument<'_> {
+    array.argument()
+}
+
+/// The argument for `x: &mut T` or `x: &mut [T]`.
+pub fn target<T, A: Target<T>>(array: &mut A) -> Argument<'_> {
+    A::argument(array)
+}

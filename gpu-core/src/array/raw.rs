@@ -1,0 +1,104 @@
+//! An array whose element type is data, so that the code which handles it is compiled once.
+
+use std::ops::Range;
+
+use ndarray::SliceInfoElem;
+
+use crate::device::{Buffer, Device};
+use crate::element::{Element, ElementType};
+use crate::error::{Result, bail};
+use crate::layout::{Dimensions, Layout};
+
+/// A buffer, and the place of an array's elements in it.
+#[derive(Clone)]
+pub struct RawArray {
+    pub(crate) buffer: Buffer,
+    pub(crate) layout: Layout,
+    pub(crate) element: &'static ElementType,
+}
+
+impl RawArray {
+    /// A row-major array with unspecified content.
+    pub(crate) fn new(
+        device: &Device,
+        shape: Dimensions,
+        element: &'static ElementType,
+    ) -> Result<Self> {
+        let buffer = Buffer::new(device, shape.count(), element.size)?;
+        Ok(Self { buffer, layout: Layout::row_major(shape), element })
+    }
+
+    fn with_layout(&self, layout: Layout) -> Self {
+        Self { buffer: self.buffer.clone(), layout, element: self.element }
+    }
+
+    pub(crate) fn transposed(&self) -> Self {
+        self.with_layout(self.layout.transposed())
+    }
+
+    pub(crate) fn permuted(&self, order: &[usize]) -> Result<Self> {
+        Ok(self.with_layout(self.layout.permuted(order)?))
+    }
+
+    pub(crate) fn sliced(&self, selection: &[SliceInfoElem]) -> Result<Self> {
+        Ok(self.with_layout(self.layout.sliced(selection)?))
+    }
+
+    pub(crate) fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        Ok(self.with_layout(self.layout.reshaped(shape)?))
+    }
+
+    fn address_of(&self, place: isize) -> u64 {
+        self.buffer.address() + place as u64 * self.element.size as u64
+    }
+
+    /// The address of the first element.
+    pub(crate) fn address(&self) -> u64 {
+        self.address_of(self.layout.offset())
+    }
+
+    /// The addresses from the lowest element to the end of the highest.
+    pub(crate) fn bytes(&self) -> Range<u64> {
+        let span = self.layout.span();
+        self.address_of(span.start)..self.address_of(span.end)
+    }
+
+    /// Overwrites the elements.
+    ///
+    /// # Safety
+    /// The array must be contiguous, hold `data.len()` of `T`, and be the caller's to change.
+    pub(crate) unsafe fn upload<T: Element>(&self, data: &[T]) -> Result<()> {
+        if size_of_val(data) == 0 {
+            return Ok(());
+        }
+        let backend = self.buffer.device().backend();
+        // SAFETY: the caller's promise.
+        unsafe { backend.upload(data.as_ptr().cast(), self.address(), size_of_val(data)) }
+    }
+
+    /// Waits for the device and copies the elements to the host.
+    ///
+    /// # Safety
+    /// The array must be contiguous and hold `T`.
+    pub(crate) unsafe fn download<T: Element>(&self) -> Result<Vec<T>> {
+        let (count, mut host) = (self.layout.count(), Vec::<T>::new());
+        if host.try_reserve_exact(count).is_err() {
+            bail!(
+                OutOfMemory,
+                "out of memory on the host: {count} elements of {} do not fit",
+                T::TYPE.name
+            );
+        }
+        // SAFETY: there is room for `count` elements, which the copy writes and the repair makes valid.
+        unsafe {
+            self.buffer.download(
+                self.address(),
+                host.as_mut_ptr().cast(),
+                count * size_of::<T>(),
+            )?;
+            T::TYPE.repair_bools(host.as_mut_ptr().cast(), count);
+            host.set_len(count);
+        }
+        Ok(host)
+    }
+}

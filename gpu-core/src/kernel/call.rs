@@ -1,0 +1,142 @@
+//! One call of a kernel: checks that its arguments belong together, and launches it.
+
+use std::ffi::c_void;
+
+use super::Kernel;
+use super::definition::{Parameter, Role};
+use super::variants::Compiled;
+use crate::array::{Argument, RawArray};
+use crate::device::{AlarmSlot, Device, Launch, Operand};
+use crate::error::{Result, bail};
+use crate::layout::Dimensions;
+
+pub(super) struct Call<'a> {
+    pub kernel: Kernel,
+    /// One for each parameter that is no output.
+    pub arguments: &'a [Argument<'a>],
+    pub device: &'a Device,
+    /// The alarm that the written arrays will watch.
+    pub alarm: Option<&'static AlarmSlot>,
+}
+
+impl<'a> Call<'a> {
+    /// Finds the one device that all the arrays are on.
+    pub fn new(kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
+        let name = kernel.name();
+        let mut arrays = arrays(kernel, arguments);
+        let Some((first, array)) = arrays.next() else {
+            bail!(Argument, "{name}: no argument is an array, so there is no device to run on");
+        };
+        let (device, mut alarm) = (array.buffer.device(), array.buffer.alarm());
+        for (other, array) in arrays {
+            if array.buffer.device() != device {
+                bail!(
+                    DeviceMismatch,
+                    "{name}: `{}` is on {device} and `{}` is on {}; all arrays of a call must be on one device",
+                    first.name,
+                    other.name,
+                    array.buffer.device()
+                );
+            }
+            alarm = array.buffer.alarm().or(alarm);
+        }
+        Ok(Self { kernel, arguments, device, alarm })
+    }
+
+    /// The shape that the element parameters broadcast to.
+    pub fn shape(&self) -> Result<Dimensions> {
+        let name = self.kernel.name();
+        let elements = arrays(self.kernel, self.arguments)
+            .filter(|(parameter, _)| matches!(parameter.role, Role::Value | Role::InPlace));
+        let mut shape = Dimensions::default();
+        for (parameter, array) in elements.clone() {
+            let own = array.layout.shape();
+            if !shape.broadcasts_with(own)
+                && let Some((earlier, other)) =
+                    elements.clone().find(|(_, other)| !other.layout.shape().broadcasts_with(own))
+            {
+                bail!(
+                    Shape,
+                    "{name}: cannot broadcast `{}` {:?} with `{}` {own:?}",
+                    earlier.name,
+                    other.layout.shape(),
+                    parameter.name
+                );
+            }
+            shape = shape.broadcast(own).map_err(|error| error.during(name))?;
+        }
+        for (parameter, array) in elements {
+            if parameter.role == Role::InPlace && array.layout.shape() != &shape {
+                bail!(
+                    Shape,
+                    "{name}: `{}` {:?} is written, so it cannot be broadcast to {shape:?}",
+                    parameter.name,
+                    array.layout.shape()
+                );
+            }
+        }
+        Ok(shape)
+    }
+
+    /// Queues the kernel. `outputs` follow the parameters, and `scratch` is the library's own memory.
+    ///
+    /// # Safety
+    /// As for [`Device::launch`].
+    pub unsafe fn launch(
+        &self,
+        compiled: &Compiled,
+        launch: &Launch,
+        parameters: &[*const c_void],
+        outputs: &[RawArray],
+        scratch: &dyn Fn() -> Vec<Operand>,
+    ) -> Result<()> {
+        let all = self.arguments.iter().map(Argument::array).chain(outputs.iter().map(Some));
+        let all = self.kernel.definition.parameters.iter().zip(all).enumerate();
+        let all =
+            all.filter_map(|(position, (parameter, array))| Some((position, parameter, array?)));
+        let writable = |parameter: &Parameter| !matches!(parameter.role, Role::Value | Role::Whole);
+        if let Some(alarm) = self.alarm {
+            all.clone()
+                .filter(|(_, parameter, _)| writable(parameter))
+                .for_each(|(.., array)| array.buffer.watch(alarm));
+        }
+        let operands = || {
+            let describe = |(position, parameter, array): (usize, &Parameter, &RawArray)| Operand {
+                name: parameter.name,
+                position: Some(position),
+                bytes: array.bytes(),
+                element_size: array.element.size,
+                writable: writable(parameter),
+            };
+            all.clone().map(describe).chain(scratch()).collect()
+        };
+        // SAFETY: the caller's promise.
+        let outcome =
+            unsafe { self.device.launch(&*compiled.function, launch, parameters, &operands) };
+        outcome.map_err(|error| error.during(self.kernel.name()))
+    }
+}
+
+/// The arguments that are arrays, each with its parameter.
+pub(super) fn arrays<'a>(
+    kernel: Kernel,
+    arguments: &'a [Argument<'a>],
+) -> impl Iterator<Item = (&'static Parameter, &'a RawArray)> + Clone {
+    kernel
+        .definition
+        .parameters
+        .iter()
+        .zip(arguments)
+        .filter_map(|(parameter, argument)| Some((parameter, argument.array()?)))
+}
+
+/// Describes memory of the library's own that a kernel may write.
+pub(super) fn scratch(
+    name: &'static str,
+    address: u64,
+    count: usize,
+    element_size: usize,
+) -> Operand {
+    let bytes = address..address + (count * element_size) as u64;
+    Operand { name, position: None, bytes, element_size, writable: true }
+}

@@ -1,0 +1,43 @@
+// What every kernel can use.
+
+#define KS_DEVICE __device__ __forceinline__
+#ifdef KERNELSMITH_CPU
+#define KS_UNROLL
+#define KS_NO_UNROLL
+#define KS_OFFSET(Struct, field) __builtin_offsetof(Struct, field)
+#else
+#define KS_UNROLL _Pragma("unroll")
+#define KS_NO_UNROLL _Pragma("unroll 1")
+#define KS_OFFSET(Struct, field) __INTADDR__(&((Struct*)0)->field)
+#endif
+
+namespace ks {
+
+template <bool FIRST, class A, class B> struct Choose { typedef A type; };
+template <class A, class B> struct Choose<false, A, B> { typedef B type; };
+
+template <class T, int N> struct PackAlignment {
+    static constexpr unsigned BYTES = sizeof(T) * N, LOWEST_BIT = BYTES & (0u - BYTES);
+    static constexpr unsigned WIDEST = LOWEST_BIT < 16 ? LOWEST_BIT : 16;
+    static constexpr unsigned value = WIDEST > alignof(T) ? WIDEST : alignof(T);
+};
+
+// Neighbouring elements that move in one access.
+template <class T, int N> struct alignas(PackAlignment<T, N>::value) Pack {
+    T items[N];
+};
+
+template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
+    union { From from; To to; } both = {from};
+    return both.to;
+}
+
+// Makes the host's next read-back fail. The first thread to get here is the one reported.
+KS_DEVICE void raise(unsigned long long* alarm, long long value, long long bound = 0) {
+    if (*(volatile unsigned long long*)alarm == 0 && atomicCAS(alarm, 0ull, 1ull) == 0) {
+        alarm[1] = value;
+        alarm[2] = bound;
+    }
+}
+
+}  // namespace ks

@@ -1,0 +1,41 @@
+// What a snippet sees of a parameter `&[T]` or `&mut [T]`.
+
+namespace ks {
+
+// Stands in for an element that is out of range.
+template <class T> __device__ T nowhere;
+
+template <class T> struct Unqualified { typedef T type; };
+template <class T> struct Unqualified<const T> { typedef T type; };
+
+// LINEAR says that one stride steps through all the elements.
+template <class T, bool LINEAR> struct Whole {
+    static constexpr int MAX_RANK = 8;
+
+    T* data;
+    unsigned long long* alarm;
+    long long count, rank, step, extents[MAX_RANK], strides[MAX_RANK];
+
+    KS_DEVICE long long size() const { return count; }
+    KS_DEVICE int ndim() const { return int(rank); }
+    KS_DEVICE const long long* shape() const { return extents; }
+
+    // The element with this row-major index.
+    KS_DEVICE T& operator[](long long index) const {
+        if ((unsigned long long)index >= (unsigned long long)count) {
+            raise(alarm, index, count);
+            return nowhere<typename Unqualified<T>::type>;
+        }
+        if constexpr (LINEAR) return data[index * step];
+        long long offset = 0;
+        KS_UNROLL
+        for (int axis = MAX_RANK - 1; axis > 0; --axis) {
+            if (axis >= rank) continue;
+            offset += index % extents[axis] * strides[axis];
+            index /= extents[axis];
+        }
+        return data[offset + index * strides[0]];
+    }
+};
+
+}  // namespace ks

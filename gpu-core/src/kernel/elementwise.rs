@@ -1,0 +1,91 @@
+//! Generates and launches `elementwise!` kernels.
+
+use super::Kernel;
+use super::call::Call;
+use super::parameters::Parameters;
+use super::plan::{Hardware, MapPlan, Space, Variant, Walk};
+use super::source::Source;
+use super::walk::{padded, parameter_list};
+use crate::array::{Argument, RawArray};
+use crate::compile::{Program, Snippet};
+use crate::error::Result;
+use crate::layout::Dimensions;
+
+/// Runs an elementwise kernel and returns its outputs.
+///
+/// # Safety
+/// The arguments and `OUTPUTS` must match the kernel's description, and those that it writes must
+/// be borrowed mutably.
+pub unsafe fn elementwise<const OUTPUTS: usize>(
+    kernel: Kernel,
+    arguments: &[Argument<'_>],
+) -> Result<[RawArray; OUTPUTS]> {
+    let mut call = Call::new(kernel, arguments)?;
+    let shape = call.shape()?;
+    let types = &kernel.instance.parameters[arguments.len()..];
+    let outputs: [_; OUTPUTS] =
+        std::array::from_fn(|output| RawArray::new(call.device, shape, types[output]));
+    if let Some(Err(error)) = outputs.iter().find(|output| output.is_err()) {
+        return Err(error.clone().during(kernel.name()));
+    }
+    let outputs = outputs
+        .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above")));
+    if shape.count() > 0 {
+        // SAFETY: the caller's promise.
+        unsafe { run(&mut call, &shape, &outputs) }?;
+    }
+    Ok(outputs)
+}
+
+/// # Safety
+/// As for [`elementwise`].
+unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
+    let mut space = Space::new(call.kernel.counter() + 1);
+    call.describe(&mut space, shape, outputs, |_| true);
+    let MapPlan { mut variant, blocks, full_blocks } =
+        MapPlan::new(&mut space, Hardware::of(call.device));
+    call.note_whole_arrays(&mut variant);
+    let compiled = call.kernel.compiled(call.device, &variant)?;
+
+    let axes = padded(space.axes(), variant.rank);
+    let mut packed = Parameters::new(variant.wide);
+    packed.begin(8);
+    if variant.walk == Walk::Tiles {
+        let side = |number| if number < 2 { variant.reach.into() } else { 1 };
+        axes.clone()
+            .enumerate()
+            .for_each(|(number, axis)| packed.divisor(axis.extent.div_ceil(side(number))));
+        packed.indices([space.axes[0].extent, space.axes[1].extent]);
+    } else {
+        axes.clone().for_each(|axis| packed.divisor(axis.extent));
+        packed.indices([shape.count(), full_blocks]);
+    }
+    call.pack_operands(&mut packed, &space, axes, shape.count())?;
+
+    let launch = call.grid(blocks, &variant)?;
+    // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.
+    packed.with_pointers(call.kernel.name(), |parameters| unsafe {
+        call.launch(compiled, &launch, parameters, outputs, &|| call.alarm_operands())
+    })
+}
+
+pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
+    MapPlan::new(&mut kernel.usual_space(false, 0), hardware).variant
+}
+
+pub(super) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Program {
+    let mut headers = vec![include_str!("cuda/map.cuh")];
+    headers.extend((variant.walk == Walk::Tiles).then_some(include_str!("cuda/tiles.cuh")));
+    let mut source = Source::walking(kernel, &[body], &headers, variant);
+    let operands = source.operands(kernel, variant);
+
+    // The loop gives `continue` its meaning.
+    source.program.push(format_args!(
+        "struct ks_body {{\nstatic KS_DEVICE void ks_apply({}) {{ do {{",
+        parameter_list(&operands)
+    ));
+    source.program.push_snippet(body);
+    source.program.push("; } while (false); }\n};");
+    source.push_entry(variant, "ks_body", operands.iter().map(|operand| &*operand.carrier));
+    source.program
+}

@@ -1,0 +1,88 @@
+//! A kernel apart from any call: its source, and compiling it ahead of time.
+
+use super::definition::{Definition, Form, Instance};
+use super::plan::{Hardware, Variant};
+use super::variants::Compiled;
+use super::{elementwise, raw, reduction};
+use crate::compile::{Program, nvrtc};
+use crate::device::Device;
+use crate::error::Result;
+
+/// One kernel with its generic arguments filled in. For `fn saxpy<T>`, it is `saxpy::kernel::<T>()`.
+///
+/// `elementwise!` and `reduction!` generate code to suit the layout of their arguments. The methods
+/// here concern the code for contiguous arrays and scalars, of any size below 2³¹ elements, and for
+/// a reduction over all axes or the last ones.
+///
+/// ```
+/// # use kernelsmith_core::{Device, Float, elementwise};
+/// elementwise! {
+///     fn halve<T: Float>(x: T) -> (y: T) { "y = x / 2;" }
+/// }
+/// assert!(halve::kernel::<f32>().source().contains("typedef float T;"));
+/// halve::kernel::<f32>().compile(&Device::auto()?)?;
+/// # kernelsmith_core::Result::Ok(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub(super) definition: &'static Definition,
+    pub(super) instance: &'static Instance,
+}
+
+/// Joins the two halves of a macro's description.
+pub const fn kernel(definition: &'static Definition, instance: &'static Instance) -> Kernel {
+    Kernel { definition, instance }
+}
+
+impl Kernel {
+    /// The kernel's name in Rust.
+    pub fn name(&self) -> &'static str {
+        self.definition.name
+    }
+
+    /// The complete CUDA C that a GPU runs.
+    pub fn source(&self) -> String {
+        self.program(&self.usual_variant(Hardware::TYPICAL)).source
+    }
+
+    /// Compiles and loads the kernel now, so that its first call does not wait for that.
+    pub fn compile(&self, device: &Device) -> Result<()> {
+        self.compiled(device, &self.usual_variant(Hardware::of(device))).map(drop)
+    }
+
+    /// Compiles the kernel with NVRTC for an architecture such as `"sm_90"`. No GPU is needed.
+    pub fn compile_for(&self, architecture: &str) -> Result<()> {
+        nvrtc::compile(&self.program(&self.usual_variant(Hardware::TYPICAL)), architecture)
+            .map(drop)
+    }
+
+    fn usual_variant(&self, hardware: Hardware) -> Variant {
+        match self.definition.form {
+            Form::Elementwise { .. } => elementwise::usual_variant(*self, hardware),
+            Form::Reduction(_) => reduction::usual_variant(*self, hardware),
+            Form::Raw { .. } => Variant::default(),
+        }
+    }
+
+    fn program(&self, variant: &Variant) -> Program {
+        match &self.definition.form {
+            Form::Elementwise { body } => elementwise::program(*self, body, variant),
+            Form::Reduction(fold) => reduction::program(*self, fold, variant),
+            Form::Raw { body, launch_bounds } => raw::program(*self, body, launch_bounds.as_ref()),
+        }
+    }
+
+    pub(super) fn compiled(&self, device: &Device, variant: &Variant) -> Result<&'static Compiled> {
+        self.definition.variants.get(self.instance, device, variant, || {
+            let function = device.load(&self.program(variant))?;
+            let state_bytes = reduction::state_bytes(*self, device, &*function)?;
+            Ok(Compiled { function, state_bytes })
+        })
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Kernel").field(&self.name()).finish()
+    }
+}

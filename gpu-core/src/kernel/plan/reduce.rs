@@ -1,0 +1,218 @@
+//! Plans for reductions.
+
+use super::{
+    Access, Axis, Hardware, PACK_BYTES, Space, THREADS, Usage, Variant, Walk, padded_rank, tune,
+};
+use crate::device::Buffer;
+
+/// The most packs that one thread folds in a row, which bounds the rounding error of a long sum.
+const LONGEST_CHAIN: usize = 1 << 14;
+/// A CPU's work is cut into about this many blocks whatever its cores, so the bits do not depend
+/// on how many there are.
+const SERIAL_BLOCKS: usize = 64;
+/// The fewest packs that are worth a block of their own on a CPU.
+const SERIAL_PACKS: usize = 1 << 12;
+
+/// See `cuda/reduce.cuh` for the meaning of each size.
+#[derive(Debug, Default)]
+pub(crate) struct ReducePlan {
+    pub variant: Variant,
+    /// How many of the space's axes are reduced. They come first.
+    pub reduced_rank: usize,
+    pub outputs: usize,
+    pub length: usize,
+    pub lanes: usize,
+    pub slots: usize,
+    pub rounds: usize,
+    pub groups: usize,
+    pub splits: usize,
+    pub span: usize,
+    /// The track whose rows start off a pack boundary, and all others with it.
+    pub peeled: Option<usize>,
+}
+
+impl ReducePlan {
+    /// Rearranges `space`, whose last track is the result and not empty, and plans its walk.
+    pub fn new(space: &mut Space, hardware: Hardware) -> Self {
+        let lead = space.largest(Usage::Read).unwrap_or(0);
+        space.arrange(lead);
+        let reduced_rank = space.axes().iter().filter(|axis| axis.reduced).count();
+        let (reduced, kept) = space.axes().split_at(reduced_rank);
+        let count = |axes: &[Axis]| axes.iter().map(|axis| axis.extent).product();
+        let first_kept = padded_rank(reduced.len());
+        let variant = Variant {
+            wide: space.is_wide(),
+            kept: first_kept as u8,
+            rank: (first_kept + padded_rank(kept.len())) as u8,
+            threads: if hardware.is_serial() { 1 } else { tune("rthreads", THREADS) as u16 },
+            ..Variant::default()
+        };
+        let mut plan = Self {
+            variant,
+            reduced_rank,
+            outputs: count(kept),
+            length: count(reduced),
+            rounds: 1,
+            ..Self::default()
+        };
+
+        let pace = |axis: Option<&Axis>| {
+            axis.map_or(usize::MAX, |axis| (axis.strides[lead] as usize).wrapping_sub(1))
+        };
+        // Reduced runs shorter than a cache line do not feed a warp, but their neighbours do.
+        let short_runs = reduced.len() > 1 && reduced[0].extent * space.tracks[lead].size < 64;
+        if pace(kept.first()) < pace(reduced.get(usize::from(short_runs))) {
+            plan.columns(space, hardware);
+        } else {
+            plan.rows(space, hardware, lead);
+        }
+        plan
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.groups * self.splits
+    }
+
+    /// Packs follow the reduced axis, and an output's lanes are neighbours.
+    fn rows(&mut self, space: &Space, hardware: Hardware, lead: usize) {
+        let inputs = space.having(Usage::Read);
+        let width = space.widest_pack(inputs.clone());
+        let inner = space.axes()[..self.reduced_rank].first();
+        for track in inputs.clone() {
+            // With nothing to reduce, the only coordinate along the pack axis is 0.
+            self.variant.access[track] =
+                inner.map_or(Access::Strided, |_| space.access(track, 0, width));
+        }
+        let strided = |plan: &Self, track: usize| plan.variant.access[track] == Access::Strided;
+        if self.reduced_rank == 1 && self.length >= 16 * width && strided(self, lead) {
+            // Rows that start off a boundary still have whole packs in the middle.
+            let in_step = |track: usize| {
+                let apart =
+                    |axis: &Axis| (axis.strides[track] - axis.strides[lead]) % width as isize;
+                space.axes[0].strides[track] == 1
+                    && space.tracks[track].phase(width) == space.tracks[lead].phase(width)
+                    && space.axes().iter().all(|axis| apart(axis) == 0)
+            };
+            if inputs
+                .clone()
+                .all(|track| in_step(track) || self.variant.access[track] == Access::Broadcast)
+            {
+                inputs
+                    .clone()
+                    .filter(|&track| in_step(track))
+                    .for_each(|track| self.variant.access[track] = Access::Packed);
+                self.peeled = Some(lead);
+            }
+        }
+        let runs_split_packs = self.reduced_rank > 1 && !space.axes[0].extent.is_multiple_of(width);
+        let packed = !runs_split_packs && !inputs.clone().any(|track| strided(self, track));
+        self.choose_packs(space, Walk::Rows, packed.then_some(width));
+        self.variant.access[space.used - 1] = Access::Strided;
+
+        let (width, unroll) = (self.variant.width as usize, self.variant.unroll as usize);
+        let packs = self.length / width;
+        let parts = self.parts(hardware, packs, self.outputs);
+        let threads = self.variant.threads as usize;
+        // Up to a warp shares a row even when outputs abound, so that its accesses are adjacent.
+        let adjacent = (packs / tune("short", unroll)).min(32);
+        self.lanes = parts.max(adjacent).next_power_of_two().min(threads);
+        self.slots = threads / self.lanes;
+        self.groups = self.outputs.div_ceil(self.slots);
+        self.split(parts, packs, width);
+        if self.splits == 1 {
+            self.rounds = match hardware {
+                Hardware::Serial => (SERIAL_PACKS / packs.max(1)).clamp(1, self.groups),
+                Hardware::Parallel { threads: resident } if packs <= self.lanes * unroll => {
+                    (self.groups * threads / (8 * resident)).clamp(1, tune("rounds", 4))
+                }
+                Hardware::Parallel { .. } => 1,
+            };
+            self.groups = self.groups.div_ceil(self.rounds);
+        }
+    }
+
+    /// Packs follow the fastest kept axis, and neighbouring threads have neighbouring outputs.
+    fn columns(&mut self, space: &Space, hardware: Hardware) {
+        let (along, result) = (self.reduced_rank, space.used - 1);
+        let width = space.widest_pack(space.having(Usage::Read));
+        for track in space.memory() {
+            self.variant.access[track] = space.access(track, along, width);
+        }
+        let strided = |track: usize| self.variant.access[track] == Access::Strided;
+        let packed = space.axes[along].extent.is_multiple_of(width)
+            && !space.having(Usage::Read).any(strided);
+        self.choose_packs(space, Walk::Columns, packed.then_some(width));
+        if !space.tracks[result].size.is_power_of_two() {
+            self.variant.access[result] = Access::Strided;
+        }
+
+        let width = self.variant.width as usize;
+        let (packs, run) = (self.outputs / width, space.axes[along].extent / width);
+        if hardware.is_serial() {
+            self.variant.reach = (1024 / width) as u16;
+            (self.lanes, self.slots, self.groups) =
+                (1, 1, packs.div_ceil(self.variant.reach as usize));
+            let work = self.length * packs / SERIAL_PACKS;
+            let parts = (work.min(SERIAL_BLOCKS) / self.groups)
+                .min(self.length / 64)
+                .max(self.length / LONGEST_CHAIN);
+            return self.split(parts, self.length, 1);
+        }
+
+        let threads = self.variant.threads as usize;
+        let parts = self.parts(hardware, self.length, packs);
+        let mut narrowest = if run <= 64 { run } else { tune("slots", 32) };
+        // The last block gathers all splits alone, so few columns get more lanes and fewer splits.
+        while narrowest.is_multiple_of(2)
+            && narrowest * width >= 64
+            && parts > 16 * (threads / narrowest).pow(2)
+        {
+            narrowest /= 2;
+        }
+        let lanes = parts.min(threads / narrowest);
+        self.variant.reach = 1;
+        self.slots = (threads / lanes / narrowest * narrowest).min(packs);
+        self.lanes = (threads / self.slots).min(self.length).max(1);
+        self.groups = packs.div_ceil(self.slots);
+        self.split(parts, self.length, 1);
+    }
+
+    fn choose_packs(&mut self, space: &Space, walk: Walk, width: Option<usize>) {
+        if width.is_none() {
+            space.memory().for_each(|track| self.variant.access[track] = Access::Strided);
+            self.peeled = None;
+        }
+        let width = width.unwrap_or(1);
+        let bytes: usize =
+            space.having(Usage::Read).map(|track| space.tracks[track].size * width).sum();
+        let unroll = (tune("flight", 4) * PACK_BYTES / bytes.max(1)).clamp(2, 8).min(32 / width);
+        (self.variant.walk, self.variant.width, self.variant.unroll) =
+            (walk, width as u8, 1 << unroll.ilog2());
+    }
+
+    /// How many threads should share each of `columns` chains of `packs`, to keep the device busy.
+    fn parts(&self, hardware: Hardware, packs: usize, columns: usize) -> usize {
+        let (busy, least) = match hardware {
+            // Several waves of blocks, so that the last, partial one matters little.
+            Hardware::Parallel { threads } => {
+                (tune("waves", 4) * threads, self.variant.unroll as usize)
+            }
+            Hardware::Serial => (SERIAL_BLOCKS, SERIAL_PACKS),
+        };
+        packs.div_ceil((packs * columns).div_ceil(busy).clamp(least, LONGEST_CHAIN)).max(1)
+    }
+
+    /// Cuts `packs` packs of `width` reduced elements among blocks, if one block's lanes are too few.
+    fn split(&mut self, parts: usize, packs: usize, width: usize) {
+        let pass = self.lanes * self.variant.unroll as usize;
+        let passes = packs.div_ceil(pass).max(1);
+        // Handing states over costs about as much as four passes.
+        let worthwhile = passes > 4 && self.groups <= Buffer::COUNTERS;
+        let wanted = if worthwhile { (parts / self.lanes).max(1) } else { 1 };
+        let gatherable =
+            if self.variant.threads == 1 { wanted } else { wanted.min(32 * self.lanes) };
+        let passes_each = passes.div_ceil(gatherable);
+        self.splits = passes.div_ceil(passes_each);
+        self.span = passes_each * pass * width;
+    }
+}

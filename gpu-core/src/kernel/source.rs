@@ -1,0 +1,172 @@
+//! The part of a kernel's source that does not depend on its macro: types, generics and preambles.
+
+use super::Kernel;
+use super::definition::Generic;
+use crate::compile::{Program, Snippet};
+use crate::element::{ElementType, Kind};
+
+/// A program under construction.
+pub(super) struct Source {
+    pub program: Program,
+    /// Whether the user's code works with the toolkit's `__half` and `__nv_bfloat16`.
+    toolkit_halves: [bool; 2],
+}
+
+/// The library's name, the toolkit's name, and the toolkit's header for each 16-bit float.
+const HALVES: [[&str; 3]; 2] =
+    [["ks::f16", "__half", "cuda_fp16.h"], ["ks::bf16", "__nv_bfloat16", "cuda_bf16.h"]];
+
+impl Source {
+    /// Writes all that comes before the kernel's own snippets. `headers` are the library's.
+    pub fn new(kernel: Kernel, snippets: &[&Snippet], headers: &[&str]) -> Self {
+        let (definition, instance) = (kernel.definition, kernel.instance);
+        let texts: Vec<&str> = definition
+            .preambles
+            .iter()
+            .chain(snippets.iter().copied())
+            .map(|snippet| snippet.text)
+            .collect();
+        let says = |words: &str| texts.iter().any(|text| text.contains(words));
+        let types = element_types(kernel);
+
+        let entry = format!(
+            "kernelsmith_{}",
+            definition.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+        );
+        let program = Program { name: definition.name.into(), entry, ..Program::default() };
+        let toolkit_halves = HALVES.map(|[_, name, header]| says(name) || says(header));
+        let mut source = Self { program, toolkit_halves };
+
+        source.program.push(include_str!("cuda/prelude.cuh"));
+        for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
+            source.program.push(format_args!("#include <{header}>"));
+        }
+        if HALVES.iter().any(|[name, ..]| {
+            says(name) || types.iter().any(|element| source.c_name(element) == *name)
+        }) {
+            source.program.push(include_str!("cuda/half.cuh"));
+        }
+        let complex = types.iter().any(|element| element.kind == Kind::Complex);
+        let other_complex = says("std::complex")
+            || says("thrust::complex")
+            || texts.iter().any(|text| defines(text, "complex"));
+        if complex || says("ks::complex") || (says("complex<") && !other_complex) {
+            source.program.push(include_str!("cuda/complex.cuh"));
+            if !other_complex {
+                source.program.push("using ks::complex;");
+            }
+        }
+        headers.iter().for_each(|header| source.program.push(header));
+
+        let structs = types.iter().filter(|element| matches!(element.kind, Kind::Struct(_)));
+        let users = |element: &ElementType| {
+            definition.preambles.iter().any(|preamble| defines(preamble.text, element.c_name))
+        };
+        for element in structs.clone().filter(|element| !users(element)) {
+            source.define_struct(element);
+        }
+        for generic in instance.generics {
+            let line = match generic {
+                Generic::Type(name, element) if users(element) => {
+                    format!("typedef struct {} {name};", element.c_name)
+                }
+                Generic::Type(name, element) => {
+                    format!("typedef {} {name};", source.c_name(element))
+                }
+                Generic::Constant(name, c_type, value) => {
+                    format!("constexpr {c_type} {name} = ({c_type}){}ull;", *value as u64)
+                }
+            };
+            source.program.push(line);
+        }
+        definition.preambles.iter().for_each(|preamble| source.program.push_snippet(preamble));
+        structs.for_each(|element| source.assert_layout(element));
+        source
+    }
+
+    /// The name of a type in this program.
+    pub fn c_name(&self, element: &ElementType) -> &'static str {
+        let toolkit = HALVES
+            .iter()
+            .zip(self.toolkit_halves)
+            .find(|([ours, ..], used)| *used && *ours == element.c_name);
+        toolkit.map_or(element.c_name, |([_, theirs, _], _)| theirs)
+    }
+
+    fn define_struct(&mut self, element: &ElementType) {
+        let Kind::Struct(fields) = element.kind else { return };
+        self.program.push(format_args!("struct alignas({}) {} {{", element.align, element.c_name));
+        for field in fields {
+            let lengths: String =
+                field.lengths.iter().map(|length| format!("[{length}]")).collect();
+            let line = format!("    {} {}{lengths};", self.c_name(field.element), field.name);
+            self.program.push(line);
+        }
+        self.program.push("};");
+    }
+
+    fn assert_layout(&mut self, element: &ElementType) {
+        let ElementType { kind: Kind::Struct(fields), c_name: name, size, align, .. } = element
+        else {
+            return;
+        };
+        self.program.push(format_args!(
+            "static_assert(sizeof({name}) == {size} && alignof({name}) == {align}, \
+             \"Rust's `{name}` has size {size} and alignment {align}, and the C struct differs\");"
+        ));
+        for field in *fields {
+            let (member, offset) = (field.name, field.offset);
+            let size = field.element.size * field.lengths.iter().product::<usize>();
+            self.program.push(format_args!(
+                "static_assert(KS_OFFSET({name}, {member}) == {offset} && sizeof((({name}*)0)->{member}) == {size}, \
+                 \"Rust's `{name}::{member}` has offset {offset} and size {size}, and the C field differs\");"
+            ));
+        }
+    }
+}
+
+/// Every type that a kernel uses, once each, and a struct after the types of its fields.
+fn element_types(kernel: Kernel) -> Vec<&'static ElementType> {
+    fn visit(element: &'static ElementType, found: &mut Vec<&'static ElementType>) {
+        if let Kind::Struct(fields) = element.kind {
+            fields.iter().for_each(|field| visit(field.element, found));
+        }
+        if !found.contains(&element) {
+            found.push(element);
+        }
+    }
+    let instance = kernel.instance;
+    let generics = instance.generics.iter().filter_map(|generic| match generic {
+        Generic::Type(_, element) => Some(*element),
+        Generic::Constant(..) => None,
+    });
+    let mut found = Vec::new();
+    let all = generics
+        .chain(instance.parameters.iter().copied())
+        .chain(instance.state)
+        .chain(instance.result);
+    all.for_each(|element| visit(element, &mut found));
+    found
+}
+
+/// The text before and after each use of the identifier `name`.
+fn uses<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let around = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+    around.filter(move |(before, after)| !before.ends_with(in_name) && !after.starts_with(in_name))
+}
+
+/// Whether `text` holds the identifier `name`.
+pub(super) fn mentions(text: &str, name: &str) -> bool {
+    uses(text, name).next().is_some()
+}
+
+/// Whether `text` holds `struct name {` or `} name;`.
+fn defines(text: &str, name: &str) -> bool {
+    uses(text, name).any(|(before, after)| {
+        let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
+        let opens = after.trim_start().starts_with('{')
+            && (mentions(statement, "struct") || mentions(statement, "class"));
+        opens || (before.trim_end().ends_with('}') && after.trim_start().starts_with(';'))
+    })
+}

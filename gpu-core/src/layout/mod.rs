@@ -1,0 +1,147 @@
+//! Where the elements of an array lie in memory. Plain data and pure functions.
+
+mod shape;
+mod slice;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub(crate) use shape::Dimensions;
+pub use shape::Shape;
+
+use crate::error::{Result, bail};
+
+/// The most axes that an array can have.
+pub(crate) const MAX_RANK: usize = 8;
+
+/// A shape, and the strides and offset that place it in a buffer. All are counted in elements.
+///
+/// Every layout derives from a row-major one by steps that keep its elements distinct and inside
+/// the buffer, so a mutable view never overlaps itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    shape: Dimensions,
+    strides: [isize; MAX_RANK],
+    offset: isize,
+}
+
+impl Layout {
+    /// The dense layout whose last axis varies fastest.
+    pub fn row_major(shape: Dimensions) -> Self {
+        let mut strides = [0; MAX_RANK];
+        let mut stride = 1;
+        for (axis, &extent) in shape.iter().enumerate().rev() {
+            strides[axis] = stride;
+            stride *= extent.max(1) as isize;
+        }
+        Self { shape, strides, offset: 0 }
+    }
+
+    pub fn shape(&self) -> &Dimensions {
+        &self.shape
+    }
+
+    pub fn strides(&self) -> &[isize] {
+        &self.strides[..self.shape.len()]
+    }
+
+    /// The place of the first element.
+    pub fn offset(&self) -> isize {
+        self.offset
+    }
+
+    pub fn count(&self) -> usize {
+        self.shape.count()
+    }
+
+    /// The one stride that steps through all elements in row-major order, if there is one.
+    pub fn linear_stride(&self) -> Option<isize> {
+        if self.count() <= 1 {
+            return Some(1);
+        }
+        let mut axes =
+            self.shape.iter().zip(self.strides()).rev().filter(|(extent, _)| **extent > 1);
+        let (&extent, &step) = axes.next()?;
+        let mut covered = extent as isize;
+        for (&extent, &stride) in axes {
+            if step.checked_mul(covered) != Some(stride) {
+                return None;
+            }
+            covered *= extent as isize;
+        }
+        Some(step)
+    }
+
+    /// Whether the elements are adjacent and in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        self.linear_stride() == Some(1)
+    }
+
+    /// From the lowest element to just past the highest.
+    pub fn span(&self) -> Range<isize> {
+        if self.count() == 0 {
+            return self.offset..self.offset;
+        }
+        let reaches = self
+            .shape
+            .iter()
+            .zip(self.strides())
+            .map(|(&extent, stride)| (extent as isize - 1) * stride);
+        reaches.fold(self.offset..self.offset + 1, |span, reach| {
+            span.start + reach.min(0)..span.end + reach.max(0)
+        })
+    }
+
+    /// The stride along `axis` of a broadcast shape that has `rank` axes.
+    pub fn broadcast_stride(&self, axis: usize, rank: usize) -> isize {
+        match (axis + self.shape.len()).checked_sub(rank) {
+            Some(own) if self.shape[own] != 1 => self.strides[own],
+            _ => 0,
+        }
+    }
+
+    /// The same elements with the axes in reverse order.
+    pub fn transposed(mut self) -> Self {
+        self.strides[..self.shape.len()].reverse();
+        self.shape.reverse();
+        self
+    }
+
+    /// The same elements, with axis `order[k]` as axis `k`.
+    pub fn permuted(&self, order: &[usize]) -> Result<Self> {
+        let rank = self.shape.len();
+        if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
+            bail!(Shape, "permute: {order:?} does not name each axis of {:?} once", self.shape);
+        }
+        let mut permuted = *self;
+        for (axis, &from) in order.iter().enumerate() {
+            permuted.shape[axis] = self.shape[from];
+            permuted.strides[axis] = self.strides[from];
+        }
+        Ok(permuted)
+    }
+
+    /// The same elements in the same row-major order, under another shape.
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        let shape = Dimensions::new(shape).map_err(|error| error.during("reshape"))?;
+        if shape.count() != self.count() {
+            bail!(
+                Shape,
+                "reshape: {:?} has {} elements, and {shape:?} has {}",
+                self.shape,
+                self.count(),
+                shape.count()
+            );
+        }
+        let Some(step) = self.linear_stride() else {
+            bail!(
+                Shape,
+                "reshape: the view {:?} is not contiguous; call `.to_owned()` first",
+                self.shape
+            );
+        };
+        let dense = Self::row_major(shape);
+        Ok(Self { shape, strides: dense.strides.map(|stride| stride * step), offset: self.offset })
+    }
+}

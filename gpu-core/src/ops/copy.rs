@@ -1,0 +1,93 @@
+//! Filling, copying and reading back, whatever the strides.
+
+use crate::array::{Array, ArrayRef, Input, ViewMut};
+use crate::device::Device;
+use crate::element::Element;
+use crate::error::{Result, bail};
+use crate::layout::Shape;
+
+crate::elementwise! {
+    fn assign<T: Element>(source: T, target: &mut T) { "target = source;" }
+}
+
+impl<T: Element> ArrayRef<T> {
+    /// Waits for the device, and copies the elements to the host in row-major order.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        if !self.is_contiguous() {
+            return self.to_owned()?.to_vec();
+        }
+        // SAFETY: the array is contiguous and holds `T`.
+        unsafe { self.raw.download() }
+    }
+
+    /// A new, contiguous array with the same elements, on the same device.
+    pub fn to_owned(&self) -> Result<Array<T>> {
+        // SAFETY: `assign` writes every element and reads none.
+        let mut copy = unsafe { Array::uninit(self.device(), self.shape()) }?;
+        copy.assign(self)?;
+        Ok(copy)
+    }
+
+    /// A new, contiguous array with the same elements, on `device`.
+    pub fn to_device(&self, device: &Device) -> Result<Array<T>> {
+        if device == self.device() {
+            return self.to_owned();
+        }
+        Array::from_slice(device, &self.to_vec()?)?.reshape(self.shape())
+    }
+}
+
+impl<T: Element> ViewMut<'_, T> {
+    /// Sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.assign(value)
+    }
+
+    /// Overwrites the elements with those of an array, which is broadcast to this shape.
+    pub fn assign(&mut self, source: impl Input<T>) -> Result<()> {
+        assign(source, self)
+    }
+
+    /// Overwrites the elements, in row-major order, with data from the host.
+    pub fn copy_from_slice(&mut self, data: &[T]) -> Result<()> {
+        if data.len() != self.len() {
+            bail!(
+                Shape,
+                "copy_from_slice: the slice has {} elements, and {:?} has {}",
+                data.len(),
+                self.shape(),
+                self.len()
+            );
+        }
+        if !self.is_contiguous() {
+            return self.assign(Array::from_slice(self.device(), data)?.reshape(self.shape())?);
+        }
+        // SAFETY: the view is contiguous, as long as `data`, and borrowed mutably.
+        unsafe { self.raw.upload(data) }
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// An array whose every element is `value`.
+    pub fn full(device: &Device, shape: impl Shape, value: T) -> Result<Self> {
+        // SAFETY: `fill` writes every element and reads none.
+        let mut array = unsafe { Self::uninit(device, shape) }?;
+        array.fill(value)?;
+        Ok(array)
+    }
+
+    /// See [`ViewMut::fill`].
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.view_mut().fill(value)
+    }
+
+    /// See [`ViewMut::assign`].
+    pub fn assign(&mut self, source: impl Input<T>) -> Result<()> {
+        self.view_mut().assign(source)
+    }
+
+    /// See [`ViewMut::copy_from_slice`].
+    pub fn copy_from_slice(&mut self, data: &[T]) -> Result<()> {
+        self.view_mut().copy_from_slice(data)
+    }
+}

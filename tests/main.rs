@@ -1,0 +1,31 @@
+//! The integration tests. Each body runs on every device that is present.
+
+/// Makes the tests `name::cpu`, `name::checked` and `name::cuda` from each body.
+///
+/// The last needs a GPU, so it is ignored unless asked for; `scripts/test` asks when there is one.
+macro_rules! on_every_device {
+    ($($(#[$attribute:meta])* fn $name:ident($device:ident: &Device) -> Result<()> $body:block)+) => {$(
+        $(#[$attribute])*
+        fn $name($device: &Device) -> Result<()> $body
+
+        mod $name {
+            #[test]
+            fn cpu() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::cpu()?)
+            }
+
+            #[test]
+            fn checked() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::checked()?)
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn cuda() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::cuda(0)?)
+            }
+        }
+    )+};
+}
+
+mod design;
