@@ -16,6 +16,8 @@
 //! # kernelsmith::Result::Ok(())
 //! ```
 
+pub mod table;
+
 pub use kernelsmith_core::*;
 
 /// The names that nearly every program needs.

@@ -29,3 +29,4 @@ macro_rules! on_every_device {
 }
 
 mod design;
+mod table;

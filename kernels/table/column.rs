@@ -1,0 +1,172 @@
+//! A column that has been read.
+
+use super::bins::Bins;
+use super::{MAX_CLASSES, cell};
+use crate::{Error, ErrorKind, Result};
+
+/// Among fewer values than this, it means nothing that they all differ.
+const MIN_IDENTIFIERS: usize = 16;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ColumnKind {
+    /// Numbers and missing values.
+    Numbers,
+    /// Words and missing values.
+    Text,
+    /// A name for each row: texts that hardly repeat, a run of whole numbers, or whole numbers that
+    /// all differ under a name such as `id`. They seem to explain any target, and predict nothing.
+    Identifiers,
+    /// Nothing, because the column was given to [`Reader::ignore`](super::Reader::ignore).
+    Ignored,
+}
+
+#[derive(Clone)]
+pub enum Values {
+    /// Row `k` holds `numbers[codes[k]]`.
+    Coded {
+        codes: Vec<u8>,
+        numbers: Vec<f64>,
+    },
+    Numbers(Vec<f64>),
+    /// The codes from `distinct` on are missing values.
+    Text {
+        codes: Vec<u8>,
+        distinct: usize,
+    },
+    /// Too many texts to keep.
+    Identifiers,
+    Ignored,
+}
+
+/// One column of a [`Table`](super::Table). It takes a byte a row, or eight for varied numbers.
+#[derive(Clone)]
+pub struct Column {
+    position: usize,
+    name: Option<String>,
+    kind: ColumnKind,
+    values: Values,
+}
+
+impl Column {
+    pub(super) fn new(position: usize, name: Option<String>, values: Values) -> Self {
+        let kind = values.kind(name.as_deref().unwrap_or_default());
+        Self { position, name, kind, values }
+    }
+
+    /// The column's cell in the header, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// What the column holds.
+    pub fn kind(&self) -> ColumnKind {
+        self.kind
+    }
+
+    /// The class of each row, counted from 0 with no gaps.
+    ///
+    /// Each distinct text or number is a class, in sorted order. More than `bins` distinct numbers
+    /// are cut at their quantiles instead, into at most `bins` classes that never part equal
+    /// values. Missing values follow, as one more class.
+    ///
+    /// Fails unless `bins` is from 2 to 255, and for a column that is ignored or has more than 256
+    /// distinct texts.
+    pub fn classes(&self, bins: usize) -> Result<Vec<u8>> {
+        let refuse = |message: String| Err(Error::new(ErrorKind::Argument, message));
+        let Some(bins) = u8::try_from(bins).ok().filter(|&bins| bins >= 2) else {
+            return refuse(format!("the number of bins must be from 2 to 255, not {bins}"));
+        };
+        let label = || label(self.position, self.name());
+        match &self.values {
+            Values::Coded { codes, numbers } => {
+                let bins = Bins::distinct(numbers, bins)
+                    .unwrap_or_else(|| Bins::quantiles(look_up(numbers, codes), bins));
+                let classes: Vec<_> = numbers.iter().map(|&number| bins.class(number)).collect();
+                Ok(look_up(&classes, codes).collect())
+            }
+            Values::Numbers(values) => {
+                let bins = Bins::distinct(values, bins)
+                    .unwrap_or_else(|| Bins::quantiles(values.iter().copied(), bins));
+                Ok(values.iter().map(|&value| bins.class(value)).collect())
+            }
+            Values::Text { codes, .. } => Ok(codes.clone()),
+            Values::Identifiers => refuse(format!(
+                "{} has more than the limit of {MAX_CLASSES} distinct texts",
+                label()
+            )),
+            Values::Ignored => refuse(format!("{} is ignored, and was not read", label())),
+        }
+    }
+
+    /// Whether this is only what a separator at the end of each line leaves.
+    pub(super) fn is_blank(&self) -> bool {
+        let is_empty = matches!(&self.values, Values::Coded { numbers, .. }
+            if numbers.iter().all(|number| number.is_nan()));
+        is_empty && self.name.is_none()
+    }
+}
+
+impl std::fmt::Debug for Column {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Column");
+        fields.field("name", &self.name).field("kind", &self.kind).finish_non_exhaustive()
+    }
+}
+
+impl Values {
+    fn kind(&self, name: &str) -> ColumnKind {
+        let numbers = match self {
+            Self::Coded { codes, numbers } if codes.len() > numbers.len() => {
+                return ColumnKind::Numbers;
+            }
+            Self::Coded { numbers, .. } | Self::Numbers(numbers) => numbers,
+            Self::Text { codes, distinct } => {
+                let present = codes.iter().filter(|&&code| usize::from(code) < *distinct).count();
+                let identifiers = are_identifiers(*distinct, present);
+                return if identifiers { ColumnKind::Identifiers } else { ColumnKind::Text };
+            }
+            Self::Identifiers => return ColumnKind::Identifiers,
+            Self::Ignored => return ColumnKind::Ignored,
+        };
+        if are_row_numbers(numbers, name) { ColumnKind::Identifiers } else { ColumnKind::Numbers }
+    }
+}
+
+/// How messages call a column.
+pub fn label(position: usize, name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("column {position} ({})", cell::quote(name)),
+        None => format!("column {position}"),
+    }
+}
+
+/// Whether `present` texts, of which `distinct` differ, are names of rows. A few may repeat.
+pub fn are_identifiers(distinct: usize, present: usize) -> bool {
+    distinct >= MIN_IDENTIFIERS && present <= distinct + distinct / 20
+}
+
+/// Whether the values are whole, all differ, and either leave no gap or are called an identifier.
+fn are_row_numbers(values: &[f64], name: &str) -> bool {
+    if values.len() < MIN_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
+        return false;
+    }
+    let widen = |(low, high): (f64, f64), &value| (low.min(value), high.max(value));
+    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), widen);
+    let ends_with = |end, after: fn(char) -> bool| {
+        name.strip_suffix(end).is_some_and(|start| start.chars().next_back().is_none_or(after))
+    };
+    let is_called_id = ends_with("id", |c| !c.is_alphabetic())
+        || ends_with("ID", |c| !c.is_uppercase())
+        || ends_with("Id", |_| true);
+    (is_called_id || high - low + 1.0 == values.len() as f64) && {
+        let mut sorted = values.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.is_sorted_by(|a, b| a < b)
+    }
+}
+
+fn look_up<T: Copy>(table: &[T], codes: &[u8]) -> impl Iterator<Item = T> {
+    codes.iter().map(|&code| table[usize::from(code)])
+}

@@ -1,0 +1,155 @@
+//! Works out a table's separator and decimal mark from its first lines.
+
+use std::collections::BTreeMap;
+
+use super::number::{Mark, Spelling, is_number, spelling};
+use super::split::{BLANKS, Position, split_record};
+
+/// The user's word on the form of a file. `None` leaves the matter to be worked out.
+#[derive(Clone, Copy, Debug)]
+pub struct Form {
+    pub separator: Option<u8>,
+    pub decimal: Option<Mark>,
+    pub header: Option<bool>,
+    pub skip: usize,
+    pub rows: Option<usize>,
+    /// Whether the user has accounted for words among numbers.
+    pub expects_words: bool,
+}
+
+/// One record among the first of a file.
+pub struct Record<'a> {
+    pub start: Position,
+    pub cells: Vec<&'a [u8]>,
+    pub after_empty_row: bool,
+    /// Whether the line starts with `# `, or is a lone `#`.
+    pub is_comment: bool,
+}
+
+/// The first records of a file, without the empty ones.
+pub struct Sample<'a> {
+    pub separator: u8,
+    pub records: Vec<Record<'a>>,
+    /// The most common number of cells, or 0 if there is no record.
+    pub width: usize,
+    /// Where the text that was not split starts.
+    pub end: Position,
+}
+
+impl<'a> Sample<'a> {
+    const RECORDS: usize = 500;
+
+    /// Splits the start of `text` at a known separator.
+    pub fn new(text: &'a [u8], mut at: Position, separator: u8) -> Self {
+        let (mut records, mut spans, mut after_empty_row) = (Vec::new(), Vec::new(), false);
+        while records.len() < Self::RECORDS
+            && let Some(next) = split_record(text, at, separator, &mut spans)
+        {
+            let cells: Vec<_> = spans.drain(..).map(|span| span.of(text)).collect();
+            let is_empty = cells.iter().all(|cell| cell.is_empty());
+            if !is_empty {
+                let is_comment = matches!(text[at.offset..], [b'#', b' ' | b'\r' | b'\n', ..]);
+                records.push(Record { start: at, cells, after_empty_row, is_comment });
+            }
+            (at, after_empty_row) = (next, is_empty);
+        }
+        let mut counts = BTreeMap::new();
+        for record in &records {
+            *counts.entry(record.cells.len()).or_insert(0) += usize::from(!record.is_comment);
+        }
+        let width = counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |most| most.0);
+        Self { separator, records, width, end: at }
+    }
+
+    /// Splits the start of `text` at the separator that gives the most regular table.
+    pub fn guess(text: &'a [u8], at: Position) -> Self {
+        // Of equals the last wins, which is the one that is rarest inside cells.
+        let best = (b"|,;\t".iter().map(|&separator| Self::new(text, at, separator)))
+            .filter(|sample| sample.width > 1)
+            .max_by_key(|sample| (sample.percent_regular(), sample.percent_numbers()));
+        // Text is full of spaces, so they beat another separator only between numbers: `1,5 2,5`.
+        let blanks = Self::new(text, at, BLANKS);
+        let between_numbers = |best: &Self| {
+            blanks.percent_regular() >= best.percent_regular()
+                && blanks.percent_numbers() == 100
+                && best.percent_numbers() < 100
+        };
+        match best {
+            Some(best) if blanks.width < 2 || !between_numbers(&best) => best,
+            _ if blanks.width > 1 => blanks,
+            _ => Self::new(text, at, b','),
+        }
+    }
+
+    /// The records that have the usual number of cells.
+    pub fn regular(&self) -> impl DoubleEndedIterator<Item = &Record<'a>> {
+        self.records.iter().filter(|record| !record.is_comment && record.cells.len() == self.width)
+    }
+
+    /// The width, less the empty columns that separators at the ends of lines leave.
+    pub fn least_width(&self) -> usize {
+        let last_filled = |row: &Record<'_>| row.cells.iter().rposition(|cell| !cell.is_empty());
+        self.regular().filter_map(last_filled).max().map_or(0, |last| last + 1)
+    }
+
+    fn percent_regular(&self) -> usize {
+        let all = self.records.iter().filter(|record| !record.is_comment).count();
+        100 * self.regular().count() / all.max(1)
+    }
+
+    /// The share of numbers in the last records, which are the least likely to be a header.
+    fn percent_numbers(&self) -> usize {
+        let last = self.regular().rev().take((self.regular().count() / 2).clamp(1, 8));
+        let cells: Vec<_> = last.flat_map(|record| &record.cells).collect();
+        100 * cells.iter().filter(|cell| is_number(cell)).count() / cells.len().max(1)
+    }
+}
+
+/// What is known of a file's decimal mark.
+#[derive(Clone, Copy, Debug)]
+pub struct Decimals {
+    /// The user's choice.
+    given: Option<Mark>,
+    /// The mark that the first rows need, if they agree.
+    seen: Option<Mark>,
+    separator: u8,
+}
+
+impl Decimals {
+    pub fn new(given: Option<Mark>, rows: &[Record<'_>], separator: u8) -> Self {
+        let cells = rows.iter().flat_map(|record| &record.cells).take(20_000);
+        let marked = cells.filter(|cell| cell.contains(&b'.') || cell.contains(&b','));
+        let mut marks = marked.filter_map(|cell| match spelling(cell) {
+            Spelling::Needs(mark) => Some(mark),
+            _ => None,
+        });
+        let seen = marks.next().filter(|&first| marks.all(|mark| mark == first));
+        Self { given, seen, separator }
+    }
+
+    /// The mark for the cells of one column, or `None` if it makes no difference to them.
+    ///
+    /// The `Err` is the position of a cell that could be either of two numbers.
+    pub fn settle(&self, cells: &[&[u8]]) -> Result<Option<Mark>, usize> {
+        if self.given.is_some() {
+            return Ok(self.given);
+        }
+        let (mut ambiguous, mut has_plain) = (None, false);
+        for (at, cell) in cells.iter().enumerate() {
+            match spelling(cell) {
+                Spelling::Needs(mark) => return Ok(Some(mark)),
+                Spelling::Ambiguous => ambiguous = ambiguous.or(Some(at)),
+                Spelling::Plain => has_plain = true,
+                Spelling::Word => {}
+            }
+        }
+        let Some(at) = ambiguous else { return Ok(None) };
+        // `987` beside `1.234` hints at grouped thousands, in the files that may have them.
+        match (cells[at].contains(&b'.'), self.separator, has_plain) {
+            _ if self.seen.is_some() => Ok(self.seen),
+            (true, b',' | BLANKS, _) | (true, _, false) => Ok(Some(Mark::Point)),
+            (false, b';', false) => Ok(Some(Mark::Comma)),
+            _ => Err(at),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Tells titles, comments and the header from the data below them.
+
+use std::collections::HashSet;
+
+use super::cell::{self, is_missing_number};
+use super::dialect::{Form, Record, Sample};
+use super::malformed;
+use super::number::is_number;
+use super::split::BLANKS;
+use crate::Result;
+
+/// What stands above the data.
+pub struct Heading {
+    /// The header's cells, if there is one.
+    pub names: Option<Vec<String>>,
+    /// The number of records above the data.
+    pub records: usize,
+    pub notes: Vec<String>,
+}
+
+impl Heading {
+    /// Reads the top of a sample.
+    pub fn read(sample: &Sample<'_>, form: Form) -> Result<Self> {
+        let records = &sample.records[..];
+        let titles = (0..records.len()).take_while(|&at| is_title(sample, at)).count();
+        let mut heading = Self { names: None, records: titles, notes: Vec::new() };
+        if let Some(last) = records[..titles].last() {
+            let line = last.start.line;
+            heading.notes.push(format!("took the text down to line {line} for a title"));
+        }
+        let Some(first) = records.get(titles) else { return Ok(heading) };
+        let line = first.start.line;
+        let has_header = match (form.header, Votes::of(sample, titles).verdict()) {
+            (Some(answer), _) | (None, Some(answer)) => answer,
+            (None, None) => {
+                return Err(malformed(format!(
+                    "line {line} may be a header or data; say which with option `header`"
+                )));
+            }
+        };
+        if !has_header {
+            return Ok(heading);
+        }
+        heading.names = Some(names(sample, first)?);
+        heading.records += 1;
+
+        let Some(second) = records.get(heading.records) else { return Ok(heading) };
+        let votes = Votes::of(sample, heading.records);
+        if sample.width > 1 && second.cells.iter().all(|cell| cell.iter().all(|&c| c == b'-')) {
+            heading.notes.push(format!("skipped the dashes on line {}", second.start.line));
+            heading.records += 1;
+        } else if !form.expects_words && votes.words_over_numbers > 0 && votes.for_data() == 0 {
+            return Err(malformed(format!(
+                "lines {line} and {} both look like a header; remove one, set option `skip` to \
+                 {line} to drop the first, or give the second's words to option `missing`",
+                second.start.line
+            )));
+        }
+        Ok(heading)
+    }
+}
+
+/// A record's cells, without the `#` of a comment.
+fn uncommented<'a>(sample: &Sample<'_>, record: &Record<'a>) -> Vec<&'a [u8]> {
+    let mut cells = record.cells.clone();
+    if record.is_comment && sample.separator == BLANKS {
+        cells.remove(0);
+    } else if record.is_comment {
+        cells[0] = cells[0][1..].trim_ascii_start();
+    }
+    cells
+}
+
+fn names(sample: &Sample<'_>, header: &Record<'_>) -> Result<Vec<String>> {
+    let mut names: Vec<_> = uncommented(sample, header).into_iter().map(cell::text).collect();
+    if !fits(sample, header) {
+        return Err(malformed(format!(
+            "the header on line {0} has {1} cells, but most rows have {2}; mend it, or set option \
+             `skip` to {0} to drop it",
+            header.start.line,
+            names.len(),
+            sample.width
+        )));
+    }
+    names.resize(sample.width, String::new());
+    Ok(names)
+}
+
+/// Whether a record has the usual number of cells, give or take separators at the ends of lines.
+fn fits(sample: &Sample<'_>, record: &Record<'_>) -> bool {
+    let cells = uncommented(sample, record);
+    match cells.get(sample.width..) {
+        Some(extra) => extra.iter().all(|cell| cell.is_empty()),
+        None => cells.len() >= sample.least_width(),
+    }
+}
+
+fn is_title(sample: &Sample<'_>, at: usize) -> bool {
+    let record = &sample.records[at];
+    let Some(next) = sample.records.get(at + 1) else { return record.is_comment };
+    let (first, rest) = (record.cells[0], &record.cells[1..]);
+    let is_header = |at| Votes::of(sample, at).verdict() == Some(true);
+    let above_header = || fits(sample, next) && is_header(at + 1);
+    if record.is_comment {
+        // NumPy writes the header as the last comment.
+        return next.is_comment || !fits(sample, record) || !is_header(at) || above_header();
+    }
+    if record.cells.iter().all(|cell| is_number(cell) || is_missing_number(cell)) {
+        return false;
+    }
+    let is_alone = rest.iter().all(|cell| cell.is_empty());
+    if fits(sample, record) {
+        // A spreadsheet pads a title with separators, but so is a row with missing values padded.
+        let is_unique = || sample.regular().filter(|row| row.cells[0] == first).count() <= 1;
+        let next_is_alone = next.cells[1..].iter().all(|cell| cell.is_empty());
+        let is_set_off = next.after_empty_row || next_is_alone;
+        return is_alone && is_unique() && (sample.width > 1 && is_set_off || above_header());
+    }
+    let is_prose = sample.separator == BLANKS && !fits(sample, next);
+    is_alone || first.starts_with(b"#") || next.after_empty_row || is_prose || above_header()
+}
+
+/// How the cells of one record compare with the columns below them.
+#[derive(Default)]
+struct Votes {
+    words_over_numbers: usize,
+    /// Words that never come again in a column whose words repeat.
+    new_words: usize,
+    repeated_words: usize,
+    numbers: usize,
+    /// Whether the record counts years, or up from 0 or 1, and the columns below do not.
+    counts_up: bool,
+    has_rows_below: bool,
+}
+
+impl Votes {
+    fn of(sample: &Sample<'_>, at: usize) -> Self {
+        let cells = uncommented(sample, &sample.records[at]);
+        let line = sample.records[at].start.line;
+        let below: Vec<_> = sample.regular().filter(|record| record.start.line > line).collect();
+        let mut votes = Self { has_rows_below: !below.is_empty(), ..Self::default() };
+        let (mut numbers, mut new_numbers) = (Vec::new(), 0);
+        for (column, &cell) in cells.iter().enumerate().take(sample.width) {
+            if is_missing_number(cell) {
+                continue;
+            }
+            let values = below.iter().map(|record| record.cells[column]);
+            let values: Vec<_> = values.filter(|value| !is_missing_number(value)).collect();
+            let is_repeated = values.contains(&cell);
+            // The first value is left out, since it may be a second header.
+            let judged = &values[usize::from(values.len() > 1)..values.len().min(32)];
+            let words = judged.iter().filter(|value| !is_number(value)).count();
+            if is_number(cell) {
+                numbers.push(str::from_utf8(cell).ok().and_then(|text| text.parse::<u32>().ok()));
+                new_numbers += usize::from(!is_repeated);
+            } else if is_repeated {
+                votes.repeated_words += 1;
+            } else if !judged.is_empty() && words <= judged.len() / 10 {
+                votes.words_over_numbers += 1;
+            } else if !values.is_empty() {
+                let distinct = values.iter().collect::<HashSet<_>>().len();
+                votes.new_words += usize::from(distinct <= values.len() / 2);
+            }
+        }
+        votes.numbers = numbers.len();
+        votes.counts_up = below.len() >= 8
+            && 2 * new_numbers >= numbers.len()
+            && matches!(numbers[..], [Some(first @ (0 | 1 | 1900..=2100)), _, _, ..]
+                if numbers.iter().zip(first..).all(|(&number, next)| number == Some(next)));
+        votes
+    }
+
+    fn for_data(&self) -> usize {
+        self.repeated_words + self.numbers
+    }
+
+    /// Whether the record is a header, or `None` if that is unclear.
+    fn verdict(&self) -> Option<bool> {
+        let for_header = self.words_over_numbers + self.new_words;
+        match (for_header, self.for_data()) {
+            (0, 0) => (!self.has_rows_below).then_some(true),
+            (_, 0) => Some(true),
+            (0, _) => (!self.counts_up).then_some(false),
+            _ if self.counts_up && self.repeated_words == 0 => Some(true),
+            (_, for_data) if self.words_over_numbers > for_data => Some(true),
+            (_, for_data) if self.words_over_numbers == 0 && for_data > for_header => Some(false),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The options of reading, and the loop that fills a table.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::builder::{Builder, Rules};
+use super::column::{Column, label};
+use super::dialect::Form;
+use super::encoding::unreadable;
+use super::number::Mark;
+use super::rows::Rows;
+use super::{Table, find_column};
+use crate::{Error, ErrorKind, Result};
+
+/// Reads delimited text into a [`Table`].
+///
+/// It works out the encoding (UTF-8, UTF-16 or Latin-1), the separator, the decimal mark, and
+/// whether there is a title or a header. Where a file is ambiguous, the error names the option
+/// that settles it, which is the method of that name.
+///
+/// A table may have 100,000 columns, a line 16 MiB, and a column of text 256 distinct values.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Reader {
+    separator: Option<char>,
+    decimal: Option<char>,
+    header: Option<bool>,
+    skip: usize,
+    rows: Option<usize>,
+    missing: Vec<String>,
+    text: Vec<String>,
+    ignore: Vec<String>,
+}
+
+impl Reader {
+    /// A reader that works everything out from the file.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the ASCII character between cells. A space stands for any run of spaces and tabs.
+    pub fn separator(self, separator: char) -> Self {
+        Self { separator: Some(separator), ..self }
+    }
+
+    /// Sets the decimal mark, `.` or `,`. The other one may then group thousands.
+    pub fn decimal(self, mark: char) -> Self {
+        Self { decimal: Some(mark), ..self }
+    }
+
+    /// Says whether the first row, below any title, holds the names of the columns.
+    pub fn header(self, present: bool) -> Self {
+        Self { header: Some(present), ..self }
+    }
+
+    /// Passes over this many lines at the top of the file.
+    pub fn skip(self, lines: usize) -> Self {
+        Self { skip: lines, ..self }
+    }
+
+    /// Stops after this many rows of data.
+    pub fn rows(self, rows: usize) -> Self {
+        Self { rows: Some(rows), ..self }
+    }
+
+    /// Adds a spelling of a missing value to the usual ones, such as the empty cell, `?` and `NA`.
+    pub fn missing(mut self, value: impl Into<String>) -> Self {
+        self.missing.push(value.into());
+        self
+    }
+
+    /// Reads a column, given as for [`Table::find`], as text even if it holds numbers.
+    pub fn text(mut self, column: impl Into<String>) -> Self {
+        self.text.push(column.into());
+        self
+    }
+
+    /// Leaves a column, given as for [`Table::find`], unread. The others keep their numbers.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignore.push(column.into());
+        self
+    }
+
+    /// Reads a file. Errors start with its path.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Table> {
+        let path = path.as_ref();
+        (File::open(path).map_err(unreadable).and_then(|file| self.read_from(file)))
+            .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))
+    }
+
+    /// Reads any stream of bytes, in one pass. It needs no buffering.
+    pub fn read_from(&self, mut source: impl Read) -> Result<Table> {
+        self.fill(&mut source)
+    }
+
+    // Not generic, so that it is compiled once, with this crate's optimisation.
+    fn fill(&self, source: &mut dyn Read) -> Result<Table> {
+        let mut rows = Rows::open(source, self.form()?)?;
+        let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
+        let names: Vec<_> =
+            header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
+        let mut builders = Vec::new();
+        let decimals = rows.decimals;
+        while let Some(batch) = rows.next_batch()? {
+            if builders.is_empty() {
+                let find = |columns: &[String]| -> Result<Vec<usize>> {
+                    columns.iter().map(|column| find_column(&names, column)).collect()
+                };
+                let (text, ignored) = (find(&self.text)?, find(&self.ignore)?);
+                builders.extend(names.iter().enumerate().map(|(at, &name)| {
+                    let (label, is_text) = (label(at, name), text.contains(&at));
+                    let rules = Rules { label, is_text, decimals, missing: &self.missing };
+                    Builder::new(rules, ignored.contains(&at))
+                }));
+            }
+            for (at, builder) in builders.iter_mut().enumerate() {
+                builder.extend(batch.column(at))?;
+            }
+        }
+
+        let mut columns = Vec::with_capacity(builders.len());
+        for (at, builder) in builders.into_iter().enumerate() {
+            let values = builder.finish(&mut rows.notes)?;
+            columns.push(Column::new(at, names[at].map(str::to_owned), values));
+        }
+        while columns.len() > 1 && columns.pop_if(|last| last.is_blank()).is_some() {}
+        Ok(Table { columns, rows: rows.count, notes: rows.notes })
+    }
+
+    fn form(&self) -> Result<Form> {
+        let refuse = |message: String| Err(Error::new(ErrorKind::Argument, message));
+        let separator = match self.separator {
+            Some(c) if !c.is_ascii() || "\"\r\n".contains(c) => {
+                return refuse(format!(
+                    "{c:?} cannot be the separator: it is a quote, a line end or not ASCII"
+                ));
+            }
+            separator => separator.map(|c| c as u8),
+        };
+        let decimal = match self.decimal {
+            None => None,
+            Some('.') => Some(Mark::Point),
+            Some(',') => Some(Mark::Comma),
+            Some(c) => return refuse(format!("the decimal mark must be '.' or ',', not {c:?}")),
+        };
+        if self.rows == Some(0) {
+            return refuse("the number of rows to read must be at least 1".to_owned());
+        }
+        let Self { header, skip, rows, .. } = *self;
+        let expects_words = self.missing.len() + self.text.len() + self.ignore.len() > 0;
+        Ok(Form { separator, decimal, header, skip, rows, expects_words })
+    }
+}

@@ -1,0 +1,241 @@
+//! Streams a file as batches of rows of equal width, whatever its encoding and dialect.
+
+use std::io::Read;
+
+use super::dialect::{Decimals, Form, Sample};
+use super::encoding::{self, unreadable};
+use super::header::Heading;
+use super::split::{BLANKS, Position, Span, count_lines, line_end, split_record};
+use super::{MAX_COLUMNS, cell, malformed};
+use crate::Result;
+
+/// The text of one batch, small enough to stay in the cache while its columns are read in turn.
+const CHUNK_BYTES: usize = 1 << 17;
+const MAX_ROW_BYTES: usize = 16 << 20;
+
+/// A window on the text that moves forward.
+struct Window<'a> {
+    source: Box<dyn Read + 'a>,
+    bytes: Vec<u8>,
+    at: Position,
+    ended: bool,
+}
+
+impl Window<'_> {
+    /// Drops what lies before the position, and reads at least as much again as is left.
+    fn advance(&mut self) -> Result<()> {
+        self.bytes.drain(..std::mem::take(&mut self.at.offset));
+        let line = self.at.line;
+        if self.ended {
+            return Err(malformed(format!("a quote opens on line {line} and never closes")));
+        }
+        if self.bytes.len() >= MAX_ROW_BYTES {
+            return Err(malformed(format!(
+                "line {line} is longer than the limit of {} MiB, or a quote in it never closes",
+                MAX_ROW_BYTES >> 20
+            )));
+        }
+        let wanted = CHUNK_BYTES.max(self.bytes.len());
+        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
+        self.ended = read.map_err(unreadable)? < wanted;
+        if self.ended {
+            // DOS programs end a file with Ctrl-Z.
+            self.bytes.pop_if(|last| *last == 0x1A);
+            self.bytes.push(b'\n');
+        }
+        Ok(())
+    }
+
+    /// The text, less a last CR whose LF may be still to come.
+    fn text(&self) -> &[u8] {
+        self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes)
+    }
+
+    fn rest(&self) -> &[u8] {
+        &self.text()[self.at.offset..]
+    }
+
+    fn is_done(&self) -> bool {
+        self.ended && self.rest().is_empty()
+    }
+
+    fn skip_lines(&mut self, mut lines: usize) -> Result<()> {
+        while lines > 0 && !self.is_done() {
+            let Some(end) = line_end(self.rest()) else {
+                self.advance()?;
+                continue;
+            };
+            self.at = Position { offset: self.at.offset + end, line: self.at.line + 1 };
+            lines -= 1;
+        }
+        Ok(())
+    }
+
+    /// Reads on until there are enough lines to judge the file's form by.
+    fn fill_sample(&mut self) -> Result<()> {
+        while !self.ended && self.rest().len() < MAX_ROW_BYTES {
+            self.advance()?;
+            if count_lines(self.rest()) >= 32 {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rows of data in a file.
+pub struct Rows<'a> {
+    /// The header's cells, if there is one.
+    pub names: Option<Vec<String>>,
+    pub width: usize,
+    pub decimals: Decimals,
+    pub notes: Vec<String>,
+    /// The number of rows that were handed out.
+    pub count: usize,
+    window: Window<'a>,
+    separator: u8,
+    least_width: usize,
+    limit: Option<usize>,
+    cells: Vec<Span>,
+    lines: Vec<u64>,
+    /// The first row that starts with `Total`, and its line.
+    total: Option<(usize, u64)>,
+}
+
+impl<'a> Rows<'a> {
+    /// Works out the file's form, and moves to its first row of data.
+    pub fn open(source: impl Read + 'a, form: Form) -> Result<Self> {
+        let (source, at) = (encoding::open(source)?, Position { offset: 0, line: 1 });
+        let mut window = Window { source, bytes: Vec::new(), at, ended: false };
+        window.skip_lines(form.skip)?;
+        window.fill_sample()?;
+        let mut separator = form.separator;
+        // Excel's own way to name the separator.
+        if let [b's', b'e', b'p', b'=', named, b'\r' | b'\n', ..] = *window.rest() {
+            separator = separator.or(Some(named));
+            window.skip_lines(1)?;
+        }
+        let sample = match separator {
+            Some(separator) => Sample::new(window.text(), window.at, separator),
+            None => Sample::guess(window.text(), window.at),
+        };
+        let Sample { separator, width, .. } = sample;
+        if width > MAX_COLUMNS {
+            let message = format!("there are {width} columns, and the limit is {MAX_COLUMNS}");
+            return Err(malformed(message));
+        }
+        let Heading { names, records, notes } = Heading::read(&sample, form)?;
+        let least_width = sample.least_width();
+        let data = &sample.records[records..];
+        let decimals = Decimals::new(form.decimal, data, separator);
+        window.at = data.first().map_or(sample.end, |first| first.start);
+        Ok(Self {
+            names,
+            width,
+            decimals,
+            notes,
+            count: 0,
+            window,
+            separator,
+            least_width,
+            limit: form.rows,
+            cells: Vec::new(),
+            lines: Vec::new(),
+            total: None,
+        })
+    }
+
+    /// The next rows, or `None` after the last. A file with no rows is an error.
+    pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
+        self.cells.clear();
+        self.lines.clear();
+        while Some(self.count) != self.limit && !self.window.is_done() {
+            let (at, first) = (self.window.at, self.cells.len());
+            match split_record(self.window.text(), at, self.separator, &mut self.cells) {
+                Some(next) => {
+                    self.window.at = next;
+                    self.admit(first, at.line)?;
+                }
+                None if self.lines.is_empty() => self.window.advance()?,
+                None => break,
+            }
+        }
+        if self.lines.is_empty() {
+            return self.check_end().map(|()| None);
+        }
+        let (text, width) = (self.window.text(), self.width);
+        Ok(Some(Batch { text, cells: &self.cells, lines: &self.lines, width }))
+    }
+
+    /// Keeps the record whose cells start at `first` as a row, or drops it if it is empty.
+    #[inline]
+    fn admit(&mut self, first: usize, line: u64) -> Result<()> {
+        let cells = &self.cells[first..];
+        if cells.iter().all(Span::is_empty) {
+            self.cells.truncate(first);
+            return Ok(());
+        }
+        if cells.len() < self.least_width || !cells.iter().skip(self.width).all(Span::is_empty) {
+            return Err(self.ragged(cells, line));
+        }
+        let is_total = |word: &[u8]| cells[0].of(&self.window.bytes).eq_ignore_ascii_case(word);
+        if is_total(b"total") || is_total(b"totals") || is_total(b"grand total") {
+            self.total.get_or_insert((self.count, line));
+        }
+        self.cells.resize(first + self.width, Span::default());
+        self.lines.push(line);
+        self.count += 1;
+        Ok(())
+    }
+
+    #[cold]
+    fn ragged(&self, cells: &[Span], line: u64) -> crate::Error {
+        let (found, width, start) = (cells.len(), self.width, cells[0].of(self.window.text()));
+        let separator = match self.separator {
+            BLANKS => "spaces".to_owned(),
+            b'\t' => "tabs".to_owned(),
+            other => cell::quote([other]),
+        };
+        let other_fix = match self.count {
+            0 if self.names.is_none() => format!("option `skip` to {line} if it is a title"),
+            0 => "option `separator` if the cells are split wrongly".to_owned(),
+            count => format!("option `rows` to {count} if the table ends above it"),
+        };
+        malformed(format!(
+            "line {line}, which starts with {}, has {found} cell{} where the table has {width}, \
+             separated by {separator}; mend the line, or set {other_fix}",
+            cell::quote(start),
+            if found == 1 { "" } else { "s" },
+        ))
+    }
+
+    fn check_end(&self) -> Result<()> {
+        match (self.count, self.total) {
+            (0, _) if self.names.is_some() => Err(malformed("there is a header, but no rows")),
+            (0, _) => Err(malformed("there are no rows")),
+            (count, Some((row, line))) if row > 0 && row + 1 == count && self.limit.is_none() => {
+                Err(malformed(format!(
+                    "line {line} looks like a row of totals; set option `rows` to {row} to leave \
+                     it out, or to {count} to keep it"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Some consecutive rows.
+pub struct Batch<'a> {
+    text: &'a [u8],
+    cells: &'a [Span],
+    lines: &'a [u64],
+    width: usize,
+}
+
+impl<'a> Batch<'a> {
+    /// The cells of one column, each with the line on which its row starts.
+    pub fn column(&self, column: usize) -> impl Iterator<Item = (&'a [u8], u64)> {
+        let rows = self.cells.chunks_exact(self.width).zip(self.lines);
+        rows.map(move |(cells, &line)| (cells[column].of(self.text), line))
+    }
+}
