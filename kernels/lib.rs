@@ -18,7 +18,16 @@
 
 pub mod table;
 
+mod histogram;
+mod information;
+mod packed;
+mod shuffle;
+mod spread;
+
+pub use histogram::{Bins, bincount, histogram};
+pub use information::{PermutationTest, Significance, Strata, joint_counts, mutual_information};
 pub use kernelsmith_core::*;
+pub use shuffle::{permutation, shuffled};
 
 /// The names that nearly every program needs.
 pub mod prelude {

@@ -28,5 +28,9 @@ macro_rules! on_every_device {
     )+};
 }
 
+mod counting;
 mod design;
+mod draws;
+mod information;
+mod shuffling;
 mod table;

@@ -1,0 +1,137 @@
+//! The edges of bins: NumPy's arithmetic for even ones, and the form in which a kernel reads them.
+
+use std::any::{Any, TypeId};
+
+use crate::{Error, ErrorKind, Number, Result, bf16, f16};
+
+/// A floating-point format whose values an `f64` holds exactly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Precision {
+    Half,
+    Brain,
+    Single,
+    Double,
+}
+
+impl Precision {
+    /// The format of `T`, if it is a float.
+    fn of<T: 'static>() -> Option<Self> {
+        let formats = [
+            (TypeId::of::<f16>(), Self::Half),
+            (TypeId::of::<bf16>(), Self::Brain),
+            (TypeId::of::<f32>(), Self::Single),
+            (TypeId::of::<f64>(), Self::Double),
+        ];
+        formats.into_iter().find(|(id, _)| *id == TypeId::of::<T>()).map(|(_, format)| format)
+    }
+
+    /// The format in which a kernel compares values of `T`: `f32` if that holds them all.
+    pub fn to_compare<T: 'static>() -> Self {
+        let narrow = size_of::<T>() < 4 || Self::of::<T>() == Some(Self::Single);
+        if narrow { Self::Single } else { Self::Double }
+    }
+
+    /// Rounds once, to nearest. The half types' own conversions may round twice, through `f32`.
+    fn round(self, value: f64) -> f64 {
+        let to_grid = |digits: i32, least_exponent: i32| {
+            let exponent = (value.to_bits() >> 52 & 0x7FF) as i32 - 1023;
+            let spacing = 2f64.powi(exponent.max(least_exponent) - digits);
+            (value / spacing).round_ties_even() * spacing
+        };
+        match self {
+            Self::Half if value.is_finite() => f16::from_f64(to_grid(10, -14)).into(),
+            Self::Brain if value.is_finite() => bf16::from_f64(to_grid(7, -126)).into(),
+            Self::Single => (value as f32).into(),
+            _ => value,
+        }
+    }
+}
+
+fn to_f64<R: Number>(value: R) -> f64 {
+    let value: &dyn Any = &value;
+    macro_rules! first_match {
+        ($($exact:ty),+; $($wide:ty),+) => {
+            None$(.or(value.downcast_ref::<$exact>().map(|&it| f64::from(it))))+
+                $(.or(value.downcast_ref::<$wide>().map(|&it| it as f64)))+
+        };
+    }
+    first_match!(f64, f32, f16, bf16, i8, i16, i32, u8, u16, u32; i64, u64).unwrap_or(f64::NAN)
+}
+
+pub(super) fn refuse<T>(reason: String) -> Result<T> {
+    Err(Error::new(ErrorKind::Argument, format!("histogram: {reason}")))
+}
+
+/// The edges that `numpy.histogram` gives an array of `T`.
+///
+/// It computes them in the precision of the bounds, and rounds them to the type of the result.
+/// Bounds of `f64` or an integer type act as Python's numbers, which leave that type to the array.
+pub(super) fn even<T: Number, R: Number>(bins: usize, low: R, high: R) -> Result<Vec<f64>> {
+    let working = Precision::of::<R>().unwrap_or(Precision::Double);
+    let result = match (working, Precision::of::<T>()) {
+        (Precision::Double, values) => values.unwrap_or(Precision::Double),
+        (bounds, Some(values)) if bounds == values => values,
+        (bounds, None) if size_of::<T>() == 1 => bounds,
+        _ => Precision::to_compare::<T>(),
+    };
+    let round = |value| working.round(value);
+    let (mut first, mut last) = (to_f64(low), to_f64(high));
+    if !(first.is_finite() && last.is_finite() && first <= last) {
+        return refuse(format!("the range {low}..={high} must be finite and must not descend"));
+    }
+    if first == last {
+        (first, last) = (round(first - 0.5), round(last + 0.5));
+    }
+    let step = round(round(last - first) / round(bins as f64));
+    let mut edges = Vec::new();
+    if edges.try_reserve_exact(bins + 1).is_err() {
+        let message = format!("histogram: no memory for the edges of {bins} bins");
+        return Err(Error::new(ErrorKind::OutOfMemory, message));
+    }
+    for k in 0..=bins {
+        let edge = if k < bins { round(round(round(k as f64) * step) + first) } else { last };
+        let edge = result.round(edge);
+        if !edge.is_finite() || edges.last().is_some_and(|&previous| previous >= edge) {
+            return refuse(format!(
+                "{low}..={high} has no {bins} bins with distinct, finite edges at this precision; \
+                 use fewer bins, or give the edges to `Bins::from_edges`"
+            ));
+        }
+        edges.push(edge);
+    }
+    Ok(edges)
+}
+
+/// Edges as `Intervals` in `binning.cuh` takes them.
+#[derive(Clone, Debug)]
+pub(super) struct Ruler {
+    /// Values of the compared format that divide its values just as the true edges do.
+    pub marks: Vec<f64>,
+    pub scale: f64,
+    /// How far, in bins, the kernel's guess can be from the truth. Infinite if it is useless.
+    pub margin: f64,
+}
+
+impl Ruler {
+    pub fn new(edges: &[f64], format: Precision) -> Self {
+        let bins = edges.len() - 1;
+        let mark = |(k, &edge): (usize, &f64)| match edge as f32 {
+            _ if format == Precision::Double => edge,
+            near if k < bins && f64::from(near) < edge => near.next_up().into(),
+            near if k == bins && f64::from(near) > edge => near.next_down().into(),
+            near => near.into(),
+        };
+        let marks: Vec<f64> = edges.iter().enumerate().map(mark).collect();
+        let scale = format.round(bins as f64 / (marks[bins] - marks[0]));
+        let error = |(k, &mark): (usize, &f64)| {
+            let guess = format.round(format.round(mark - marks[0]) * scale);
+            if guess.is_nan() { f64::INFINITY } else { (guess - k as f64).abs() }
+        };
+        // The slack covers the rounding of the kernel's own test, with or without a fused multiply.
+        let epsilon = if format == Precision::Double { f64::EPSILON } else { f32::EPSILON.into() };
+        let slack = 2.0 * epsilon * (bins + 1) as f64;
+        let margin = marks.iter().enumerate().map(error).fold(0.0, f64::max) + slack;
+        let useful = scale > 0.0 && margin < bins as f64 / 4.0;
+        Self { marks, scale, margin: if useful { margin } else { f64::INFINITY } }
+    }
+}

@@ -1,0 +1,117 @@
+// Reads the values and adds each to its bin. `plan.rs` chooses the method and the sizes.
+
+namespace histogram {
+
+enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT };
+
+template <class Total> struct AmountFor { using Type = u32; };
+template <> struct AmountFor<double> { using Type = double; };
+
+// Part number `part` of the `parts` that share one row.
+template <class T, class Weight> struct Piece {
+    const T* values;
+    const Weight* weights;
+    u64 len;
+    u32 part, parts;
+
+    // Calls `visit(value, 1)`, reading 16 bytes at a time between the row's ragged ends.
+    template <class Visit> __device__ __forceinline__ void each(u32, Visit visit) const {
+        constexpr int WIDTH = 16 / sizeof(T);
+        using Words = ks::Pack<u32, 4>;
+        u64 head = min(len, u64(-size_t(values) % 16 / sizeof(T)));
+        u64 packs = (len - head) / WIDTH;
+        const Words* aligned = (const Words*)(values + head);
+        spread::stream<4>(
+            spread::over_parts(packs, part, parts), [&](u64 at) { return aligned[at]; },
+            [&](u64, const Words& words) {
+                T items[WIDTH];
+                memcpy(items, &words, 16);
+#pragma unroll
+                for (int k = 0; k < WIDTH; ++k) visit(items[k], 1u);
+            });
+        if (part != 0) return;
+        for (u64 at : spread::over_block(len - packs * WIDTH))
+            visit(values[at < head ? at : at + packs * WIDTH], 1u);
+    }
+
+    // Calls `visit(value, weight)`.
+    template <class Visit> __device__ __forceinline__ void each(double, Visit visit) const {
+        struct Pair {
+            T value;
+            Weight weight;
+        };
+        spread::stream<8>(
+            spread::over_parts(len, part, parts),
+            [&](u64 at) { return Pair{values[at], weights[at]}; },
+            [&](u64, const Pair& pair) { visit(pair.value, double(pair.weight)); });
+    }
+};
+
+template <class Amount, bool MERGE_RUNS, class Piece, class Binner, class Table>
+__device__ __forceinline__ void fill(const Piece& piece, Binner& bin_of, Table table) {
+    table.clear();
+    __syncthreads();
+    if constexpr (MERGE_RUNS) {
+        Runs<Table, Amount> runs{table, bin_of.bins};
+        piece.each(Amount(), [&](auto value, Amount amount) { runs.add(bin_of(value), amount); });
+        runs.finish();
+    } else {
+        piece.each(Amount(), [&](auto value, Amount amount) { table.add(bin_of(value), amount); });
+    }
+    __syncthreads();
+    table.flush();
+}
+
+// A byte has so few values that it pays to count those, and to find their bins afterwards.
+template <class T, class Weight, class Binner>
+__device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Binner& bin_of,
+                                              Copies<u32, u64> table) {
+    table.clear();
+    __syncthreads();
+    piece.each(0u, [&](T value, u32 one) { table.add((unsigned char)value, one); });
+    __syncthreads();
+    for (u64 byte : spread::over_block(256)) {
+        u32 count = table.sum_of(u32(byte));
+        u32 bin = count ? bin_of(T(byte)) : bin_of.bins;
+        if (bin < bin_of.bins) atomicAdd(table.totals + bin, u64(count));
+    }
+}
+
+// Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. `size` is the
+// table's: the bits of its copies or slots, or the bins of a slice.
+template <int METHOD, class T, class Weight, class Binner, class Total>
+__device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
+                                      Binner bin_of, u32 size, Total* totals, u64* alarm) {
+    using Amount = typename AmountFor<Total>::Type;
+    extern __shared__ double table_memory[];
+    Amount* counters = (Amount*)table_memory;
+    constexpr bool WEIGHTED = sizeof(Amount) == sizeof(double);
+    u32 bins = bin_of.bins;
+    if constexpr (METHOD == DIRECT) {
+        for (u64 at : spread::over_grid(rows * len)) {
+            u32 bin = bin_of(values[at]);
+            Total amount = 1;
+            if constexpr (WEIGHTED) amount = double(weights[at]);
+            if (bin < bins) atomicAdd(totals + at / len * bins + bin, amount);
+        }
+    } else {
+        for (u64 row = blockIdx.y; row < rows; row += gridDim.y) {
+            Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x, gridDim.x};
+            Total* out = totals + row * bins;
+            if constexpr (METHOD == BYTES) {
+                fill_by_bytes(piece, bin_of, {counters, 256, size, out});
+            } else if constexpr (METHOD == COPIES) {
+                fill<Amount, WEIGHTED>(piece, bin_of, Copies<Amount, Total>{counters, bins, size, out});
+            } else if constexpr (METHOD == HALVES) {
+                u32 first = blockIdx.z * size;
+                fill<Amount, true>(piece, bin_of, Halves{counters, first, min(size, bins - first), out});
+            } else {
+                fill<Amount, true>(piece, bin_of, Cache<Amount, Total>{counters, bins, size, out});
+            }
+            __syncthreads();
+        }
+    }
+    bin_of.report(alarm);
+}
+
+}  // namespace histogram
