@@ -1,0 +1,68 @@
+//! The first calls of new kernels, in the order of first_call.py, and then calls on new shapes.
+
+use std::time::Instant;
+
+use kernelsmith::Result;
+use kernelsmith::prelude::*;
+
+use crate::data::hash;
+use crate::harness::{Outcome, line};
+
+const LEN: usize = 1024;
+const NEW_SHAPES: usize = 200;
+
+elementwise! {
+    fn square0<T: Float>(x: T) -> (y: T) { "y = x * x + 0;" }
+    fn square1<T: Float>(x: T) -> (y: T) { "y = x * x + 1;" }
+    fn square2<T: Float>(x: T) -> (y: T) { "y = x * x + 2;" }
+}
+
+reduction! {
+    fn norm<T: Float>(x: T) -> T { map: "x * x", reduce: "a + b", identity: "0" }
+}
+
+pub fn run(state: &str) -> Outcome {
+    let device = Device::auto()?;
+    let x = Array::from_slice(&device, &[1f32; LEN])?;
+    device.synchronize()?;
+    let time = |name: &str, call: &dyn Fn() -> Result<Vec<f32>>, expected: &[f32]| -> Outcome {
+        let start = Instant::now();
+        let found = call()?;
+        let seconds = start.elapsed().as_secs_f64();
+        if found != expected {
+            return Err(format!("first_call/{state}_{name} is wrong").into());
+        }
+        println!("{}", line(&format!("first_call/{state}_{name}"), &device, seconds));
+        Ok(())
+    };
+    time("elementwise_0", &|| square0(&x)?.to_vec(), &[1.0; LEN])?;
+    time("elementwise_1", &|| square1(&x)?.to_vec(), &[2.0; LEN])?;
+    time("elementwise_2", &|| square2(&x)?.to_vec(), &[3.0; LEN])?;
+    time("reduction", &|| Ok(vec![norm(&x)?]), &[LEN as f32])?;
+    if state == "cold" { new_shapes(&device) } else { Ok(()) }
+}
+
+/// Maps and reduces arrays of many shapes. Each compilation leaves a file in the empty cache.
+fn new_shapes(device: &Device) -> Outcome {
+    let cache = std::env::var_os("KERNELSMITH_CACHE_DIR");
+    let cache = cache.ok_or("set KERNELSMITH_CACHE_DIR to an empty folder, as run.py does")?;
+    let ones = Array::from_slice(device, &vec![1f32; 1 << 20])?;
+    let (before, start) = (std::fs::read_dir(&cache)?.count(), Instant::now());
+    for case in 0..NEW_SHAPES {
+        let rank = 1 + case % 4;
+        let extent = |axis| 2 + hash((4 * case + axis) as u64) as usize % ((1 << (20 / rank)) - 1);
+        let shape: Vec<_> = (0..rank).map(extent).collect();
+        let x = ones.slice(s![..shape.iter().product::<usize>()])?.reshape(&shape)?;
+        let axis = case / 4 % rank;
+        let sums = norm::along::<f32>(&[axis], square0::<f32>(&x)?)?.to_vec()?;
+        if sums != vec![shape[axis] as f32; x.len() / shape[axis]] {
+            return Err(format!("the sums of {shape:?} along axis {axis} are wrong").into());
+        }
+    }
+    let seconds = start.elapsed().as_secs_f64() / NEW_SHAPES as f64;
+    let compiles = std::fs::read_dir(&cache)?.count() - before;
+    let mut line = line("first_call/cold_new_shape", device, seconds);
+    line["note"] = format!("{compiles} compiles for {NEW_SHAPES} shapes").into();
+    println!("{line}");
+    Ok(())
+}
