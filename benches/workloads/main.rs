@@ -9,8 +9,11 @@
 mod data;
 mod first_call;
 mod harness;
+mod histograms;
+mod information;
 mod launches;
 mod maps;
+mod orderings;
 mod reductions;
 mod sweep;
 
@@ -23,11 +26,15 @@ use crate::harness::{Harness, Outcome, Size};
 /// The starts of the names in a group of workloads, and the function that runs them.
 type Group = (&'static [&'static str], fn(&Harness) -> Outcome);
 
-const ON_BOTH_DEVICES: &[Group] =
-    &[(&["limit/", "map/"], maps::run), (&["reduce/"], reductions::run)];
+const ON_BOTH_DEVICES: &[Group] = &[
+    (&["limit/", "map/"], maps::run),
+    (&["reduce/"], reductions::run),
+    (&["hist/"], histograms::run),
+    (&["shuffle/"], orderings::shuffles),
+];
 /// These go first, while nothing else has warmed or filled the device.
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run)];
-const ON_THE_GPU: &[Group] = &[(&["sweep/"], sweep::run)];
+const ON_THE_GPU: &[Group] = &[(&["mi/"], information::run), (&["sweep/"], sweep::run)];
 
 fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.

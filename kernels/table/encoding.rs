@@ -68,7 +68,7 @@ impl<R: Read> Utf16<R> {
         let damaged = || io::Error::new(io::ErrorKind::InvalidData, "the UTF-16 text is damaged");
         let mut chunk = std::mem::take(&mut self.pending);
         let more = self.bytes.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)? == CHUNK;
-        if chunk.len() % 2 != 0 {
+        if !chunk.len().is_multiple_of(2) {
             return Err(damaged());
         }
         let mut units: Vec<_> =

@@ -84,7 +84,7 @@ fn find_column(names: &[Option<&str>], column: &str) -> Result<usize> {
             format!("columns {first} and {second} are both called `{wanted}`; give the number")
         }
         [] => {
-            let mut known: Vec<_> = names.iter().flatten().map(|name| cell::quote(name)).collect();
+            let mut known: Vec<_> = names.iter().flatten().map(cell::quote).collect();
             if known.len() > 20 {
                 known.splice(20.., ["…".to_owned()]);
             }
