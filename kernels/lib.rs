@@ -21,16 +21,20 @@ pub mod table;
 mod histogram;
 mod information;
 mod packed;
+mod running;
 mod shuffle;
+mod sort;
 mod spread;
 
 pub use histogram::{Bins, bincount, histogram};
 pub use information::{PermutationTest, Significance, Strata, joint_counts, mutual_information};
 pub use kernelsmith_core::*;
+pub use running::{cumsum, cumsum_axis, extract};
 pub use shuffle::{permutation, shuffled};
+pub use sort::{Side, argsort, quantile, searchsorted, sort};
 
 /// The names that nearly every program needs.
 pub mod prelude {
     pub use crate::{Array, Device, Element, Float, Integer, Launch, NewAxis, Number, s};
-    pub use crate::{elementwise, raw_kernel, reduction};
+    pub use crate::{elementwise, raw_kernel, reduction, scan};
 }

@@ -32,5 +32,8 @@ mod counting;
 mod design;
 mod draws;
 mod information;
+mod macros;
+mod scan;
 mod shuffling;
+mod sort;
 mod table;

@@ -107,6 +107,11 @@ pub unsafe trait Described {
 )]
 pub trait Element: Described + Copy + Send + Sync + 'static {}
 
+/// The description of `T`. The macros go through this so that rustc's error names [`Element`].
+pub const fn describe<T: Element>() -> &'static ElementType {
+    T::TYPE
+}
+
 /// An element that has a sum and a mean, of the types that NumPy gives them.
 pub trait Summable: Element {
     /// 64 bits wide for `bool` and the integers, and otherwise `Self`.

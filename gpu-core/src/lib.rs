@@ -29,11 +29,11 @@ pub use num_complex::Complex;
 pub mod __private {
     pub use crate::array::{Argument, RawArray, input, scalar, source, target, typed};
     pub use crate::compile::Snippet;
-    pub use crate::element::{Described, ElementType, Field, Kind};
+    pub use crate::element::{Described, ElementType, Field, Kind, describe};
     pub use crate::kernel::definition::{
         Definition, Fold, Form, Generic, Instance, Parameter, Role,
     };
     pub use crate::kernel::variants::Variants;
-    pub use crate::kernel::{elementwise, kernel, raw, reduce_all, reduce_along};
-    pub use kernelsmith_macros::{elementwise, raw_kernel, reduction};
+    pub use crate::kernel::{elementwise, kernel, raw, reduce_all, reduce_along, scan};
+    pub use kernelsmith_macros::{elementwise, raw_kernel, reduction, scan};
 }

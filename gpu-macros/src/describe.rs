@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Type};
 
-use crate::kernel::{Code, Fold, Form, Signature, State};
+use crate::kernel::{Code, Fold, Form, Macro, Signature, State};
 use crate::names;
 use crate::snippet::Snippet;
 
@@ -21,7 +21,7 @@ pub fn kernel(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
 
 /// An expression for the `&'static ElementType` of `ty`.
 pub fn element_type(ty: &Type, private: &TokenStream) -> TokenStream {
-    quote!(<#ty as #private::Described>::TYPE)
+    quote!(#private::describe::<#ty>())
 }
 
 fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> TokenStream {
@@ -44,7 +44,10 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
         }
         Form::Fold(fields) => {
             let fields = fold(fields, private);
-            quote!(Reduction(#fields))
+            match signature.called {
+                Macro::Scan => quote!(Scan(#fields)),
+                _ => quote!(Reduction(#fields)),
+            }
         }
     };
     quote! {
@@ -112,7 +115,8 @@ fn optional_snippet(snippet: Option<&Snippet>, private: &TokenStream) -> TokenSt
     optional(snippet.map(|snippet| snippet.describe(private)))
 }
 
-fn optional(value: Option<TokenStream>) -> TokenStream {
+/// An expression for an `Option`.
+pub fn optional(value: Option<TokenStream>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),

@@ -134,6 +134,7 @@ impl<'a> Expansion<'a> {
                 returns: quote!(#result),
                 launch: quote!(#private::reduce_all(#kernel, &#arguments)),
             },
+            Macro::Scan => self.scan_entry(false, false),
             Macro::Raw => Entry {
                 leading: Some(quote!(#launch: #library::Launch,)),
                 returns: quote!(()),
@@ -158,6 +159,38 @@ impl<'a> Expansion<'a> {
                     launch: quote!(#private::reduce_along(#kernel, #axes, &#arguments)),
                 },
             )],
+            Macro::Scan => vec![
+                (
+                    "exclusive",
+                    "Leaves each element out of its own result.",
+                    self.scan_entry(true, false),
+                ),
+                (
+                    "along",
+                    "Scans each line along `axis` by itself, and keeps the shape.",
+                    self.scan_entry(false, true),
+                ),
+                (
+                    "exclusive_along",
+                    "Scans along `axis`, and leaves each element out of its own result.",
+                    self.scan_entry(true, true),
+                ),
+            ],
+        }
+    }
+
+    fn scan_entry(&self, is_exclusive: bool, has_axis: bool) -> Entry {
+        let Self { library, private, .. } = self;
+        let result = &self.signature.result;
+        let [kernel, arguments, axis] = ["kernel", "arguments", "axis"].map(local);
+        let along = describe::optional(has_axis.then(|| quote!(#axis)));
+        Entry {
+            leading: has_axis.then(|| quote!(#axis: ::core::primitive::usize,)),
+            returns: quote!(#library::Array<#result>),
+            launch: quote! {
+                #private::scan(#kernel, #along, #is_exclusive, &#arguments)
+                    .map(|output| #private::typed(output))
+            },
         }
     }
 

@@ -9,13 +9,14 @@ use crate::snippet::Snippet;
 pub enum Macro {
     Elementwise,
     Reduction,
+    Scan,
     Raw,
 }
 
 impl Macro {
     /// Whether the body is a list of `map`, `reduce` and so on.
     pub fn folds(self) -> bool {
-        self == Self::Reduction
+        matches!(self, Self::Reduction | Self::Scan)
     }
 }
 

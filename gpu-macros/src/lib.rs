@@ -29,6 +29,12 @@ pub fn reduction(input: TokenStream) -> TokenStream {
     expand::call(Macro::Reduction, input.into()).into()
 }
 
+/// The implementation of `kernelsmith::scan!`.
+#[proc_macro]
+pub fn scan(input: TokenStream) -> TokenStream {
+    expand::call(Macro::Scan, input.into()).into()
+}
+
 /// The implementation of `kernelsmith::raw_kernel!`.
 #[proc_macro]
 pub fn raw_kernel(input: TokenStream) -> TokenStream {

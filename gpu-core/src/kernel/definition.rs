@@ -50,6 +50,8 @@ pub enum Form {
     },
     /// `reduction!`.
     Reduction(Fold),
+    /// `scan!`.
+    Scan(Fold),
     /// `raw_kernel!` with a body.
     Raw {
         /// The statements of the `__global__` function.
@@ -59,7 +61,7 @@ pub enum Form {
     },
 }
 
-/// The expressions of a reduction.
+/// The expressions of a reduction or a scan.
 pub struct Fold {
     /// The C type of the state, if it is a preamble's and not a Rust type.
     pub state: Option<Snippet>,

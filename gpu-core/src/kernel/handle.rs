@@ -3,7 +3,7 @@
 use super::definition::{Definition, Form, Instance};
 use super::plan::{Hardware, Variant};
 use super::variants::Compiled;
-use super::{elementwise, raw, reduction};
+use super::{elementwise, raw, reduction, scan};
 use crate::compile::{Program, nvrtc};
 use crate::device::Device;
 use crate::error::Result;
@@ -60,6 +60,7 @@ impl Kernel {
         match self.definition.form {
             Form::Elementwise { .. } => elementwise::usual_variant(*self, hardware),
             Form::Reduction(_) => reduction::usual_variant(*self, hardware),
+            Form::Scan(_) => scan::usual_variant(*self, hardware),
             Form::Raw { .. } => Variant::default(),
         }
     }
@@ -68,6 +69,7 @@ impl Kernel {
         match &self.definition.form {
             Form::Elementwise { body } => elementwise::program(*self, body, variant),
             Form::Reduction(fold) => reduction::program(*self, fold, variant),
+            Form::Scan(fold) => scan::program(*self, fold, variant),
             Form::Raw { body, launch_bounds } => raw::program(*self, body, launch_bounds.as_ref()),
         }
     }

@@ -211,7 +211,7 @@ pub(super) fn state_bytes(
     device: &Device,
     function: &dyn Function,
 ) -> Result<usize> {
-    let Form::Reduction(fold) = &kernel.definition.form else { return Ok(0) };
+    let (Form::Reduction(fold) | Form::Scan(fold)) = &kernel.definition.form else { return Ok(0) };
     if let Some(state) = state_type(kernel, fold) {
         return Ok(state.size);
     }
@@ -287,12 +287,11 @@ impl Source {
         function("ks_state", "ks_map", &parameter_list(operands), Some(&fold.map));
         function("ks_state", "ks_reduce", "const ks_state a, const ks_state b", Some(&fold.reduce));
         function("ks_state", "ks_identity", "", Some(&fold.identity));
-        function(
-            "ks_result",
-            "ks_finish",
-            "const ks_state a, const long long n",
-            fold.finish.as_ref(),
-        );
+        let known = match kernel.definition.form {
+            Form::Scan(_) => "const ks_state a, const long long n, const long long i",
+            _ => "const ks_state a, const long long n",
+        };
+        function("ks_result", "ks_finish", known, fold.finish.as_ref());
         program.push("};");
         if fold.state.is_some() {
             program.push(

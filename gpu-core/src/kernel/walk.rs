@@ -25,7 +25,7 @@ impl Kernel {
         *definition.variants.counts.get_or_init(|| {
             let snippet = match &definition.form {
                 Form::Elementwise { body } | Form::Raw { body, .. } => body,
-                Form::Reduction(fold) => &fold.map,
+                Form::Reduction(fold) | Form::Scan(fold) => &fold.map,
             };
             let in_macro = |preamble: &Snippet| {
                 preamble.text.contains("define") && mentions(preamble.text, "i")

@@ -40,7 +40,7 @@ pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
     let form = match called {
         Macro::Elementwise => Form::Elementwise { body: statements(block)? },
         Macro::Raw => Form::Raw { body: statements(block)?, launch_bounds },
-        Macro::Reduction => {
+        Macro::Reduction | Macro::Scan => {
             let fields =
                 |input: ParseStream| fold(input, block.span, &function.generics, &preambles);
             Form::Fold(Box::new(fields.parse2(block.tokens.clone())?))

@@ -5,12 +5,14 @@
 
 mod map;
 mod reduce;
+mod scan;
 mod space;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use map::MapPlan;
 pub(crate) use reduce::ReducePlan;
+pub(crate) use scan::ScanPlan;
 pub(crate) use space::{Axis, Space, Track, Usage};
 
 use crate::device::{Class, Device};
@@ -75,6 +77,8 @@ pub(crate) enum Walk {
     Tiles,
     Rows,
     Columns,
+    Lines,
+    Chain,
 }
 
 /// How one operand is reached along the axis that packs follow.

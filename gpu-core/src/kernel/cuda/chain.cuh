@@ -1,0 +1,239 @@
+// A scan of long lines in one pass: each block scans a tile, and learns the state before it from
+// what earlier blocks publish while they run. Blocks start in order, so none waits for ever.
+//
+// The tiles of a line form groups of 32. A tile publishes its total. The last of a group publishes
+// the group's total, and later the state at its end. The state before a tile is then
+//
+//     (the end of some earlier group, and each group after it in turn) and (the tiles of its own).
+//
+// Ends are computed the same way, so the bits do not depend on which end a tile happened to find.
+
+namespace ks {
+
+// Scans across the lanes of a warp.
+template <class Fold> struct Warp {
+    typedef typename Fold::ks_state State;
+
+    static KS_DEVICE int lane() { return threadIdx.x % 32; }
+
+    static KS_DEVICE State from_lane(const State& state, int source) {
+        Words<State> value(state);
+        KS_UNROLL
+        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_sync(~0u, value.words[word], source);
+        return value.state;
+    }
+
+    static KS_DEVICE State from_below(const State& state, int distance) {
+        Words<State> value(state);
+        KS_UNROLL
+        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_up_sync(~0u, value.words[word], distance);
+        return value.state;
+    }
+
+    // The fold of the lanes before this one. `total` gets that of the first LANES.
+    template <int LANES = 32> static KS_DEVICE State before(State state, State& total) {
+        KS_UNROLL
+        for (int distance = 1; distance < LANES; distance *= 2) {
+            State earlier = from_below(state, distance);
+            if (lane() >= distance) state = Fold::ks_reduce(earlier, state);
+        }
+        total = from_lane(state, LANES - 1);
+        state = from_below(state, 1);
+        return lane() == 0 ? Fold::ks_identity() : state;
+    }
+};
+
+// The published states of one line: an entry for each tile, then one for each group. Every 32 bits
+// of a state share a 64-bit word with the entry's meaning, so no fence is needed.
+template <class Fold> struct Ledger {
+    typedef typename Fold::ks_state State;
+    enum Meaning { NOTHING, TOTAL, END };
+    static constexpr int WORDS = Words<State>::COUNT;
+
+    struct Entry {
+        Words<State> value;
+        unsigned meaning;
+    };
+
+    unsigned long long* words;
+    int tiles;
+
+    KS_DEVICE void publish(int entry, Meaning meaning, const State& state) const {
+        Words<State> value(state);
+        KS_UNROLL
+        for (int word = 0; word < WORDS; ++word) {
+            unsigned long long* at = words + (long long)entry * WORDS + word;
+            unsigned long long bits = (unsigned long long)meaning << 32 | value.words[word];
+#ifdef KERNELSMITH_CPU
+            __atomic_store_n(at, bits, __ATOMIC_RELAXED);
+#else
+            *(volatile unsigned long long*)at = bits;
+#endif
+        }
+    }
+
+    // An entry that is only partly written means NOTHING.
+    KS_DEVICE Entry peek(int entry) const {
+        Entry found;
+        KS_UNROLL
+        for (int word = 0; word < WORDS; ++word) {
+            const unsigned long long* at = words + (long long)entry * WORDS + word;
+#ifdef KERNELSMITH_CPU
+            unsigned long long bits = __atomic_load_n(at, __ATOMIC_RELAXED);
+#else
+            unsigned long long bits = *(const volatile unsigned long long*)at;
+#endif
+            found.value.words[word] = unsigned(bits);
+            found.meaning = word == 0 || found.meaning == bits >> 32 ? unsigned(bits >> 32) : NOTHING;
+        }
+        return found;
+    }
+
+    static KS_DEVICE void pause() {
+#if defined(KERNELSMITH_CPU) || __CUDA_ARCH__ >= 700
+        __nanosleep(50);
+#endif
+    }
+
+    // Publishes a tile's total and returns the state before the tile. One whole warp calls it.
+    KS_DEVICE State exchange(int tile, const State& total) const {
+        const int lane = Warp<Fold>::lane(), group = tile / 32, member = tile % 32;
+        const bool closes_group = member == 31;
+        if (lane == 0) publish(tile, TOTAL, total);
+
+        // Each lane watches one tile of this group, and one of the groups that lead up to it.
+        const int near_tile = group * 32 + lane, far_group = group - 31 + lane;
+        Entry near = {Words<State>(lane == member ? total : Fold::ks_identity()), TOTAL};
+        Entry far = {Words<State>(Fold::ks_identity()), lane == 31 ? TOTAL : END};
+        const bool watches_far = far_group >= 0 && lane < 31;
+        if (lane < member) near = peek(near_tile);
+        if (watches_far) far = peek(tiles + far_group);
+
+        while (__any_sync(~0u, near.meaning == NOTHING)) {
+            pause();
+            if (near.meaning == NOTHING) near = peek(near_tile);
+            if (far.meaning == NOTHING) far = peek(tiles + far_group);
+        }
+        State group_total = total;
+        State in_group = Warp<Fold>::from_lane(Warp<Fold>::before(near.value.state, group_total), member);
+        if (closes_group && lane == 0) publish(tiles + group, TOTAL, group_total);
+        if (lane == 31) far.value.state = group_total;
+
+        // Wait until the nearest end has no gap after it.
+        unsigned ends;
+        while ((ends = __ballot_sync(~0u, far.meaning == END)) <= __ballot_sync(~0u, far.meaning == NOTHING)) {
+            pause();
+            if (watches_far && (ends == 0 || far.meaning == NOTHING)) far = peek(tiles + far_group);
+        }
+        int source = 31 - __clz(ends);
+        State end = Warp<Fold>::from_lane(far.value.state, source), start = end;
+        KS_NO_UNROLL
+        while (++source < 32) {
+            start = end;
+            end = Fold::ks_reduce(start, Warp<Fold>::from_lane(far.value.state, source));
+        }
+        if (closes_group && lane == 0) publish(tiles + group, END, end);
+        return Fold::ks_reduce(start, in_group);
+    }
+};
+
+// A warp takes UNROLL rows of 32 packs, which are adjacent, so nothing is turned in shared memory.
+template <class Plan> struct Chain {
+    typedef typename Plan::Index Index;
+    static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL, WARPS = Plan::THREADS / 32, ROW = 32 * WIDTH;
+
+    Scan<Plan> scan;
+
+    template <class Fold, class Result, class... Operands>
+    KS_DEVICE void walk(const Result& result, const Operands&... operands) const {
+        typedef typename Fold::ks_state State;
+        Index line_number, tile = scan.lines.divide(blockIdx.x, line_number);
+        const Place<Plan> line = scan.line(line_number);
+        const Index first = (tile * WARPS + threadIdx.x / 32) * (UNROLL * ROW) + threadIdx.x % 32 * WIDTH;
+        const Index packed_length = scan.length & -WIDTH;
+        Place<Plan> places[UNROLL];
+        scan.template spread<UNROLL>(places, line, first, ROW, packed_length);
+
+        Words<State> states[UNROLL][WIDTH];
+        State total = scan_in_warp<Fold>(states, places, operands.template load<WIDTH, UNROLL>(places)...);
+        State start = state_before_warp<Fold>(total, line_number, int(tile));
+
+        auto results = result.template load<WIDTH, UNROLL>(places);
+        KS_UNROLL
+        for (int row = 0; row < UNROLL; ++row) {
+            if (!places[row].inside) continue;
+            KS_UNROLL
+            for (int item = 0; item < WIDTH; ++item) {
+                State state = Fold::ks_reduce(start, states[row][item].state);
+                results.at(row, item) = Fold::ks_finish(state, scan.length, first + row * ROW + item);
+            }
+        }
+        results.store(places);
+
+        // The line's last thread takes the elements that fill no pack.
+        if (WIDTH > 1 && tile == scan.span - 1 && threadIdx.x == Plan::THREADS - 1) {
+            State state = Fold::ks_reduce(start, total);
+            KS_NO_UNROLL
+            for (Index at = packed_length; at < scan.length; ++at) scan.template advance<Fold, 1>(state, line, at, result, operands...);
+        }
+    }
+
+    // Gives each element its state from the start of the warp's part, and returns that part's total.
+    template <class Fold, class State, class... Loaded>
+    KS_DEVICE State scan_in_warp(Words<State> (&states)[UNROLL][WIDTH], const Place<Plan>* places, Loaded&&... loaded) const {
+        State total = Fold::ks_identity();
+        KS_UNROLL
+        for (int row = 0; row < UNROLL; ++row) {
+            State own = Fold::ks_identity(), row_total = own;
+            KS_UNROLL
+            for (int item = 0; item < WIDTH; ++item) {
+                State mapped = places[row].inside ? Fold::ks_map(loaded.at(row, item)...) : Fold::ks_identity();
+                states[row][item].state = mapped;
+                own = item == 0 ? mapped : Fold::ks_reduce(own, mapped);
+            }
+            State state = Fold::ks_reduce(total, Warp<Fold>::before(own, row_total));
+            total = Fold::ks_reduce(total, row_total);
+            KS_UNROLL
+            for (int item = 0; item < WIDTH; ++item) {
+                State next = Fold::ks_reduce(state, states[row][item].state);
+                states[row][item].state = scan.is_exclusive ? state : next;
+                state = next;
+            }
+        }
+        return total;
+    }
+
+    template <class Fold, class State> KS_DEVICE State state_before_warp(const State& warp_total, Index line, int tile) const {
+        auto before_tile = [&](const State& total) {
+            if (scan.span == 1) return Fold::ks_identity();
+            long long entries = scan.span + scan.span / 32;
+            Ledger<Fold> ledger = {scan.ledger + line * entries * Ledger<Fold>::WORDS, int(scan.span)};
+            return ledger.exchange(tile, total);
+        };
+        if constexpr (WARPS == 1) {
+            return before_tile(warp_total);
+        } else {
+            // Each warp's total, and then the state before it.
+            __shared__ Pack<unsigned, Words<State>::COUNT> warps[WARPS];
+            auto put = [&](int warp, const State& state) { memcpy(&warps[warp], Words<State>(state).words, sizeof warps[warp]); };
+            auto get = [&](int warp) {
+                Words<State> value;
+                memcpy(value.words, &warps[warp], sizeof warps[warp]);
+                return value.state;
+            };
+            const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+            if (lane == 0) put(warp, warp_total);
+            __syncthreads();
+            if (warp == 0) {
+                State total = warp_total;
+                State in_tile = Warp<Fold>::template before<WARPS>(lane < WARPS ? get(lane) : Fold::ks_identity(), total);
+                State start = Fold::ks_reduce(before_tile(total), in_tile);
+                if (lane < WARPS) put(lane, start);
+            }
+            __syncthreads();
+            return get(warp);
+        }
+    }
+};
+
+}  // namespace ks

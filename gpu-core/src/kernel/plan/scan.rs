@@ -1,0 +1,101 @@
+//! Plans for scans.
+
+use super::{Access, Hardware, Space, Usage, Variant, Walk, padded_rank};
+
+/// The bytes of states that a thread of a chain keeps in registers. A tile waits for those before
+/// it, so the memory stays busy only if much is in flight.
+const BYTES_HELD: usize = 128;
+const CHAIN_THREADS: usize = 256;
+/// A shorter line leaves most of a warp idle.
+const SHORTEST_CHAIN: usize = 64;
+/// `Lines::MOST_LINES` in `cuda/scan.cuh`.
+const SERIAL_LINES: usize = 256;
+
+/// See `cuda/scan.cuh` for the meaning of each size.
+#[derive(Debug)]
+pub(crate) struct ScanPlan {
+    pub variant: Variant,
+    /// How many of the space's axes are scanned. They come first.
+    pub scanned_rank: usize,
+    pub lines: usize,
+    pub length: usize,
+    pub span: usize,
+    pub blocks: usize,
+}
+
+impl ScanPlan {
+    /// Plans the walk of a space that is not empty, and whose last track is the row-major result.
+    pub fn new(space: &mut Space, state_bytes: usize, hardware: Hardware) -> Self {
+        // The result's order is the logical one, so the scanned axes keep theirs.
+        let result = space.used - 1;
+        space.arrange(result);
+        let scanned_rank = space.axes().iter().filter(|axis| axis.reduced).count();
+        let length = space.axes()[..scanned_rank].iter().map(|axis| axis.extent).product();
+        let first_kept = padded_rank(scanned_rank);
+        let mut variant = Variant {
+            wide: space.is_wide(),
+            kept: first_kept as u8,
+            rank: (first_kept + padded_rank(space.rank - scanned_rank)) as u8,
+            ..Variant::default()
+        };
+        space.memory().for_each(|track| variant.access[track] = Access::Strided);
+        let lines = space.count() / length;
+        let mut plan = Self { variant, scanned_rank, lines, length, span: 1, blocks: 0 };
+
+        let is_last_axis = space.axes[0].strides[result] == 1;
+        let inputs: usize = space.having(Usage::Read).map(|track| space.tracks[track].size).sum();
+        let items = (BYTES_HELD / inputs.max(state_bytes).max(4)).max(1);
+        let items = 1 << items.ilog2();
+        match hardware {
+            Hardware::Serial if is_last_axis && length >= SHORTEST_CHAIN => plan.lines(1, 1, 1),
+            Hardware::Serial => plan.lines(1, SERIAL_LINES, 1),
+            // Threads on neighbouring lines touch neighbouring memory, if there are enough of them.
+            Hardware::Parallel { threads } if !is_last_axis && lines >= threads / 64 => {
+                plan.lines(64, 1, items.min(16))
+            }
+            Hardware::Parallel { .. } if length < SHORTEST_CHAIN => plan.lines(64, 1, items.min(4)),
+            Hardware::Parallel { .. } => plan.chain(space, items),
+        }
+        plan
+    }
+
+    /// The entries of `cuda/chain.cuh`'s ledger, for all lines.
+    pub fn ledger_entries(&self) -> usize {
+        let is_shared = self.variant.walk == Walk::Chain && self.span > 1;
+        if is_shared { self.lines * (self.span + self.span / 32) } else { 0 }
+    }
+
+    fn lines(&mut self, threads: usize, lines_each: usize, unroll: usize) {
+        self.set_walk(Walk::Lines, threads, 1, unroll);
+        self.span = lines_each;
+        self.blocks = self.lines.div_ceil(threads * lines_each);
+    }
+
+    fn chain(&mut self, space: &Space, items: usize) {
+        let width = space.widest_pack(space.memory()).min(items);
+        let runs_split_packs = self.scanned_rank > 1 && !space.axes[0].extent.is_multiple_of(width);
+        let packed = !runs_split_packs && space.access(space.used - 1, 0, width) == Access::Packed;
+        let width = if packed { width } else { 1 };
+        if packed {
+            space
+                .memory()
+                .for_each(|track| self.variant.access[track] = space.access(track, 0, width));
+        }
+        let unroll = (items / width).min(16);
+        // Many short lines each take a warp or a few, and not most of a block.
+        let threads = if self.lines > 1 && self.length < 2 * CHAIN_THREADS * unroll * width {
+            32
+        } else {
+            CHAIN_THREADS
+        };
+        self.set_walk(Walk::Chain, threads, width, unroll);
+        self.span = self.length.div_ceil(threads * unroll * width);
+        self.blocks = self.lines * self.span;
+    }
+
+    fn set_walk(&mut self, walk: Walk, threads: usize, width: usize, unroll: usize) {
+        let variant = &mut self.variant;
+        (variant.walk, variant.threads, variant.width, variant.unroll) =
+            (walk, threads as u16, width as u8, unroll as u8);
+    }
+}

@@ -1,0 +1,156 @@
+//! Generates and launches `scan!` kernels.
+
+use super::Kernel;
+use super::call::{Call, scratch};
+use super::definition::{Fold, Form};
+use super::parameters::Parameters;
+use super::plan::{Hardware, ScanPlan, Space, Track, Usage, Variant, Walk};
+use super::reduction::state_type;
+use super::source::Source;
+use super::walk::{pack_array, padded};
+use crate::array::{Argument, RawArray};
+use crate::compile::Program;
+use crate::device::Buffer;
+use crate::element::{Described, ElementType};
+use crate::error::{Result, bail};
+use crate::layout::{Dimensions, Layout};
+
+/// Only the compiler knows the size of a preamble's type, and planning comes first.
+const ASSUMED_STATE_BYTES: usize = 16;
+
+/// Scans along `axis`, or else over all elements into an array with one axis. Does not wait.
+///
+/// # Safety
+/// The arguments must match the kernel's description.
+pub unsafe fn scan(
+    kernel: Kernel,
+    axis: Option<usize>,
+    is_exclusive: bool,
+    arguments: &[Argument<'_>],
+) -> Result<RawArray> {
+    let mut call = Call::new(kernel, arguments)?;
+    let (shape, name) = (call.shape()?, kernel.name());
+    let result_shape = match axis {
+        None => Dimensions::new(&[shape.count()])?,
+        Some(axis) if axis < shape.len() => shape,
+        Some(axis) => bail!(Shape, "{name}: axis {axis} is out of range for the shape {shape:?}"),
+    };
+    let result = RawArray::new(call.device, result_shape, result_type(kernel))
+        .map_err(|error| error.during(name))?;
+    if shape.count() > 0 {
+        let mut space = space(&call, &shape, axis, &result);
+        // SAFETY: the caller's promise; and `space` describes the arguments and `result`.
+        unsafe { run(&mut call, &mut space, is_exclusive, &result) }?;
+    }
+    call.alarm.inspect(|alarm| result.buffer.watch(alarm));
+    Ok(result)
+}
+
+fn space(call: &Call<'_>, shape: &Dimensions, axis: Option<usize>, result: &RawArray) -> Space {
+    let scanned = |number| axis.is_none_or(|axis| axis == number);
+    let track = call.kernel.counter() + 1;
+    let mut space = Space::new(track + 1);
+    call.describe(&mut space, shape, &[], scanned);
+    space.tracks[track] =
+        Track { usage: Usage::Written, size: result.element.size, start: result.address() };
+    let layout = Layout::row_major(*shape);
+    for (axis, number) in space.axes.iter_mut().zip((0..shape.len()).rev()) {
+        axis.reduced = scanned(number);
+        axis.strides[track] = layout.strides()[number];
+    }
+    space
+}
+
+/// # Safety
+/// As for [`scan`], and `space` must be that of the call, with `result` as its last track.
+unsafe fn run(
+    call: &mut Call<'_>,
+    space: &mut Space,
+    is_exclusive: bool,
+    result: &RawArray,
+) -> Result<()> {
+    let (kernel, device, track) = (call.kernel, call.device, space.used - 1);
+    let mut plan = plan(kernel, space, Hardware::of(device));
+    call.note_whole_arrays(&mut plan.variant);
+    let variant = &plan.variant;
+    let launch = call.grid(plan.blocks, variant)?;
+    let compiled = kernel.compiled(device, variant)?;
+
+    let words = plan.ledger_entries() * compiled.state_bytes.div_ceil(4);
+    let ledger = (words > 0)
+        .then(|| Buffer::new(device, words, 8))
+        .transpose()
+        .map_err(|error| error.during(kernel.name()))?;
+    let ledger_address = ledger.as_ref().map_or(0, Buffer::address);
+    if words > 0 {
+        // SAFETY: the buffer is new, and of this size.
+        unsafe { device.backend().zero(ledger_address, words * 8) }?;
+    }
+
+    let (scanned_axes, other_axes) = space.axes().split_at(plan.scanned_rank);
+    let axes =
+        padded(scanned_axes, variant.kept).chain(padded(other_axes, variant.rank - variant.kept));
+    let mut packed = Parameters::new(variant.wide);
+    packed.begin(8);
+    packed.word(ledger_address);
+    axes.clone().map(|axis| axis.extent).chain([plan.lines]).for_each(|size| packed.divisor(size));
+    packed.indices([plan.length, plan.span, is_exclusive.into()]);
+    pack_array(
+        &mut packed,
+        result.address(),
+        axes.clone().map(|axis| axis.strides[track]),
+        result.element,
+    );
+    call.pack_operands(&mut packed, space, axes, plan.length)?;
+
+    let own_memory = || {
+        let mut operands = call.alarm_operands();
+        operands.push(scratch(
+            "result",
+            result.address(),
+            result.layout.count(),
+            result.element.size,
+        ));
+        operands.extend((words > 0).then(|| scratch("ledger", ledger_address, words, 8)));
+        operands
+    };
+    // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.
+    packed.with_pointers(kernel.name(), |parameters| unsafe {
+        call.launch(compiled, &launch, parameters, &[], &own_memory)
+    })
+}
+
+fn result_type(kernel: Kernel) -> &'static ElementType {
+    kernel.instance.result.unwrap_or(u8::TYPE)
+}
+
+fn plan(kernel: Kernel, space: &mut Space, hardware: Hardware) -> ScanPlan {
+    let state = match &kernel.definition.form {
+        Form::Scan(fold) => state_type(kernel, fold),
+        _ => None,
+    };
+    ScanPlan::new(space, state.map_or(ASSUMED_STATE_BYTES, |state| state.size), hardware)
+}
+
+pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
+    let (mut space, track) = (kernel.usual_space(true, 1), kernel.counter() + 1);
+    space.tracks[track] = Track { usage: Usage::Written, size: result_type(kernel).size, start: 0 };
+    space.axes[0].strides[track] = 1;
+    plan(kernel, &mut space, hardware).variant
+}
+
+pub(super) fn program(kernel: Kernel, fold: &Fold, variant: &Variant) -> Program {
+    let mut headers = vec![include_str!("cuda/reduce.cuh"), include_str!("cuda/scan.cuh")];
+    headers.extend((variant.walk == Walk::Chain).then_some(include_str!("cuda/chain.cuh")));
+    let mut source = Source::walking(kernel, &fold.snippets(), &headers, variant);
+    let operands = source.operands(kernel, variant);
+    source.push_fold(kernel, fold, result_type(kernel), &operands);
+    let result =
+        source.elements(result_type(kernel), "WRITE", variant.access[kernel.counter() + 1]);
+    source.push_entry(
+        variant,
+        "ks_fold",
+        [&*result].into_iter().chain(operands.iter().map(|operand| &*operand.carrier)),
+    );
+    source.program
+}
