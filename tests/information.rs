@@ -183,7 +183,7 @@ on_every_device! {
         }
         let error = mutual_information(x.slice(s![.., ..0])?, &[3, 2], y.slice(s![..0])?, 2);
         assert_eq!(error.unwrap_err().kind(), ErrorKind::Shape);
-        assert_eq!(mutual_information(x.slice(s![..0, ..])?, &[], &y, 2)?, []);
+        assert_eq!(mutual_information(x.slice(s![..0, ..])?, &[], &y, 2)?, [0.0; 0]);
         Ok(())
     }
 }

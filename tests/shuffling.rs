@@ -106,7 +106,7 @@ fn every_order_of_a_few_items_is_equally_likely() -> Result<()> {
     for n in 2..=6 {
         let mut counts = HashMap::new();
         orders(n, 60_000)?.into_iter().for_each(|order| *counts.entry(order).or_default() += 1);
-        assert_eq!(counts.len(), (1..=n).product());
+        assert_eq!(counts.len(), (1..=n).product::<usize>());
         assert_uniform(&format!("orders of {n}"), &counts.into_values().collect::<Vec<_>>());
     }
     Ok(())
