@@ -59,6 +59,7 @@ fn dialects(clean: &str) -> Vec<String> {
         quoted,
         decimal_commas(";"),
         decimal_commas("\t"),
+        decimal_commas(" "),
         decimal_commas(";").replace("1200", "1.200"),
         decimal_commas(";").replace("1200", "1\u{a0}200"),
         format!("\u{feff}{clean}"),
@@ -101,6 +102,7 @@ fn every_dialect_gives_the_clean_table_without_a_header() {
     }
     assert_eq!(classes(&read("\u{feff}1,2\n3,4")), [[0, 1], [0, 1]]);
     assert_eq!(classes(&read("1,5 2,5\n0,5 3,5\n")), [[1, 0], [0, 1]]);
+    assert_eq!(classes(&read("Group 1,25\nGroup 2,17\n")), [[0, 1], [1, 0]]);
     assert_eq!(classes(&read("-1\n1\n-1\n")), [[0, 1, 0]]);
 }
 
@@ -109,6 +111,7 @@ fn a_header_over_words_is_told_from_data() {
     let rows = lines(12, |row| format!("{},{}", ["x", "y"][row % 2], ["p", "q", "r"][row % 3]));
     assert_eq!(names(&read(&rows)), [None, None]);
     assert_eq!(names(&read(format!("cap,odour\n{rows}"))), [Some("cap"), Some("odour")]);
+    assert!(read(format!("top,nose\ncap,odour\n{rows}")).notes()[0].contains("line 2"));
 }
 
 #[test]

@@ -66,16 +66,16 @@ impl<'a> Sample<'a> {
         // Of equals the last wins, which is the one that is rarest inside cells.
         let best = (b"|,;\t".iter().map(|&separator| Self::new(text, at, separator)))
             .filter(|sample| sample.width > 1)
-            .max_by_key(|sample| (sample.percent_regular(), sample.percent_numbers()));
-        // Text is full of spaces, so they beat another separator only between numbers: `1,5 2,5`.
+            .max_by_key(Self::score);
+        // Text is full of spaces, so they only beat commas that all lie in numbers: `pear 1,5`.
         let blanks = Self::new(text, at, BLANKS);
-        let between_numbers = |best: &Self| {
-            blanks.percent_regular() >= best.percent_regular()
-                && blanks.percent_numbers() == 100
-                && best.percent_numbers() < 100
+        let beats = |best: &Self| {
+            let cells = blanks.records.iter().flat_map(|record| &record.cells);
+            cells.filter(|cell| cell.contains(&best.separator)).all(|cell| is_number(cell))
+                && blanks.score() > best.score()
         };
         match best {
-            Some(best) if blanks.width < 2 || !between_numbers(&best) => best,
+            Some(best) if blanks.width < 2 || !beats(&best) => best,
             _ if blanks.width > 1 => blanks,
             _ => Self::new(text, at, b','),
         }
@@ -90,6 +90,10 @@ impl<'a> Sample<'a> {
     pub fn least_width(&self) -> usize {
         let last_filled = |row: &Record<'_>| row.cells.iter().rposition(|cell| !cell.is_empty());
         self.regular().filter_map(last_filled).max().map_or(0, |last| last + 1)
+    }
+
+    fn score(&self) -> (usize, usize) {
+        (self.percent_regular(), self.percent_numbers())
     }
 
     fn percent_regular(&self) -> usize {

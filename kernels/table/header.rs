@@ -55,6 +55,9 @@ impl Heading {
                  {line} to drop the first, or give the second's words to option `missing`",
                 second.start.line
             )));
+        } else if votes.new_words > 1 && votes.for_data() == 0 {
+            let line = second.start.line;
+            heading.notes.push(format!("read line {line} as data, though it may be a header too"));
         }
         Ok(heading)
     }
