@@ -72,7 +72,7 @@ def chart(results: Sequence[Result]) -> str:
     low = min(-1, math.floor(min(math.log2(ratio) for _, ratio in bars)))
     high = max(1, math.ceil(max(math.log2(ratio) for _, ratio in bars)))
     left, span, top, pitch = 260, 440, 64, 18
-    width, bottom = left + span + 140, top + pitch * len(bars)
+    width, bottom = left + span + 160, top + pitch * len(bars)
 
     def x(ratio: float) -> float:
         return round(left + span * (math.log2(ratio) - low) / (high - low), 1)
@@ -89,7 +89,9 @@ def chart(results: Sequence[Result]) -> str:
     for tick in (2.0**power for power in range(low, high + 1)):
         colour = "#333" if tick == 1 else "#ddd"
         parts.append(f'<path d="M{x(tick)} {top - 6}V{bottom}" stroke="{colour}"/>')
-        parts.append(text(x(tick), top - 12, f"{tick:g}x", "middle"))
+        parts.append(
+            text(x(tick), top - 12, f"{tick:g}x" if tick >= 1 else f"1/{1 / tick:g}", "middle")
+        )
     for row, (result, ratio) in enumerate(bars):
         y, (start, end) = top + pitch * row, sorted([x(1), x(ratio)])
         colour = "#d9730d" if verdict(result) == "SHORT" else "#2a6fb0"

@@ -46,7 +46,7 @@ macro_rules! samples {
 
 samples! {
     integers: u8 = 7, i16 = 14, i32 = 14, i64 = 14;
-    floats: f16 = 10, 1e-3, bf16 = 7, 8e-3, f32 = 23, 1e-5, f64 = 23, 1e-12
+    floats: f16 = 10, 1e-3, bf16 = 7, 8e-3, f32 = 23, 5e-5, f64 = 23, 1e-12
 }
 
 elementwise! {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::data::{Sample, compare_windows};
 
-pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+pub type Outcome<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// How large the workloads are.
 #[derive(Clone, Copy, PartialEq, Eq)]

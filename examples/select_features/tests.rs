@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::*;
+use super::{Device, Options, Parser, Ranking, generated, options, run, show};
 
 fn parse(arguments: &[&str]) -> Result<Options, clap::Error> {
     Options::try_parse_from(["select_features"].iter().chain(arguments))
 }
 
-fn rank(arguments: &[&str], device: fn() -> Result<Device>) -> Result<Ranking, String> {
+fn rank(
+    arguments: &[&str],
+    device: fn() -> kernelsmith::Result<Device>,
+) -> Result<Ranking, String> {
     run(&parse(arguments).unwrap(), device).map_err(|error| options::with_flags(&error))
 }
 

@@ -7,7 +7,7 @@
 //! let table = Reader::new().read_from(text.as_bytes())?;
 //! let weight = &table.columns()[table.find("weight")?];
 //! assert_eq!(weight.classes(10)?, [1, 2, 0]); // The missing value has the last class.
-//! # kernelsmith::Result::Ok(())
+//! # Ok::<(), kernelsmith::Error>(())
 //! ```
 
 mod bins;
