@@ -31,7 +31,7 @@ pub(super) struct Problem {
 #[derive(Debug)]
 pub(super) struct Plan {
     pub method: Method,
-    /// The bits of the table's copies or slots, or the bins of a slice.
+    /// The table's copies, its slots, or the bins of a slice.
     pub size: u32,
     pub launch: Launch,
 }
@@ -74,8 +74,8 @@ impl Problem {
         let copies = |method, bins: usize| {
             let one = (bins + 1) * counter;
             let room = (COPIES_BYTES.min(machine.shared_bytes) / one).min(share / 16 / bins);
-            let bits = room.clamp(1, machine.threads(32)).ilog2() as usize;
-            (method, bits, one << bits)
+            let copies = 1 << room.clamp(1, machine.threads(32)).ilog2();
+            (method, copies, one * copies)
         };
         if self.value_bytes == 1 && !self.weighted {
             return copies(Method::Bytes, 256);
@@ -90,8 +90,8 @@ impl Problem {
             let size = self.bins.div_ceil(slices);
             return (Method::Halves, size, size.div_ceil(2) * 4);
         }
-        let bits = (share / 4).min(2048).ilog2() as usize;
-        (Method::Cache, bits, (counter + 4) << bits)
+        let slots = (share / 4).min(2048);
+        (Method::Cache, slots, (counter + 4) * slots)
     }
 }
 

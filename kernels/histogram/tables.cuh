@@ -1,32 +1,42 @@
 // The tables in which a block gathers its totals before it adds them to the result.
 //
-// Each has `clear()`, `add(bin, amount)` and `flush()`, with a barrier between the stages. `add`
-// ignores the bin `bins`. `Amount` is u32 for counts (a block sees fewer than 2^32 values) or
-// double for weights.
+// Each has `clear()`, `add(entries)` and `flush()`, with a barrier between the stages. `Amount` is
+// u32 for counts (a block sees fewer than 2^32 values) or double for weights.
 
 namespace histogram {
 
-// Every bin has 2^`copy_bits` counters in shared memory, and a lane keeps to one of them. With
+// An entry whose bin is the number of bins is in none, and is ignored.
+template <class Amount> struct Entry {
+    u32 bin;
+    Amount amount;
+};
+
+// Every bin has a power of two of counters in shared memory, and a lane keeps to one of them. With
 // 32 copies no two lanes ever meet in a bank.
 template <class Amount, class Total> struct Copies {
     Amount* counters;
-    u32 bins, copy_bits;
+    u32 bins, copies;
     Total* totals;
 
     __device__ __forceinline__ void clear() {
-        for (u64 at : spread::over_block((bins + 1) << copy_bits)) counters[at] = 0;
+        for (u64 at : spread::over_block((bins + 1) * copies)) counters[at] = 0;
     }
 
-    __device__ __forceinline__ void add(u32 bin, Amount amount) {
-        Amount* mine = counters + (threadIdx.x & ((1u << copy_bits) - 1));
-        spread::add_in_block(mine + (bin << copy_bits), amount);
+    template <int N> __device__ __forceinline__ void add(const Entry<Amount> (&entries)[N]) {
+        // In bytes, an address takes one multiply-add.
+        char* mine = (char*)(counters + (threadIdx.x & (copies - 1)));
+        u32 stride = copies * sizeof(Amount);
+#pragma unroll
+        for (auto [bin, amount] : entries)
+            // A count in the spare bin is cheaper than a branch, but a sum of doubles is not.
+            if (sizeof(Amount) == 4 || bin < bins)
+                spread::add_in_block((Amount*)(mine + bin * stride), amount);
     }
 
     __device__ __forceinline__ Amount sum_of(u32 bin) const {
         Amount sum = 0;
-        u32 copies = 1u << copy_bits;
         // Each lane starts at another copy, and so in another bank.
-        for (u32 k = 0; k < copies; ++k) sum += counters[bin << copy_bits | ((bin + k) & (copies - 1))];
+        for (u32 k = 0; k < copies; ++k) sum += counters[bin * copies + ((bin + k) & (copies - 1))];
         return sum;
     }
 
@@ -39,8 +49,8 @@ template <class Amount, class Total> struct Copies {
 // Two 16-bit counters in each word, for the `bins` bins from `first` on.
 //
 // The atomic adds to a word happen in some order, and each returns the word as it was. So the one
-// thread whose add makes a half wrap sees that, and books the difference in the result at once.
-// After every add, in any order, a half plus what is booked for it equals its count modulo 2^64.
+// thread whose add makes a half wrap sees that, and books the difference in the result. After any
+// adds in any order, a half plus what is booked for it equals its count modulo 2^64.
 struct Halves {
     u32* words;
     u32 first, bins;
@@ -50,24 +60,39 @@ struct Halves {
         for (u64 at : spread::over_block((bins + 1) / 2)) words[at] = 0;
     }
 
-    __device__ __forceinline__ void add(u32 bin, u32 amount) {
-        bin -= first;
-        if (bin >= bins) return;
-        u32 shift = bin % 2 * 16, step = (amount & 0xFFFF) << shift;
-        u32 before = spread::add_in_block(words + bin / 2, step);
-        u32 excess = ((before >> shift & 0xFFFF) + amount) & ~0xFFFFu;
-        if (excess == 0) return;
+    // The adds are all under way before the first result is looked at.
+    template <int N> __device__ __forceinline__ void add(const Entry<u32> (&entries)[N]) {
+        u32 before[N] = {}, sums = 0;
+#pragma unroll
+        for (int k = 0; k < N; ++k) {
+            u32 bin = entries[k].bin - first, step = (entries[k].amount & 0xFFFF) << bin % 2 * 16;
+            if (bin < bins) before[k] = spread::add_in_block(words + bin / 2, step);
+        }
+#pragma unroll
+        for (int k = 0; k < N; ++k)
+            sums |= half(before[k], entries[k].bin - first) + entries[k].amount;
+        if (sums <= 0xFFFF) return;
+#pragma unroll
+        for (int k = 0; k < N; ++k) book(entries[k].bin - first, entries[k].amount, before[k]);
+    }
+
+    static __device__ __forceinline__ u32 half(u32 word, u32 bin) {
+        return word >> bin % 2 * 16 & 0xFFFF;
+    }
+
+    __device__ __forceinline__ void book(u32 bin, u32 amount, u32 before) {
+        u32 excess = (half(before, bin) + amount) & ~0xFFFFu;
+        if (bin >= bins || excess == 0) return;
         atomicAdd(totals + first + bin, u64(excess));
-        if (shift != 0 || bin + 1 == bins) return;
+        if (bin % 2 == 1 || bin + 1 == bins) return;
         // A carry out of the low half has moved the high half, which must not count.
-        u64 drift = u64(before >> 16) - u64((before + step) >> 16);
-        atomicAdd(totals + first + bin + 1, drift);
+        u32 after = before + (amount & 0xFFFF);
+        atomicAdd(totals + first + bin + 1, u64(before >> 16) - u64(after >> 16));
     }
 
     __device__ __forceinline__ void flush() {
         for (u64 bin : spread::over_block(bins))
-            if (u32 count = words[bin / 2] >> bin % 2 * 16 & 0xFFFF)
-                atomicAdd(totals + first + bin, u64(count));
+            if (u32 count = half(words[bin / 2], u32(bin))) atomicAdd(totals + first + bin, u64(count));
     }
 };
 
@@ -75,46 +100,49 @@ struct Halves {
 // go straight to the result. Crowded bins, whose atomics would queue there, tend to come first.
 template <class Amount, class Total> struct Cache {
     Amount* counters;
-    u32 bins, slot_bits;
+    u32 bins, slots;
     Total* totals;
 
-    __device__ __forceinline__ u32* owners() const { return (u32*)(counters + (1u << slot_bits)); }
+    __device__ __forceinline__ u32* owners() const { return (u32*)(counters + slots); }
 
     __device__ __forceinline__ void clear() {
-        for (u64 slot : spread::over_block(1u << slot_bits)) counters[slot] = 0, owners()[slot] = bins;
+        for (u64 slot : spread::over_block(slots)) counters[slot] = 0, owners()[slot] = bins;
     }
 
-    __device__ __forceinline__ void add(u32 bin, Amount amount) {
-        if (bin == bins) return;
-        u32 slot = bin * 0x9E3779B1u >> (32 - slot_bits);
-        u32 owner = atomicCAS(owners() + slot, bins, bin);
-        if (owner == bins || owner == bin)
-            spread::add_in_block(counters + slot, amount);
-        else
-            atomicAdd(totals + bin, Total(amount));
+    template <int N> __device__ __forceinline__ void add(const Entry<Amount> (&entries)[N]) {
+#pragma unroll
+        for (auto [bin, amount] : entries) {
+            if (bin == bins) continue;
+            u32 slot = __umulhi(bin * 0x9E3779B1u, slots);
+            u32 owner = atomicCAS(owners() + slot, bins, bin);
+            if (owner == bins || owner == bin)
+                spread::add_in_block(counters + slot, amount);
+            else
+                atomicAdd(totals + bin, Total(amount));
+        }
     }
 
     __device__ __forceinline__ void flush() {
-        for (u64 slot : spread::over_block(1u << slot_bits))
+        for (u64 slot : spread::over_block(slots))
             if (owners()[slot] != bins) atomicAdd(totals + owners()[slot], Total(counters[slot]));
     }
 };
 
-// Merges a thread's consecutive adds to one bin, for the tables in which equal bins take turns.
-template <class Table, class Amount> struct Runs {
-    Table table;
-    u32 bin;
-    Amount pending = 0;
+// Merges a thread's consecutive entries of one bin, for the tables in which equal bins take turns.
+template <class Amount> struct Runs {
+    u32 bins;
+    Entry<Amount> open[1] = {{bins, 0}};
 
-    __device__ __forceinline__ void add(u32 next, Amount amount) {
-        if (next != bin) {
-            table.add(bin, pending);
-            bin = next, pending = 0;
+    // Replaces each entry by the run that it ends, or by one in no bin.
+    template <int N> __device__ __forceinline__ void merge(Entry<Amount> (&entries)[N]) {
+#pragma unroll
+        for (Entry<Amount>& entry : entries) {
+            Entry<Amount> run = open[0];
+            bool goes_on = entry.bin == run.bin;
+            open[0] = {entry.bin, goes_on ? run.amount + entry.amount : entry.amount};
+            entry = {goes_on ? bins : run.bin, run.amount};
         }
-        pending += amount;
     }
-
-    __device__ __forceinline__ void finish() { table.add(bin, pending); }
 };
 
 }  // namespace histogram

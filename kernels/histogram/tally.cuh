@@ -14,8 +14,9 @@ template <class T, class Weight> struct Piece {
     u64 len;
     u32 part, parts;
 
-    // Calls `visit(value, 1)`, reading 16 bytes at a time between the row's ragged ends.
-    template <class Visit> __device__ __forceinline__ void each(u32, Visit visit) const {
+    // Hands `add` the entries of all values, reading 16 bytes at a time between the ragged ends.
+    template <class Binner, class Add>
+    __device__ __forceinline__ void each(u32 one, Binner& bin_of, Add add) const {
         constexpr int WIDTH = 16 / sizeof(T);
         using Words = ks::Pack<u32, 4>;
         u64 head = min(len, u64(-size_t(values) % 16 / sizeof(T)));
@@ -24,18 +25,21 @@ template <class T, class Weight> struct Piece {
         spread::stream<4>(
             spread::over_parts(packs, part, parts), [&](u64 at) { return aligned[at]; },
             [&](u64, const Words& words) {
-                T items[WIDTH];
-                memcpy(items, &words, 16);
+                Entry<u32> entries[WIDTH];
 #pragma unroll
-                for (int k = 0; k < WIDTH; ++k) visit(items[k], 1u);
+                for (int k = 0; k < WIDTH; ++k) entries[k] = {bin_of(item(words, k)), one};
+                add(entries);
             });
         if (part != 0) return;
-        for (u64 at : spread::over_block(len - packs * WIDTH))
-            visit(values[at < head ? at : at + packs * WIDTH], 1u);
+        for (u64 at : spread::over_block(len - packs * WIDTH)) {
+            Entry<u32> entries[] = {{bin_of(values[at < head ? at : at + packs * WIDTH]), one}};
+            add(entries);
+        }
     }
 
-    // Calls `visit(value, weight)`.
-    template <class Visit> __device__ __forceinline__ void each(double, Visit visit) const {
+    // The same with weights, whose alignment need not be that of the values.
+    template <class Binner, class Add>
+    __device__ __forceinline__ void each(double, Binner& bin_of, Add add) const {
         struct Pair {
             T value;
             Weight weight;
@@ -43,7 +47,20 @@ template <class T, class Weight> struct Piece {
         spread::stream<8>(
             spread::over_parts(len, part, parts),
             [&](u64 at) { return Pair{values[at], weights[at]}; },
-            [&](u64, const Pair& pair) { visit(pair.value, double(pair.weight)); });
+            [&](u64, const Pair& pair) {
+                Entry<double> entries[] = {{bin_of(pair.value), double(pair.weight)}};
+                add(entries);
+            });
+    }
+
+    static __device__ __forceinline__ T item(const ks::Pack<u32, 4>& words, int k) {
+#ifdef __CUDA_ARCH__
+        // The compiler takes two instructions for this one.
+        if constexpr (sizeof(T) == 1) return T(__byte_perm(words.items[k / 4], 0, 0x4440 + k % 4));
+#endif
+        T value;
+        memcpy(&value, (const char*)&words + k * sizeof(T), sizeof(T));
+        return value;
     }
 };
 
@@ -51,13 +68,12 @@ template <class Amount, bool MERGE_RUNS, class Piece, class Binner, class Table>
 __device__ __forceinline__ void fill(const Piece& piece, Binner& bin_of, Table table) {
     table.clear();
     __syncthreads();
-    if constexpr (MERGE_RUNS) {
-        Runs<Table, Amount> runs{table, bin_of.bins};
-        piece.each(Amount(), [&](auto value, Amount amount) { runs.add(bin_of(value), amount); });
-        runs.finish();
-    } else {
-        piece.each(Amount(), [&](auto value, Amount amount) { table.add(bin_of(value), amount); });
-    }
+    Runs<Amount> runs{bin_of.bins};
+    piece.each(Amount(1), bin_of, [&](auto& entries) {
+        if constexpr (MERGE_RUNS) runs.merge(entries);
+        table.add(entries);
+    });
+    if constexpr (MERGE_RUNS) table.add(runs.open);
     __syncthreads();
     table.flush();
 }
@@ -68,7 +84,8 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
                                               Copies<u32, u64> table) {
     table.clear();
     __syncthreads();
-    piece.each(0u, [&](T value, u32 one) { table.add((unsigned char)value, one); });
+    auto byte_of = [](T value) -> u32 { return (unsigned char)value; };
+    piece.each(1u, byte_of, [&](auto& entries) { table.add(entries); });
     __syncthreads();
     for (u64 byte : spread::over_block(256)) {
         u32 count = table.sum_of(u32(byte));
@@ -78,7 +95,7 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
 }
 
 // Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. `size` is the
-// table's: the bits of its copies or slots, or the bins of a slice.
+// table's: its copies, its slots, or the bins of a slice.
 template <int METHOD, class T, class Weight, class Binner, class Total>
 __device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
                                       Binner bin_of, u32 size, Total* totals, u64* alarm) {

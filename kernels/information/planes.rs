@@ -173,3 +173,16 @@ pub(super) fn count_shuffles<X: Integer>(
     }
     Ok(counts)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No other device compiles this kernel.
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn nvrtc_compiles_the_tensor_core_product() -> Result<()> {
+        let kernel = multiply_planes::kernel::<true>();
+        ["sm_80", "sm_89", "sm_90"].into_iter().try_for_each(|card| kernel.compile_for(card))
+    }
+}
