@@ -38,3 +38,7 @@ pub mod prelude {
     pub use crate::{Array, Device, Element, Float, Integer, Launch, NewAxis, Number, s};
     pub use crate::{elementwise, raw_kernel, reduction, scan};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/feature-selection.md")]
+mod feature_selection_page {}

@@ -31,6 +31,8 @@ const ON_BOTH_DEVICES: &[Group] = &[
     (&["reduce/"], reductions::run),
     (&["hist/"], histograms::run),
     (&["shuffle/"], orderings::shuffles),
+    (&["scan/"], orderings::scan),
+    (&["sort/"], orderings::sort),
 ];
 /// These go first, while nothing else has warmed or filled the device.
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run)];
