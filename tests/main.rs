@@ -28,11 +28,17 @@ macro_rules! on_every_device {
     )+};
 }
 
+mod arrays;
+mod bad_input;
 mod counting;
 mod design;
 mod draws;
+mod elementwise;
 mod information;
+mod large;
 mod macros;
+mod random;
+mod reduction;
 mod scan;
 mod shuffling;
 mod sort;

@@ -74,9 +74,11 @@ pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
 }
 
 pub(super) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Program {
-    let mut headers = vec![include_str!("cuda/map.cuh")];
-    headers.extend((variant.walk == Walk::Tiles).then_some(include_str!("cuda/tiles.cuh")));
-    let mut source = Source::walking(kernel, &[body], &headers, variant);
+    let walk = match variant.walk {
+        Walk::Tiles => include_str!("cuda/tiles.cuh"),
+        _ => include_str!("cuda/runs.cuh"),
+    };
+    let mut source = Source::walking(kernel, &[body], &[walk], variant);
     let operands = source.operands(kernel, variant);
 
     // The loop gives `continue` its meaning.

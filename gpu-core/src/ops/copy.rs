@@ -1,6 +1,6 @@
 //! Filling, copying and reading back, whatever the strides.
 
-use crate::array::{Array, ArrayRef, Input, ViewMut};
+use crate::array::{Array, ArrayRef, Input, View, ViewMut};
 use crate::device::Device;
 use crate::element::Element;
 use crate::error::{Result, bail};
@@ -91,3 +91,17 @@ impl<T: Element> Array<T> {
         self.view_mut().copy_from_slice(data)
     }
 }
+
+// Without these, `ToOwned` would answer first and copy only the view or the reference.
+macro_rules! copy_as_reference {
+    ($($array:ty),+) => {$(
+        impl<T: Element> $array {
+            /// See [`ArrayRef::to_owned`].
+            pub fn to_owned(&self) -> Result<Array<T>> {
+                ArrayRef::to_owned(self)
+            }
+        }
+    )+};
+}
+
+copy_as_reference!(Array<T>, View<'_, T>, ViewMut<'_, T>);

@@ -42,7 +42,7 @@ template <class Plan> struct Columns {
             auto finished = result.template load<WIDTH, 1>(&place);
             KS_UNROLL
             for (int item = 0; item < WIDTH; ++item) finished.at(0, item) = Fold::ks_finish(states[pack][item], split.length);
-            finished.store(&place);
+            finished.store(0, place);
         }
     }
 

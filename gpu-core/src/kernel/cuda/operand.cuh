@@ -45,7 +45,7 @@ template <class Operand, class T, int WIDTH, int COUNT> struct Packs {
 
     KS_DEVICE explicit Packs(const Operand& operand) : operand(operand) {}
     KS_DEVICE T& at(int pack, int item) { return packs[pack].items[item]; }
-    template <class Place> KS_DEVICE void store(const Place* places) const { operand.store(packs, places); }
+    template <class Place> KS_DEVICE void store(int pack, const Place& place) const { operand.store(packs[pack], place); }
 };
 
 // An array that is walked element by element, or a scalar if `data` is null. Which of the two is
@@ -104,18 +104,12 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
         return loaded;
     }
 
-    template <int WIDTH, int COUNT>
-    KS_DEVICE void store(const Pack<T, WIDTH> (&packs)[COUNT], const Place<Plan>* places) const {
-        KS_UNROLL
-        for (int pack = 0; pack < COUNT; ++pack) {
-            if (ROLE == READ || !places[pack].inside) continue;
-            T* first = address(places[pack]);
-            if constexpr (ACCESS == PACKED || WIDTH == 1) {
-                *(Carrier<WIDTH>*)first = bit_cast<Carrier<WIDTH>>(packs[pack]);
-            } else {
-                KS_UNROLL
-                for (int item = 0; item < WIDTH; ++item) first[item * strides[Plan::PACK_AXIS]] = packs[pack].items[item];
-            }
+    template <int WIDTH> KS_DEVICE void store(const Pack<T, WIDTH>& pack, const Place<Plan>& place) const {
+        if constexpr (ROLE != READ && (ACCESS == PACKED || WIDTH == 1)) {
+            *(Carrier<WIDTH>*)address(place) = bit_cast<Carrier<WIDTH>>(pack);
+        } else if constexpr (ROLE != READ) {
+            KS_UNROLL
+            for (int item = 0; item < WIDTH; ++item) address(place)[item * strides[Plan::PACK_AXIS]] = pack.items[item];
         }
     }
 };
@@ -137,7 +131,7 @@ template <class Plan> struct Counter {
             for (int axis = 0; axis < Plan::RANK; ++axis) count += places[pack].at[axis] * operand.strides[axis];
             return count;
         }
-        KS_DEVICE void store(const Place<Plan>*) const {}
+        KS_DEVICE void store(int, const Place<Plan>&) const {}
     };
 
     template <int, int> KS_DEVICE Counts load(const Place<Plan>* places) const { return {*this, places}; }
@@ -151,7 +145,7 @@ template <class T> struct Uniform {
 
     template <int, int> KS_DEVICE const Uniform& load(const void*) const { return *this; }
     KS_DEVICE const T& at(int, int) const { return value; }
-    KS_DEVICE void store(const void*) const {}
+    template <class Place> KS_DEVICE void store(int, const Place&) const {}
 };
 
 }  // namespace ks

@@ -12,26 +12,40 @@ template <class Plan> struct Tiles {
     Index width, height;
 
     template <class Body, class... Operands> KS_DEVICE void walk(const Operands&... operands) const {
-        Place<Plan> corner, along[COUNT], across[COUNT];
+        Place<Plan> corner;
         corner.template locate<0, Plan::RANK>(blockIdx.x, extents);
+        corner.at[0] *= SIDE;
+        corner.at[1] *= SIDE;
+        if (corner.at[0] + SIDE <= width && corner.at[1] + SIDE <= height) visit<Body, true>(corner, operands...);
+        else visit<Body, false>(corner, operands...);
+    }
+
+    template <class Body, bool WHOLE, class... Operands>
+    KS_DEVICE void visit(const Place<Plan>& corner, const Operands&... operands) const {
+        Place<Plan> along[COUNT], across[COUNT];
         int column = threadIdx.x % SIDE, row = threadIdx.x / SIDE;
         KS_UNROLL
         for (int pass = 0; pass < COUNT; ++pass) {
-            along[pass] = within(corner, column, row + pass * ROWS_A_PASS);
-            across[pass] = within(corner, row + pass * ROWS_A_PASS, column);
+            along[pass] = within<WHOLE>(corner, column, row + pass * ROWS_A_PASS);
+            across[pass] = within<WHOLE>(corner, row + pass * ROWS_A_PASS, column);
         }
         finish<Body>(along, operands.template load<1, COUNT>(Operands::IS_STAGED ? across : along)...);
     }
 
     template <class Body, class... Loaded> static KS_DEVICE void finish(const Place<Plan>* places, Loaded&&... loaded) {
         (turn(loaded), ...);
-        compute_and_store<Body, 1, COUNT>(places, loaded...);
+        KS_UNROLL
+        for (int pass = 0; pass < COUNT; ++pass) {
+            if (!places[pass].inside) continue;
+            Body::ks_apply(loaded.at(pass, 0)...);
+            (loaded.store(pass, places[pass]), ...);
+        }
     }
 
-    KS_DEVICE Place<Plan> within(Place<Plan> place, int x, int y) const {
-        place.at[0] = place.at[0] * SIDE + x;
-        place.at[1] = place.at[1] * SIDE + y;
-        place.inside = place.at[0] < width && place.at[1] < height;
+    template <bool WHOLE> KS_DEVICE Place<Plan> within(Place<Plan> place, int x, int y) const {
+        place.at[0] += x;
+        place.at[1] += y;
+        place.inside = WHOLE || (place.at[0] < width && place.at[1] < height);
         return place;
     }
 

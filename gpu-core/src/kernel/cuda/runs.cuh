@@ -6,11 +6,11 @@ template <class Body, int WIDTH, int COUNT, class Plan, class... Loaded>
 KS_DEVICE void compute_and_store(const Place<Plan>* places, Loaded&&... loaded) {
     KS_UNROLL
     for (int pack = 0; pack < COUNT; ++pack) {
-        if (!places[pack].inside) continue;
         KS_UNROLL
         for (int item = 0; item < WIDTH; ++item) Body::ks_apply(loaded.at(pack, item)...);
     }
-    (loaded.store(places), ...);
+    KS_UNROLL
+    for (int pack = 0; pack < COUNT; ++pack) (loaded.store(pack, places[pack]), ...);
 }
 
 template <class Plan> struct Runs {
