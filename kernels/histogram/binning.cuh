@@ -5,20 +5,23 @@ namespace histogram {
 using spread::u32;
 using spread::u64;
 
+template <bool FIRST, class A, class B> struct Either { using Type = A; };
+template <class A, class B> struct Either<false, A, B> { using Type = B; };
+
 // Bin k holds the integer k. Any other value is an error.
 template <class T> struct Integers {
+    // A negative value becomes a huge one, and there are fewer than 2^31 bins.
+    using Unsigned = typename Either<sizeof(T) <= 4, u32, u64>::Type;
     u32 bins;
-    T stray = T(0);  // Zero always has a bin.
+    Unsigned largest = 0;
 
     __device__ __forceinline__ u32 operator()(T value) {
-        // A negative value becomes a huge one, and there are fewer than 2^31 bins.
-        bool inside = sizeof(T) <= 4 ? u32(value) < bins : u64(value) < bins;
-        if (!inside) stray = value;
-        return inside ? u32(value) : bins;
+        largest = max(largest, Unsigned(value));
+        return u32(min(Unsigned(value), Unsigned(bins)));
     }
 
     __device__ __forceinline__ void report(u64* alarm) const {
-        if (stray != T(0)) ks::raise(alarm, (long long)stray);
+        if (largest >= bins) ks::raise(alarm, (long long)T(largest));
     }
 };
 

@@ -12,7 +12,7 @@ raw_kernel! {
     #[preamble = include_str!("binning.cuh")]
     #[preamble = include_str!("tables.cuh")]
     #[preamble = include_str!("tally.cuh")]
-    #[launch_bounds = "1024"]
+    #[launch_bounds = "1024, 1"]
     unsafe fn tally_bins<T, Weight, Edge, Total, const INTERVALS: bool, const METHOD: i32>(
         values: &[T], weights: &[Weight], rows: u64, len: u64,
         bins: u32, edges: &[Edge], scale: f64, margin: f64,

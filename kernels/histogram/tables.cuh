@@ -1,6 +1,6 @@
 // The tables in which a block gathers its totals before it adds them to the result.
 //
-// Each has `clear()`, `add(entries)` and `flush()`, with a barrier between the stages. `Amount` is
+// Each has `clear()`, `add(entry)` and `flush()`, with a barrier between the stages. `Amount` is
 // u32 for counts (a block sees fewer than 2^32 values) or double for weights.
 
 namespace histogram {
@@ -22,15 +22,13 @@ template <class Amount, class Total> struct Copies {
         for (u64 at : spread::over_block((bins + 1) * copies)) counters[at] = 0;
     }
 
-    template <int N> __device__ __forceinline__ void add(const Entry<Amount> (&entries)[N]) {
-        // In bytes, an address takes one multiply-add.
+    __device__ __forceinline__ void add(Entry<Amount> entry) {
+        // A count in the spare bin is cheaper than a branch, but a sum of doubles is not.
+        if (sizeof(Amount) == sizeof(double) && entry.bin == bins) return;
+        // In bytes, the address takes one multiply-add.
         char* mine = (char*)(counters + (threadIdx.x & (copies - 1)));
         u32 stride = copies * sizeof(Amount);
-#pragma unroll
-        for (auto [bin, amount] : entries)
-            // A count in the spare bin is cheaper than a branch, but a sum of doubles is not.
-            if (sizeof(Amount) == 4 || bin < bins)
-                spread::add_in_block((Amount*)(mine + bin * stride), amount);
+        spread::add_in_block((Amount*)(mine + entry.bin * stride), entry.amount);
     }
 
     __device__ __forceinline__ Amount sum_of(u32 bin) const {
@@ -60,21 +58,28 @@ struct Halves {
         for (u64 at : spread::over_block((bins + 1) / 2)) words[at] = 0;
     }
 
-    // The adds are all under way before the first result is looked at.
-    template <int N> __device__ __forceinline__ void add(const Entry<u32> (&entries)[N]) {
-        u32 before[N] = {}, sums = 0;
+    __device__ __forceinline__ void add(Entry<u32> entry) {
+        u32 bin = entry.bin - first, step = (entry.amount & 0xFFFF) * unit(bin);
+        if (bin < bins) book(bin, entry.amount, spread::add_in_block(words + bin / 2, step));
+    }
+
+    // For amounts of 1. The adds are all under way before the first result is looked at.
+    template <int N> __device__ __forceinline__ void add_ones(const Entry<u32> (&entries)[N]) {
+        u32 before[N] = {};
+        bool wrapped = false;
 #pragma unroll
         for (int k = 0; k < N; ++k) {
-            u32 bin = entries[k].bin - first, step = (entries[k].amount & 0xFFFF) << bin % 2 * 16;
-            if (bin < bins) before[k] = spread::add_in_block(words + bin / 2, step);
+            u32 bin = entries[k].bin - first;
+            if (bin < bins) before[k] = spread::add_in_block(words + bin / 2, unit(bin));
         }
 #pragma unroll
-        for (int k = 0; k < N; ++k)
-            sums |= half(before[k], entries[k].bin - first) + entries[k].amount;
-        if (sums <= 0xFFFF) return;
+        for (int k = 0; k < N; ++k) wrapped |= (~before[k] & 0xFFFF * unit(entries[k].bin - first)) == 0;
+        if (!wrapped) return;
 #pragma unroll
-        for (int k = 0; k < N; ++k) book(entries[k].bin - first, entries[k].amount, before[k]);
+        for (int k = 0; k < N; ++k) book(entries[k].bin - first, 1, before[k]);
     }
+
+    static __device__ __forceinline__ u32 unit(u32 bin) { return bin % 2 * 0xFFFF + 1; }
 
     static __device__ __forceinline__ u32 half(u32 word, u32 bin) {
         return word >> bin % 2 * 16 & 0xFFFF;
@@ -109,17 +114,14 @@ template <class Amount, class Total> struct Cache {
         for (u64 slot : spread::over_block(slots)) counters[slot] = 0, owners()[slot] = bins;
     }
 
-    template <int N> __device__ __forceinline__ void add(const Entry<Amount> (&entries)[N]) {
-#pragma unroll
-        for (auto [bin, amount] : entries) {
-            if (bin == bins) continue;
-            u32 slot = __umulhi(bin * 0x9E3779B1u, slots);
-            u32 owner = atomicCAS(owners() + slot, bins, bin);
-            if (owner == bins || owner == bin)
-                spread::add_in_block(counters + slot, amount);
-            else
-                atomicAdd(totals + bin, Total(amount));
-        }
+    __device__ __forceinline__ void add(Entry<Amount> entry) {
+        if (entry.bin == bins) return;
+        u32 slot = __umulhi(entry.bin * 0x9E3779B1u, slots);
+        u32 owner = atomicCAS(owners() + slot, bins, entry.bin);
+        if (owner == bins || owner == entry.bin)
+            spread::add_in_block(counters + slot, entry.amount);
+        else
+            atomicAdd(totals + entry.bin, Total(entry.amount));
     }
 
     __device__ __forceinline__ void flush() {
@@ -128,21 +130,39 @@ template <class Amount, class Total> struct Cache {
     }
 };
 
-// Merges a thread's consecutive entries of one bin, for the tables in which equal bins take turns.
-template <class Amount> struct Runs {
-    u32 bins;
-    Entry<Amount> open[1] = {{bins, 0}};
-
-    // Replaces each entry by the run that it ends, or by one in no bin.
-    template <int N> __device__ __forceinline__ void merge(Entry<Amount> (&entries)[N]) {
+// Adds the entries of single values.
+template <class Table, class Amount, int N>
+__device__ __forceinline__ void add_all(Table& table, const Entry<Amount> (&entries)[N]) {
 #pragma unroll
-        for (Entry<Amount>& entry : entries) {
-            Entry<Amount> run = open[0];
-            bool goes_on = entry.bin == run.bin;
-            open[0] = {entry.bin, goes_on ? run.amount + entry.amount : entry.amount};
-            entry = {goes_on ? bins : run.bin, run.amount};
+    for (int k = 0; k < N; ++k) table.add(entries[k]);
+}
+
+template <int N>
+__device__ __forceinline__ void add_all(Halves& table, const Entry<u32> (&entries)[N]) {
+    table.add_ones(entries);
+}
+
+// Keeps one crowded bin of a thread in a register, for the tables in which equal bins take turns.
+// A bin looks crowded when it comes up twice within a few values.
+template <class Amount> struct Favourite {
+    u32 bins, previous = bins;
+    Entry<Amount> held = {bins, 0};
+
+    // Takes the favourite's entries, and leaves them in no bin.
+    template <class Table, int N>
+    __device__ __forceinline__ void skim(Table& table, Entry<Amount> (&entries)[N]) {
+        u32 last = entries[N - 1].bin;
+        if (last == (N > 1 ? entries[0].bin : previous) && last != held.bin) {
+            release(table);
+            held = {last, 0};
         }
+        previous = last;
+#pragma unroll
+        for (int k = 0; k < N; ++k)
+            if (entries[k].bin == held.bin) held.amount += entries[k].amount, entries[k].bin = bins;
     }
+
+    template <class Table> __device__ __forceinline__ void release(Table& table) { table.add(held); }
 };
 
 }  // namespace histogram

@@ -4,9 +4,6 @@ namespace histogram {
 
 enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT };
 
-template <class Total> struct AmountFor { using Type = u32; };
-template <> struct AmountFor<double> { using Type = double; };
-
 // Part number `part` of the `parts` that share one row.
 template <class T, class Weight> struct Piece {
     const T* values;
@@ -64,16 +61,16 @@ template <class T, class Weight> struct Piece {
     }
 };
 
-template <class Amount, bool MERGE_RUNS, class Piece, class Binner, class Table>
+template <class Amount, bool SKIM, class Piece, class Binner, class Table>
 __device__ __forceinline__ void fill(const Piece& piece, Binner& bin_of, Table table) {
     table.clear();
     __syncthreads();
-    Runs<Amount> runs{bin_of.bins};
+    Favourite<Amount> favourite{bin_of.bins};
     piece.each(Amount(1), bin_of, [&](auto& entries) {
-        if constexpr (MERGE_RUNS) runs.merge(entries);
-        table.add(entries);
+        if constexpr (SKIM) favourite.skim(table, entries);
+        add_all(table, entries);
     });
-    if constexpr (MERGE_RUNS) table.add(runs.open);
+    if constexpr (SKIM) favourite.release(table);
     __syncthreads();
     table.flush();
 }
@@ -85,7 +82,7 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
     table.clear();
     __syncthreads();
     auto byte_of = [](T value) -> u32 { return (unsigned char)value; };
-    piece.each(1u, byte_of, [&](auto& entries) { table.add(entries); });
+    piece.each(1u, byte_of, [&](auto& entries) { add_all(table, entries); });
     __syncthreads();
     for (u64 byte : spread::over_block(256)) {
         u32 count = table.sum_of(u32(byte));
@@ -99,10 +96,10 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
 template <int METHOD, class T, class Weight, class Binner, class Total>
 __device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
                                       Binner bin_of, u32 size, Total* totals, u64* alarm) {
-    using Amount = typename AmountFor<Total>::Type;
+    constexpr bool WEIGHTED = Total(0.5) != 0;
+    using Amount = typename Either<WEIGHTED, double, u32>::Type;
     extern __shared__ double table_memory[];
     Amount* counters = (Amount*)table_memory;
-    constexpr bool WEIGHTED = sizeof(Amount) == sizeof(double);
     u32 bins = bin_of.bins;
     if constexpr (METHOD == DIRECT) {
         for (u64 at : spread::over_grid(rows * len)) {
