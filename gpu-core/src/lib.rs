@@ -14,11 +14,11 @@ mod ops;
 extern crate self as kernelsmith_core;
 
 pub use array::{Alarm, Array, ArrayRef, Input, Source, Target, View, ViewMut};
-pub use device::{Device, Extent, Launch};
+pub use device::{Device, Extent, Launch, Resources};
 pub use element::{Element, Float, Integer, Number, Ordered, Summable};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use kernel::Kernel;
+pub use kernel::{Arguments, Kernel, Module};
 pub use kernelsmith_macros::Element;
 pub use layout::Shape;
 pub use ndarray::{NewAxis, s};
@@ -28,10 +28,10 @@ pub use num_complex::Complex;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::array::{Argument, RawArray, input, scalar, source, target, typed};
-    pub use crate::compile::Snippet;
+    pub use crate::compile::{Header, Snippet};
     pub use crate::element::{Described, ElementType, Field, Kind, describe};
     pub use crate::kernel::definition::{
-        Definition, Fold, Form, Generic, Instance, Parameter, Role,
+        Definition, Fold, Form, Generic, Instance, Parameter, Role, Settings,
     };
     pub use crate::kernel::variants::Variants;
     pub use crate::kernel::{elementwise, kernel, raw, reduce_all, reduce_along, scan};

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Type};
 
-use crate::kernel::{Code, Fold, Form, Macro, Signature, State};
+use crate::kernel::{Code, Fold, Form, Macro, Settings, Signature, State};
 use crate::names;
 use crate::snippet::Snippet;
 
@@ -32,15 +32,22 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
         quote!(#private::Parameter { name: #name, role: #private::Role::#role })
     });
     let preambles = code.preambles.iter().map(|preamble| preamble.describe(private));
+    let headers = code.headers.describe(private);
     let form = match &code.form {
         Form::Elementwise { body } => {
             let body = body.describe(private);
             quote!(Elementwise { body: #body })
         }
-        Form::Raw { body, launch_bounds } => {
+        Form::Bound { source, name, settings } => {
+            let (source, name) = (source.describe(private), name.describe(private));
+            let settings = self::settings(settings, private);
+            quote!(Bound { source: #source, name: #name, is_typed: true, settings: #settings })
+        }
+        Form::Raw { body, launch_bounds, settings } => {
+            let settings = self::settings(settings, private);
             let body = body.describe(private);
             let launch_bounds = optional_snippet(launch_bounds.as_ref(), private);
-            quote!(Raw { body: #body, launch_bounds: #launch_bounds })
+            quote!(Raw { body: #body, launch_bounds: #launch_bounds, settings: #settings })
         }
         Form::Fold(fields) => {
             let fields = fold(fields, private);
@@ -55,10 +62,16 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
             name: #name,
             parameters: &[#(#parameters),*],
             preambles: &[#(#preambles),*],
+            headers: #headers,
             form: #private::Form::#form,
             variants: #private::Variants::new(),
         }
     }
+}
+
+fn settings(Settings { defines, options }: &Settings, private: &TokenStream) -> TokenStream {
+    let defines = defines.iter().map(|define| define.describe(private));
+    quote!(#private::Settings { defines: &[#(#defines),*], options: &[#(#options),*] })
 }
 
 fn fold(fold: &Fold, private: &TokenStream) -> TokenStream {

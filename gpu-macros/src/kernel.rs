@@ -1,7 +1,8 @@
 //! A kernel after validation: what expansion works from.
 
-use syn::{Attribute, Generics, Ident, Token, Type, Visibility};
+use syn::{Attribute, Generics, Ident, LitStr, Token, Type, Visibility};
 
+use crate::files::Headers;
 use crate::snippet::Snippet;
 
 /// The macro that was called.
@@ -56,13 +57,22 @@ pub enum Role {
 /// The CUDA C side of a kernel.
 pub struct Code {
     pub preambles: Vec<Snippet>,
+    pub headers: Headers,
     pub form: Form,
 }
 
 pub enum Form {
     Elementwise { body: Snippet },
     Fold(Box<Fold>),
-    Raw { body: Snippet, launch_bounds: Option<Snippet> },
+    Raw { body: Snippet, launch_bounds: Option<Snippet>, settings: Settings },
+    Bound { source: Snippet, name: Snippet, settings: Settings },
+}
+
+/// What a raw kernel tells the compiler.
+#[derive(Default)]
+pub struct Settings {
+    pub defines: Vec<Snippet>,
+    pub options: Vec<LitStr>,
 }
 
 pub struct Fold {

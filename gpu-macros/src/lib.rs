@@ -7,6 +7,7 @@ mod crate_name;
 mod derive;
 mod describe;
 mod expand;
+mod files;
 mod kernel;
 mod names;
 mod snippet;

@@ -9,6 +9,8 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, Result};
 
+use crate::files::File;
+
 const EXPECTED: &str = "write CUDA C in a string literal, as in \"z = x + y;\"";
 
 /// CUDA C, as the user gave it.
@@ -16,8 +18,10 @@ pub enum Snippet {
     Literal(LitStr),
     /// A macro that expands to a string, such as `include_str!` or `concat!`.
     Macro(syn::Macro),
-    /// The bare name of a struct that a preamble defines.
+    /// The bare name of a struct that a preamble defines, or of a function to bind.
     Name(Ident),
+    /// The contents of a `#[file]`.
+    File(File),
 }
 
 impl Parse for Snippet {
@@ -75,6 +79,7 @@ impl Snippet {
                 Some(place) => (quote!(#call), quote!(#call), place),
                 None => (quote!(#call), quote!(""), Place::of(call.path.span())),
             },
+            Self::File(file) => return file.describe(private),
             Self::Name(name) => {
                 let text = name.unraw().to_string();
                 (quote!(#text), quote!(""), Place::of(name.span()))
@@ -86,6 +91,13 @@ impl Snippet {
             }
         }
     }
+}
+
+/// What messages call the file that `include_str!("…")` reads.
+pub fn included_name(call: &syn::Macro) -> Option<String> {
+    let name = call.path.segments.last().map(|it| &it.ident).filter(|it| *it == "include_str")?;
+    let path = call.parse_body::<LitStr>().ok()?.value();
+    Some(Path::new(&name.span().file()).with_file_name(path).to_string_lossy().into_owned())
 }
 
 struct Place {
@@ -111,12 +123,9 @@ impl Place {
         if name != "include_str" {
             return None;
         }
-        let file = match call.parse_body::<LitStr>() {
-            Ok(path) => {
-                let file = Path::new(&name.span().file()).with_file_name(path.value());
-                file.to_string_lossy().to_token_stream()
-            }
-            Err(_) => call.parse_body::<Expr>().ok()?.to_token_stream(),
+        let file = match included_name(call) {
+            Some(file) => file.to_token_stream(),
+            None => call.parse_body::<Expr>().ok()?.to_token_stream(),
         };
         Some(Self { file, line: 1, column: 1 })
     }

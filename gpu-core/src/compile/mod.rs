@@ -4,8 +4,12 @@ pub(crate) mod cache;
 pub(crate) mod diagnostics;
 pub(crate) mod folders;
 pub(crate) mod host;
+mod includes;
 pub(crate) mod nvrtc;
 mod program;
+pub(crate) mod tokens;
 
+pub use includes::Header;
+pub(crate) use includes::intern;
 pub(crate) use program::Program;
 pub use program::Snippet;

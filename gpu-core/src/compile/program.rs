@@ -1,6 +1,9 @@
 //! What a compiler is given: finished source, and the way back to the user's own lines.
 
 use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::includes::{self, Header};
 
 /// A piece of CUDA C, and where the user wrote it.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +33,10 @@ pub(crate) struct Program {
     pub siblings: Vec<String>,
     /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.
     pub options: Vec<String>,
+    /// The embedded headers that `push_snippet` writes in place of their `#include`s.
+    pub headers: &'static [Header],
+    /// Where it looks on disk for others.
+    pub include_folders: Vec<PathBuf>,
     /// The user's text. `snippets[k]` stands in `source` under the file name `label(k)`.
     pub snippets: Vec<Snippet>,
 }
@@ -51,9 +58,7 @@ impl Program {
 
     /// Appends the user's text, marked so that a compiler's messages can be traced back to it.
     pub fn push_snippet(&mut self, snippet: &Snippet) {
-        self.push(format_args!("#line 1 \"{}\"", Self::label(self.snippets.len())));
-        self.push(snippet.text);
-        self.snippets.push(*snippet);
+        includes::push(self, snippet);
         let next = self.source.lines().count() + 2;
         self.push(format_args!("#line {next} \"{}\"", Self::GENERATED));
     }

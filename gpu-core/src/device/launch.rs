@@ -1,5 +1,6 @@
 //! The size of a launch, and the limits that a device sets on it.
 
+use super::{Device, State};
 use crate::error::{Result, bail};
 
 /// The size of a grid or a block: a `u32`, or an array of two or three.
@@ -39,6 +40,17 @@ pub struct Launch {
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: usize,
     pub(crate) cooperative: bool,
+    device: Option<Chosen>,
+}
+
+/// A [`Device`] that can be copied.
+#[derive(Clone, Copy)]
+struct Chosen(&'static State);
+
+impl std::fmt::Debug for Chosen {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        Device(self.0).fmt(formatter)
+    }
 }
 
 impl Launch {
@@ -48,7 +60,7 @@ impl Launch {
 
     /// A grid of `grid` blocks, each of `block` threads.
     pub fn new(grid: impl Extent, block: impl Extent) -> Self {
-        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0, cooperative: false }
+        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0, cooperative: false, device: None }
     }
 
     /// Sets the size of the kernel's `extern __shared__` array.
@@ -63,6 +75,26 @@ impl Launch {
     #[must_use]
     pub fn cooperative(self) -> Self {
         Self { cooperative: true, ..self }
+    }
+
+    /// Names the device, for a kernel that has no array among its arguments.
+    #[must_use]
+    pub fn on(self, device: &Device) -> Self {
+        Self { device: Some(Chosen(device.0)), ..self }
+    }
+
+    /// The number of blocks along x, y and z.
+    pub fn grid(&self) -> [u32; 3] {
+        self.grid
+    }
+
+    /// The number of threads of a block along x, y and z.
+    pub fn block(&self) -> [u32; 3] {
+        self.block
+    }
+
+    pub(crate) fn device(&self) -> Option<Device> {
+        self.device.map(|chosen| Device(chosen.0))
     }
 
     /// Checks the grid and the block against the limits that all CUDA devices share.

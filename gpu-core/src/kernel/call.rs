@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::Kernel;
-use super::definition::{Parameter, Role};
+use super::definition::{Form, Parameter, Role};
 use super::variants::Compiled;
 use crate::array::{Argument, RawArray};
 use crate::device::{AlarmSlot, Device, Launch, Operand};
@@ -25,7 +25,9 @@ impl<'a> Call<'a> {
         let name = kernel.name();
         let mut arrays = arrays(kernel, arguments);
         let Some((first, array)) = arrays.next() else {
-            bail!(Argument, "{name}: no argument is an array, so there is no device to run on");
+            let is_raw = matches!(kernel.definition.form, Form::Raw { .. } | Form::Bound { .. });
+            let advice = if is_raw { "; name one with `Launch::on`" } else { "" };
+            bail!(Argument, "{name}: no argument is an array, so there is no device to run on{advice}");
         };
         let (device, mut alarm) = (array.buffer.device(), array.buffer.alarm());
         for (other, array) in arrays {
@@ -41,6 +43,21 @@ impl<'a> Call<'a> {
             alarm = array.buffer.alarm().or(alarm);
         }
         Ok(Self { kernel, arguments, device, alarm })
+    }
+
+    /// Checks that any arrays are on `device`.
+    pub fn on(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
+        match arrays(kernel, arguments).next() {
+            None => Ok(Self { kernel, arguments, device, alarm: None }),
+            Some((_, array)) if array.buffer.device() == device => Self::new(kernel, arguments),
+            Some((parameter, array)) => bail!(
+                DeviceMismatch,
+                "{}: the launch is on {device} and `{}` is on {}",
+                kernel.name(),
+                parameter.name,
+                array.buffer.device()
+            ),
+        }
     }
 
     /// The shape that the element parameters broadcast to.

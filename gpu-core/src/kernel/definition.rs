@@ -1,7 +1,7 @@
 //! The static description of a kernel, as the macros emit it.
 
 use super::variants::Variants;
-use crate::compile::Snippet;
+use crate::compile::{Header, Snippet};
 use crate::element::ElementType;
 
 /// What a macro call says about one kernel, whatever its generic arguments. Lives in a `static`.
@@ -12,6 +12,8 @@ pub struct Definition {
     pub parameters: &'static [Parameter],
     /// Each `#[preamble]`, in order.
     pub preambles: &'static [Snippet],
+    /// The local headers that its CUDA C includes.
+    pub headers: &'static [Header],
     /// The part that differs between the macros.
     pub form: Form,
     /// The compiled code. Starts as `Variants::new()`.
@@ -58,7 +60,29 @@ pub enum Form {
         body: Snippet,
         /// The arguments of `__launch_bounds__`, from `#[launch_bounds = "…"]`.
         launch_bounds: Option<Snippet>,
+        /// How to compile it.
+        settings: Settings,
     },
+    /// `raw_kernel!` with no body.
+    Bound {
+        /// The existing source.
+        source: Snippet,
+        /// The `__global__` function in it.
+        name: Snippet,
+        /// Whether Rust has parameters to check against the function's.
+        is_typed: bool,
+        /// How to compile it.
+        settings: Settings,
+    },
+}
+
+/// What a raw kernel tells the compiler.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// Each `#[define]`: `NAME` or `NAME=value`.
+    pub defines: &'static [Snippet],
+    /// Each `#[option]`.
+    pub options: &'static [&'static str],
 }
 
 /// The expressions of a reduction or a scan.

@@ -3,7 +3,7 @@
 use super::definition::{Definition, Form, Instance};
 use super::plan::{Hardware, Variant};
 use super::variants::Compiled;
-use super::{elementwise, raw, reduction, scan};
+use super::{elementwise, raw, reduction, scan, sharing, signature};
 use crate::compile::{Program, nvrtc};
 use crate::device::Device;
 use crate::error::Result;
@@ -52,16 +52,20 @@ impl Kernel {
 
     /// Compiles the kernel with NVRTC for an architecture such as `"sm_90"`. No GPU is needed.
     pub fn compile_for(&self, architecture: &str) -> Result<()> {
-        nvrtc::compile(&self.program(&self.usual_variant(Hardware::TYPICAL)), architecture)
-            .map(drop)
+        self.image_for(architecture, Hardware::TYPICAL).map(drop)
     }
 
-    fn usual_variant(&self, hardware: Hardware) -> Variant {
+    pub(super) fn image_for(&self, architecture: &str, hardware: Hardware) -> Result<Vec<u8>> {
+        let cubin = nvrtc::compile(&self.program(&self.usual_variant(hardware)), architecture);
+        Ok(cubin.map_err(|error| signature::explain(*self, error))?.image)
+    }
+
+    pub(super) fn usual_variant(&self, hardware: Hardware) -> Variant {
         match self.definition.form {
             Form::Elementwise { .. } => elementwise::usual_variant(*self, hardware),
             Form::Reduction(_) => reduction::usual_variant(*self, hardware),
             Form::Scan(_) => scan::usual_variant(*self, hardware),
-            Form::Raw { .. } => Variant::default(),
+            Form::Raw { .. } | Form::Bound { .. } => Variant::default(),
         }
     }
 
@@ -70,13 +74,16 @@ impl Kernel {
             Form::Elementwise { body } => elementwise::program(*self, body, variant),
             Form::Reduction(fold) => reduction::program(*self, fold, variant),
             Form::Scan(fold) => scan::program(*self, fold, variant),
-            Form::Raw { body, launch_bounds } => raw::program(*self, body, launch_bounds.as_ref()),
+            Form::Raw { .. } | Form::Bound { .. } => raw::source(*self, &[]).program,
         }
     }
 
     pub(super) fn compiled(&self, device: &Device, variant: &Variant) -> Result<&'static Compiled> {
         self.definition.variants.get(self.instance, device, variant, || {
-            let function = device.load(&self.program(variant))?;
+            let function = match self.definition.form {
+                Form::Bound { .. } => sharing::load(*self, device)?,
+                _ => device.load(&self.program(variant))?,
+            };
             let state_bytes = reduction::state_bytes(*self, device, &*function)?;
             Ok(Compiled { function, state_bytes })
         })

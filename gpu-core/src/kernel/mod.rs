@@ -1,20 +1,28 @@
 //! Plans, generates and launches kernels.
 
+mod bound;
 mod call;
 pub mod definition;
 mod elementwise;
 mod handle;
+mod inspect;
+mod module;
 mod parameters;
 mod plan;
 mod raw;
 mod reduction;
 mod scan;
+mod settings;
+mod sharing;
+mod signature;
 mod source;
+mod variables;
 pub mod variants;
 mod walk;
 
 pub use elementwise::elementwise;
 pub use handle::{Kernel, kernel};
+pub use module::{Arguments, Module};
 pub use raw::raw;
 pub use reduction::{reduce_all, reduce_along};
 pub use scan::scan;

@@ -2,13 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::Kernel;
 use super::call::{Call, arrays};
-use super::definition::Role;
+use super::definition::{Form, Role};
 use super::plan::Variant;
 use super::source::Source;
+use super::{Kernel, bound, variables};
 use crate::array::Argument;
-use crate::compile::{Program, Snippet};
 use crate::device::Launch;
 use crate::error::{Result, bail};
 
@@ -20,7 +19,11 @@ const MAX_PARAMETERS: usize = 128;
 /// # Safety
 /// The arguments must match the kernel's description, and the kernel must keep to their memory.
 pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) -> Result<()> {
-    let call = Call::new(kernel, arguments)?;
+    let chosen = launch.device();
+    let call = match &chosen {
+        Some(device) => Call::on(device, kernel, arguments)?,
+        None => Call::new(kernel, arguments)?,
+    };
     if let Some((parameter, _)) =
         arrays(kernel, arguments).find(|(_, array)| !array.layout.is_contiguous())
     {
@@ -50,8 +53,15 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
     unsafe { call.launch(compiled, &launch, &parameters[..arguments.len()], &[], &Vec::new) }
 }
 
-pub(super) fn program(kernel: Kernel, body: &Snippet, launch_bounds: Option<&Snippet>) -> Program {
-    let mut source = Source::new(kernel, &[body], &[]);
+/// The whole source of a raw kernel, with the library's `headers` before the user's text.
+pub(super) fn source(kernel: Kernel, headers: &[&str]) -> Source {
+    let Form::Raw { body, launch_bounds, .. } = &kernel.definition.form else {
+        return bound::source(kernel, &[]);
+    };
+    let mut source = Source::new(kernel, &[body], headers);
+    if !kernel.definition.preambles.is_empty() {
+        variables::expose(&mut source.program.source);
+    }
     let parameters = kernel.definition.parameters.iter().zip(kernel.instance.parameters);
     let parameters: Vec<String> = parameters
         .map(|(parameter, element)| {
@@ -68,11 +78,13 @@ pub(super) fn program(kernel: Kernel, body: &Snippet, launch_bounds: Option<&Sni
     let program = &mut source.program;
     program.push("extern \"C\" __global__ void");
     if let Some(bounds) = launch_bounds {
-        program.push(format_args!("__launch_bounds__({})", bounds.text));
+        program.push("__launch_bounds__(");
+        program.push_snippet(bounds);
+        program.push(")");
     }
     let signature = format!("{}({}) {{", program.entry, parameters.join(", "));
     program.push(signature);
     program.push_snippet(body);
     program.push("}");
-    source.program
+    source
 }

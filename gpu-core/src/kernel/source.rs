@@ -1,7 +1,7 @@
 //! The part of a kernel's source that does not depend on its macro: types, generics and preambles.
 
-use super::Kernel;
-use super::definition::Generic;
+use super::definition::{Definition, Form, Generic};
+use super::{Kernel, settings};
 use crate::compile::{Program, Snippet};
 use crate::element::{ElementType, Kind};
 
@@ -20,47 +20,16 @@ impl Source {
     /// Writes all that comes before the kernel's own snippets. `headers` are the library's.
     pub fn new(kernel: Kernel, snippets: &[&Snippet], headers: &[&str]) -> Self {
         let (definition, instance) = (kernel.definition, kernel.instance);
-        let texts: Vec<&str> = definition
-            .preambles
-            .iter()
-            .chain(snippets.iter().copied())
-            .map(|snippet| snippet.text)
-            .collect();
-        let says = |words: &str| texts.iter().any(|text| text.contains(words));
+        let included = definition.headers.iter().map(|header| &header.content);
+        let declarations = definition.preambles.iter().chain(included);
+        let texts: Vec<&str> =
+            declarations.clone().chain(snippets.iter().copied()).map(|it| it.text).collect();
         let types = element_types(kernel);
-
-        let entry = format!(
-            "kernelsmith_{}",
-            definition.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
-        );
-        let program = Program { name: definition.name.into(), entry, ..Program::default() };
-        let toolkit_halves = HALVES.map(|[_, name, header]| says(name) || says(header));
-        let mut source = Self { program, toolkit_halves };
-
-        source.program.push(include_str!("cuda/prelude.cuh"));
-        for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
-            source.program.push(format_args!("#include <{header}>"));
-        }
-        if HALVES.iter().any(|[name, ..]| {
-            says(name) || types.iter().any(|element| source.c_name(element) == *name)
-        }) {
-            source.program.push(include_str!("cuda/half.cuh"));
-        }
-        let complex = types.iter().any(|element| element.kind == Kind::Complex);
-        let other_complex = says("std::complex")
-            || says("thrust::complex")
-            || texts.iter().any(|text| defines(text, "complex"));
-        if complex || says("ks::complex") || (says("complex<") && !other_complex) {
-            source.program.push(include_str!("cuda/complex.cuh"));
-            if !other_complex {
-                source.program.push("using ks::complex;");
-            }
-        }
-        headers.iter().for_each(|header| source.program.push(header));
+        let mut source = Self::begin(definition, &texts, &types, headers);
 
         let structs = types.iter().filter(|element| matches!(element.kind, Kind::Struct(_)));
         let users = |element: &ElementType| {
-            definition.preambles.iter().any(|preamble| defines(preamble.text, element.c_name))
+            declarations.clone().any(|snippet| defines(snippet.text, element.c_name))
         };
         for element in structs.clone().filter(|element| !users(element)) {
             source.define_struct(element);
@@ -79,8 +48,47 @@ impl Source {
             };
             source.program.push(line);
         }
+        settings::apply(kernel, &mut source);
         definition.preambles.iter().for_each(|preamble| source.program.push_snippet(preamble));
         structs.for_each(|element| source.assert_layout(element));
+        source
+    }
+
+    /// Writes the library's own code, as far as the user's `texts` and `types` need it.
+    pub fn begin(definition: &Definition, texts: &[&str], types: &[&ElementType], headers: &[&str]) -> Self {
+        let says = |words: &str| texts.iter().any(|text| text.contains(words));
+        let entry = format!(
+            "kernelsmith_{}",
+            definition.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+        );
+        let program = Program { name: definition.name.into(), entry, headers: definition.headers, ..Program::default() };
+        let toolkit_halves = HALVES.map(|[_, name, header]| says(name) || says(header) || name == "__half" && says("<mma.h>"));
+        let mut source = Self { program, toolkit_halves };
+
+        source.program.push(include_str!("cuda/prelude.cuh"));
+        for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
+            // Existing source may configure the header with macros before it includes it.
+            if !(matches!(definition.form, Form::Bound { .. }) && says(header)) {
+                source.program.push(format_args!("#include <{header}>"));
+            }
+        }
+        if HALVES.iter().any(|[name, ..]| {
+            says(name) || types.iter().any(|element| source.c_name(element) == *name)
+        }) {
+            source.program.push(include_str!("cuda/half.cuh"));
+        }
+        let complex = types.iter().any(|element| element.kind == Kind::Complex);
+        let other_complex = says("std::complex")
+            || says("thrust::complex")
+            || texts.iter().any(|text| defines(text, "complex"));
+        let asked = says("ks::complex") || says("cupy/complex.cuh") || says("pycuda-complex.hpp");
+        if complex || asked || (says("complex<") && !other_complex) {
+            source.program.push(include_str!("cuda/complex.cuh"));
+            if !other_complex {
+                source.program.push("using ks::complex;");
+            }
+        }
+        headers.iter().for_each(|header| source.program.push(header));
         source
     }
 
@@ -93,7 +101,7 @@ impl Source {
         toolkit.map_or(element.c_name, |([_, theirs, _], _)| theirs)
     }
 
-    fn define_struct(&mut self, element: &ElementType) {
+    pub fn define_struct(&mut self, element: &ElementType) {
         let Kind::Struct(fields) = element.kind else { return };
         self.program.push(format_args!("struct alignas({}) {} {{", element.align, element.c_name));
         for field in fields {
@@ -126,7 +134,7 @@ impl Source {
 }
 
 /// Every type that a kernel uses, once each, and a struct after the types of its fields.
-fn element_types(kernel: Kernel) -> Vec<&'static ElementType> {
+pub(super) fn element_types(kernel: Kernel) -> Vec<&'static ElementType> {
     fn visit(element: &'static ElementType, found: &mut Vec<&'static ElementType>) {
         if let Kind::Struct(fields) = element.kind {
             fields.iter().for_each(|field| visit(field.element, found));
@@ -162,7 +170,7 @@ pub(super) fn mentions(text: &str, name: &str) -> bool {
 }
 
 /// Whether `text` holds `struct name {` or `} name;`.
-fn defines(text: &str, name: &str) -> bool {
+pub(super) fn defines(text: &str, name: &str) -> bool {
     uses(text, name).any(|(before, after)| {
         let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
         let opens = after.trim_start().starts_with('{')

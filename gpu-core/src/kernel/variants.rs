@@ -1,10 +1,14 @@
 //! The compiled forms of one kernel. Finding one takes no lock and hashes nothing.
 
+use std::sync::Mutex;
+
 use once_cell::sync::OnceCell;
 
 use super::definition::Instance;
 use super::plan::Variant;
+use super::variables::Variable;
 use crate::device::{Device, Function};
+use crate::element::ElementType;
 use crate::error::Result;
 
 /// Every form of a kernel that has been compiled, in a list that only grows.
@@ -12,6 +16,8 @@ pub struct Variants {
     first: OnceCell<Box<Node>>,
     /// Whether the snippets use `i`.
     pub(super) counts: OnceCell<bool>,
+    /// The variables that have been found to hold the types beside them.
+    pub(super) variables: Mutex<Vec<(&'static Instance, &'static ElementType, Variable)>>,
 }
 
 /// A loaded kernel.
@@ -33,7 +39,7 @@ impl Variants {
     /// An empty set.
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Self { first: OnceCell::new(), counts: OnceCell::new() }
+        Self { first: OnceCell::new(), counts: OnceCell::new(), variables: Mutex::new(Vec::new()) }
     }
 
     /// Finds a form, or has one thread compile it while the others that need it wait.

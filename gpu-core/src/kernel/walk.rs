@@ -25,13 +25,15 @@ impl Kernel {
         *definition.variants.counts.get_or_init(|| {
             let snippet = match &definition.form {
                 Form::Elementwise { body } | Form::Raw { body, .. } => body,
+                Form::Bound { source, .. } => source,
                 Form::Reduction(fold) | Form::Scan(fold) => &fold.map,
             };
+            let headers = definition.headers.iter().map(|header| &header.content);
             let in_macro = |preamble: &Snippet| {
                 preamble.text.contains("define") && mentions(preamble.text, "i")
             };
             !self.has_parameter("i")
-                && (mentions(snippet.text, "i") || definition.preambles.iter().any(in_macro))
+                && (mentions(snippet.text, "i") || definition.preambles.iter().chain(headers).any(in_macro))
         })
     }
 

@@ -1,62 +1,42 @@
-//! The rules for a kernel's body, and for the attributes that hold CUDA C.
+//! The rules for a kernel's body.
+
+use std::mem::take;
 
 use proc_macro2::Span;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, Generics, Ident, LitStr, Meta, Result, Token, Type};
+use syn::{Error, Generics, Ident, LitStr, Result, Token, Type};
 
+use super::attributes::Attributes;
+use crate::files::Headers;
 use crate::kernel::{Code, Fold, Form, Macro, State};
 use crate::names;
 use crate::snippet::Snippet;
 use crate::syntax::{Block, Function, bare, word};
 
-/// Whether an attribute is ours, and so must not reach the Rust function.
-pub(super) fn owns(attribute: &Attribute) -> bool {
-    ["preamble", "launch_bounds", "file", "source", "name"]
-        .iter()
-        .any(|name| attribute.path().is_ident(name))
-}
-
 pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
-    let mut preambles = Vec::new();
-    let mut launch_bounds = None;
-    for attribute in function.attributes.iter().filter(|attribute| owns(attribute)) {
-        let path = attribute.path();
-        let refuse = |message| Err(Error::new_spanned(path, message));
-        if path.is_ident("preamble") {
-            preambles.push(attribute_value(attribute)?);
-        } else if !path.is_ident("launch_bounds") {
-            return refuse(
-                "binding existing source is not supported; call it from a `#[preamble]`",
-            );
-        } else if called != Macro::Raw {
-            return refuse("only a `raw_kernel!` has launch bounds; the library sizes this launch");
-        } else if launch_bounds.replace(attribute_value(attribute)?).is_some() {
-            return refuse("`launch_bounds` is given twice");
-        }
-    }
-    let Some(block) = &function.body else {
-        return Err(Error::new(function.name.span(), "this kernel needs a body"));
+    let mut given = Attributes::read(called, &function.attributes)?;
+    let (preambles, folders) = (take(&mut given.preambles), take(&mut given.include_folders));
+    let body = || {
+        let missing = || Error::new(function.name.span(), "this kernel needs a body");
+        function.body.as_ref().ok_or_else(missing)
     };
     let form = match called {
-        Macro::Elementwise => Form::Elementwise { body: statements(block)? },
-        Macro::Raw => Form::Raw { body: statements(block)?, launch_bounds },
+        Macro::Elementwise => Form::Elementwise { body: statements(body()?)? },
+        Macro::Raw => given.raw_form(function, function.body.as_ref().map(statements))?,
         Macro::Reduction | Macro::Scan => {
+            let block = body()?;
             let fields =
                 |input: ParseStream| fold(input, block.span, &function.generics, &preambles);
             Form::Fold(Box::new(fields.parse2(block.tokens.clone())?))
         }
     };
-    Ok(Code { preambles, form })
-}
-
-fn attribute_value(attribute: &Attribute) -> Result<Snippet> {
-    match &attribute.meta {
-        Meta::NameValue(pair) => Snippet::from_expression(&pair.value),
-        other => {
-            let name = other.path().require_ident()?;
-            Err(Error::new_spanned(other, format!("write `#[{name} = \"…\"]`")))
-        }
-    }
+    let source = match &form {
+        Form::Bound { source, .. } => Some(source),
+        Form::Raw { body, .. } | Form::Elementwise { body } => Some(body),
+        _ => None,
+    };
+    let headers = Headers::of(preambles.iter().chain(source), folders);
+    Ok(Code { preambles, headers, form })
 }
 
 fn statements(block: &Block) -> Result<Snippet> {

@@ -1,5 +1,6 @@
 //! Checks a parsed kernel against the rules of its macro.
 
+mod attributes;
 mod code;
 mod signature;
 

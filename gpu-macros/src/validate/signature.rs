@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use syn::ext::IdentExt;
 use syn::{Error, GenericParam, Generics, Ident, Result, Type, parse_quote};
 
-use super::{Mistakes, code};
+use super::{Mistakes, attributes};
 use crate::kernel::{Macro, Parameter, Role, Signature};
 use crate::names;
 use crate::syntax::{Binding, Function, Returns, bare};
@@ -25,7 +25,7 @@ pub(super) fn check(called: Macro, function: &Function, mistakes: &mut Mistakes)
     });
     let parameters = parameters.collect();
     let (outputs, result) = returns(called, function, mistakes);
-    let attributes = function.attributes.iter().filter(|attribute| !code::owns(attribute));
+    let attributes = function.attributes.iter().filter(|attribute| !attributes::owns(attribute));
     let signature = Signature {
         called,
         attributes: attributes.cloned().collect(),

@@ -153,8 +153,7 @@ fn fit_driver(nvrtc: &Nvrtc) -> Result<(u32, u32), String> {
 
 /// Everything that decides the result, unless some of it is out of sight.
 fn key(installation: &Installation, program: &Program, architecture: &str) -> Option<Key> {
-    let reads_files = |option: &String| option.starts_with("-I") || option.contains("-include");
-    if program.options.iter().any(reads_files) {
+    if program.options.iter().any(|option| option.contains("-include")) {
         return None;
     }
     let uses_toolkit = program.source.contains("include");

@@ -1,20 +1,23 @@
 //! A kernel that is loaded on a GPU.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 
 use cudarc::driver::sys::{self, CUfunction_attribute::*};
 
 use super::Cuda;
 use super::driver::{check, query};
 use crate::compile::nvrtc::Cubin;
-use crate::device::{Function, Launch, Operands};
+use crate::device::{Function, Launch, Operands, Resources};
 use crate::error::{Result, bail, make_error};
+
+const LOAD: &str = "load the kernel";
 
 /// Its module stays loaded for the life of the process, as the `static` that holds it does.
 pub(super) struct CudaFunction {
     device: &'static Cuda,
     module: sys::CUmodule,
     function: sys::CUfunction,
+    siblings: Vec<CString>,
     static_shared_bytes: usize,
     max_threads: u32,
 }
@@ -26,15 +29,19 @@ unsafe impl Sync for CudaFunction {}
 
 impl CudaFunction {
     pub fn load(device: &'static Cuda, cubin: &Cubin) -> Result<Self> {
-        const LOAD: &str = "load the kernel";
         device.bind()?;
-        // SAFETY: the image is NVRTC's output, and each call gets valid handles.
+        let image = cubin.image.as_ptr().cast();
+        // SAFETY: the image is NVRTC's output.
+        let module = unsafe { query(LOAD, |module| sys::cuModuleLoadData(module, image)) }?;
+        Ok(Self { siblings: cubin.siblings.clone(), ..Self::find(device, module, &cubin.entry)? })
+    }
+
+    fn find(device: &'static Cuda, module: sys::CUmodule, symbol: &CStr) -> Result<Self> {
+        device.bind()?;
+        // SAFETY: the module is loaded, and each call gets valid handles.
         unsafe {
-            let module =
-                query(LOAD, |module| sys::cuModuleLoadData(module, cubin.image.as_ptr().cast()))?;
-            let function = query(LOAD, |function| {
-                sys::cuModuleGetFunction(function, module, cubin.entry.as_ptr())
-            })?;
+            let function =
+                query(LOAD, |function| sys::cuModuleGetFunction(function, module, symbol.as_ptr()))?;
             let attribute =
                 |which| query(LOAD, |value| sys::cuFuncGetAttribute(value, which, function));
             let static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize;
@@ -49,8 +56,30 @@ impl CudaFunction {
                 ),
                 LOAD,
             )?;
-            Ok(Self { device, module, function, static_shared_bytes, max_threads })
+            Ok(Self { device, module, function, siblings: Vec::new(), static_shared_bytes, max_threads })
         }
+    }
+
+    /// # Safety
+    /// As for [`Function::launch`].
+    #[cold]
+    unsafe fn launch_cooperative(&self, launch: &Launch, parameters: *mut *mut c_void) -> Result<()> {
+        let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.block);
+        let (function, dynamic) = (self.function, launch.shared_bytes as u32);
+        // SAFETY: the caller's promise.
+        let status = unsafe {
+            sys::cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, dynamic, self.device.stream, parameters)
+        };
+        if status == sys::CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE {
+            bail!(
+                Launch,
+                "the grid {:?} is cooperative, and each multiprocessor holds only {} of its blocks \
+                 at once; `Kernel::full_launch` gives a size that fits",
+                launch.grid,
+                self.resident_blocks(bx * by * bz, launch.shared_bytes)?
+            );
+        }
+        check(status, "launch the cooperative kernel")
     }
 }
 
@@ -80,6 +109,10 @@ impl Function for CudaFunction {
         }
         self.device.bind()?;
         let (parameters, none) = (parameters.as_ptr().cast_mut().cast(), std::ptr::null_mut());
+        if launch.cooperative {
+            // SAFETY: the caller's promise.
+            return unsafe { self.launch_cooperative(launch, parameters) };
+        }
         // SAFETY: the caller vouches for the parameters, which the driver copies and does not change.
         let status = unsafe {
             sys::cuLaunchKernel(
@@ -97,6 +130,35 @@ impl Function for CudaFunction {
             )
         };
         check(status, "launch the kernel")
+    }
+
+    fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
+        Ok(Box::new(Self::find(self.device, self.module, &self.siblings[index])?))
+    }
+
+    fn resources(&self) -> Result<Resources> {
+        self.device.bind()?;
+        // SAFETY: the function is loaded, and the driver fills the answer.
+        let attribute = |which| unsafe {
+            query("describe the kernel", |value| sys::cuFuncGetAttribute(value, which, self.function))
+        };
+        Ok(Resources {
+            registers: attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)? as u32,
+            shared_bytes: self.static_shared_bytes,
+            local_bytes: attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as usize,
+            max_threads: self.max_threads,
+        })
+    }
+
+    fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
+        self.device.bind()?;
+        // SAFETY: the function is loaded, and the driver fills the answer.
+        let blocks = unsafe {
+            query("find the kernel's occupancy", |blocks| {
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, self.function, threads as i32, shared_bytes)
+            })
+        };
+        Ok(blocks? as u32)
     }
 
     fn global(&self, name: &str) -> Result<(u64, usize)> {

@@ -1,0 +1,73 @@
+//! Generates the program of a raw kernel that binds a function in existing source.
+
+use super::definition::Form;
+use super::settings::{self, name_of};
+use super::source::{Source, element_types, mentions};
+use super::{Kernel, signature, variables};
+use crate::compile::{Program, Snippet, intern};
+use crate::element::Kind;
+
+/// The user's source, unchanged, and a check of the signatures of `kernel` and its `siblings`.
+///
+/// The siblings must have the same [`user_text`].
+pub(super) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
+    let text = user_text(kernel).source;
+    let mut types = Vec::new();
+    for element in [kernel].iter().chain(siblings).flat_map(|kernel| element_types(*kernel)) {
+        if !types.contains(&element) {
+            types.push(element);
+        }
+    }
+    let mut source = Source::begin(kernel.definition, &[&text], &types, &[signature::TEMPLATES]);
+    // A struct that the source has never heard of can still be the argument of a template.
+    for element in types.iter().filter(|element| matches!(element.kind, Kind::Struct(_))) {
+        let is_generic = |kernel: &Kernel| !kernel.instance.generics.is_empty();
+        if [kernel].iter().chain(siblings).any(is_generic) && !mentions(&text, element.c_name) {
+            source.define_struct(element);
+        }
+    }
+    push_user_text(kernel, &mut source);
+    variables::expose(&mut source.program.source);
+
+    let entries = [kernel].into_iter().chain(siblings.iter().copied()).filter_map(|kernel| {
+        let entry = entry(kernel, &source)?;
+        signature::push_check(&mut source, kernel, &entry);
+        Some(entry.text.to_owned())
+    });
+    let mut entries: Vec<_> = entries.collect();
+    source.program.siblings = entries.split_off(1);
+    source.program.entry = entries.remove(0);
+    source
+}
+
+/// The defines, preambles, source and headers, and the options: all that makes a module what it is.
+pub(super) fn user_text(kernel: Kernel) -> Program {
+    let mut source = Source::begin(kernel.definition, &[], &[], &[]);
+    source.program.source.clear();
+    push_user_text(kernel, &mut source);
+    source.program
+}
+
+fn push_user_text(kernel: Kernel, source: &mut Source) {
+    settings::apply(kernel, source);
+    kernel.definition.preambles.iter().for_each(|preamble| source.program.push_snippet(preamble));
+    if let Form::Bound { source: text, .. } = &kernel.definition.form {
+        source.program.push_snippet(text);
+    }
+}
+
+/// The expression for the function. A bare name gets the generics that no define has used.
+fn entry(kernel: Kernel, source: &Source) -> Option<Snippet> {
+    let Form::Bound { name, settings, .. } = &kernel.definition.form else { return None };
+    let is_defined = |generic: &str| {
+        let values = settings.defines.iter().filter_map(|define| define.text.split_once('='));
+        values.into_iter().any(|(_, value)| mentions(value, generic))
+    };
+    let generics = kernel.instance.generics.iter().map(name_of);
+    let arguments: Vec<_> = generics.filter(|generic| !is_defined(generic)).collect();
+    let text = match arguments.is_empty() || name.text.contains('<') {
+        true => name.text.to_owned(),
+        false => format!("{}<{}>", name.text, arguments.join(", ")),
+    };
+    Some(Snippet { text: intern(&settings::with_generics(kernel, source, &text)), ..*name })
+}
