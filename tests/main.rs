@@ -40,6 +40,7 @@ mod macros;
 mod random;
 mod reduction;
 mod scan;
+mod porting;
 mod shuffling;
 mod sort;
 mod table;

@@ -23,12 +23,11 @@ impl Location {
     /// Finds `path` beside the Rust file that names it, as `include_str!` does, or else in the
     /// crate's root.
     pub fn find(path: &LitStr) -> Result<Self> {
-        let tried: Vec<_> = Self::roots(path.span()).iter().map(|it| it.join(&path.value())).collect();
+        let tried: Vec<_> =
+            Self::roots(path.span()).iter().map(|it| it.join(&path.value())).collect();
         tried.iter().find(|it| it.real.exists()).cloned().ok_or_else(|| {
-            let message = format!(
-                "there is no `{}` beside this file or in the crate's root",
-                path.value()
-            );
+            let message =
+                format!("there is no `{}` beside this file or in the crate's root", path.value());
             Error::new(path.span(), message)
         })
     }

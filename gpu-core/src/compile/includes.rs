@@ -142,15 +142,20 @@ impl Inliner<'_> {
         if let Some((_, text)) = FOREIGN_HEADERS.iter().find(|(known, _)| *known == name) {
             return Some(Snippet::whole_file(name, text));
         }
-        let beside = operand.starts_with('"').then(|| Path::new(includer.file).with_file_name(name));
+        let beside =
+            operand.starts_with('"').then(|| Path::new(includer.file).with_file_name(name));
         let searched = self.program.include_folders.iter().map(|folder| folder.join(name));
         let paths = [PathBuf::from(name)].into_iter().chain(beside).chain(searched);
-        paths.filter(|path| path.is_absolute() && path.is_file()).find_map(|it| Snippet::read(&it).ok())
+        paths
+            .filter(|path| path.is_absolute() && path.is_file())
+            .find_map(|it| Snippet::read(&it).ok())
     }
 }
 
 fn is_pragma_once(token: &Token) -> bool {
-    token.directive().is_some_and(|(keyword, rest)| keyword == "pragma" && first_word(rest) == "once")
+    token
+        .directive()
+        .is_some_and(|(keyword, rest)| keyword == "pragma" && first_word(rest) == "once")
 }
 
 fn first_word(text: &str) -> &str {
@@ -160,7 +165,8 @@ fn first_word(text: &str) -> &str {
 /// Whether one `#ifndef X`, `#define X`, `#endif` encloses all of `text`.
 fn has_guard(text: &str, directives: &[Token]) -> bool {
     let [first, second, .., last] = directives else { return false };
-    let (Some(("ifndef", tested)), Some(("define", defined))) = (first.directive(), second.directive())
+    let (Some(("ifndef", tested)), Some(("define", defined))) =
+        (first.directive(), second.directive())
     else {
         return false;
     };

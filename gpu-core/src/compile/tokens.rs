@@ -51,13 +51,16 @@ fn word_length(text: &str) -> usize {
 
 /// The length of the token or comment with which `text` starts.
 fn length(text: &str) -> usize {
-    let through = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());
+    let through = |from: usize, end: &str| {
+        text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
+    };
     let word = word_length(text);
     if text.starts_with("//") {
         quoted_length(text, '\n')
     } else if text.starts_with("/*") {
         through(2, "*/")
-    } else if let Some((delimiter, _)) = text.strip_prefix("R\"").and_then(|it| it.split_once('(')) {
+    } else if let Some((delimiter, _)) = text.strip_prefix("R\"").and_then(|it| it.split_once('('))
+    {
         through(2, &format!("){delimiter}\""))
     } else if text.starts_with(|letter: char| letter.is_ascii_digit()) {
         let continues = |letter: char| letter.is_alphanumeric() || "_.'".contains(letter);
@@ -105,7 +108,8 @@ mod tests {
     #[test]
     fn hides_what_is_not_code() {
         let source = "a /* #if\n */ 1'000 '\"' // b \\\n c\n#define X \\\n y /* \n */\nR\"x(\")x\" \"\\\"{\";";
-        let expected = ["a", "1'000", "'\"'", "#define X \\\n y /* \n */", "R\"x(\")x\"", "\"\\\"{\"", ";"];
+        let expected =
+            ["a", "1'000", "'\"'", "#define X \\\n y /* \n */", "R\"x(\")x\"", "\"\\\"{\"", ";"];
         assert_eq!(tokens(source).map(|token| token.text).collect::<Vec<_>>(), expected);
     }
 

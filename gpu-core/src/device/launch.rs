@@ -60,7 +60,13 @@ impl Launch {
 
     /// A grid of `grid` blocks, each of `block` threads.
     pub fn new(grid: impl Extent, block: impl Extent) -> Self {
-        Self { grid: grid.xyz(), block: block.xyz(), shared_bytes: 0, cooperative: false, device: None }
+        Self {
+            grid: grid.xyz(),
+            block: block.xyz(),
+            shared_bytes: 0,
+            cooperative: false,
+            device: None,
+        }
     }
 
     /// Sets the size of the kernel's `extern __shared__` array.

@@ -12,8 +12,8 @@ mod select;
 use std::ffi::c_void;
 
 pub(crate) use alarm::{AlarmSlot, Cause, report as report_alarms};
-pub(crate) use backend::{Backend, Function, Operand, Operands};
 pub use backend::Resources;
+pub(crate) use backend::{Backend, Function, Operand, Operands};
 pub use launch::{Extent, Launch};
 pub(crate) use mapped::Mapped;
 pub(crate) use memory::Buffer;

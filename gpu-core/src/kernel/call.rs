@@ -27,7 +27,10 @@ impl<'a> Call<'a> {
         let Some((first, array)) = arrays.next() else {
             let is_raw = matches!(kernel.definition.form, Form::Raw { .. } | Form::Bound { .. });
             let advice = if is_raw { "; name one with `Launch::on`" } else { "" };
-            bail!(Argument, "{name}: no argument is an array, so there is no device to run on{advice}");
+            bail!(
+                Argument,
+                "{name}: no argument is an array, so there is no device to run on{advice}"
+            );
         };
         let (device, mut alarm) = (array.buffer.device(), array.buffer.alarm());
         for (other, array) in arrays {

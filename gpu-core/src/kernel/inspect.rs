@@ -67,7 +67,12 @@ impl Kernel {
     ///
     /// Later launches see them, and so do those of every kernel that binds the same source. The
     /// variable must be a `T` or an array of `T`. `name` includes any namespace.
-    pub fn set_variable<T: Element>(&self, device: &Device, name: &str, values: &[T]) -> Result<()> {
+    pub fn set_variable<T: Element>(
+        &self,
+        device: &Device,
+        name: &str,
+        values: &[T],
+    ) -> Result<()> {
         self.with_variable(device, name, T::TYPE, |variable, address, bytes| {
             if variable.is_const {
                 bail!(Argument, "the variable `{name}` is `const`");
@@ -124,7 +129,12 @@ impl Kernel {
         outcome.map_err(|error| error.during(self.name()))
     }
 
-    fn checked_variable(&self, device: &Device, name: &str, element: &'static ElementType) -> Result<Variable> {
+    fn checked_variable(
+        &self,
+        device: &Device,
+        name: &str,
+        element: &'static ElementType,
+    ) -> Result<Variable> {
         let known = &self.definition.variants.variables;
         let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
         let found = known.iter().find(|(instance, held, variable)| {
@@ -145,7 +155,9 @@ impl Kernel {
         })?;
         signature::push_variable_check(&mut source, name, element);
         let checked = match device.compute_capability() {
-            Some((major, minor)) => nvrtc::compile(&source.program, &format!("sm_{major}{minor}")).map(drop),
+            Some((major, minor)) => {
+                nvrtc::compile(&source.program, &format!("sm_{major}{minor}")).map(drop)
+            }
             None => device.load(&source.program).map(drop),
         };
         checked.map_err(|error| signature::explain_variable(name, element, error))?;

@@ -47,7 +47,9 @@ impl Module {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let source = Snippet::read(path);
-        source.map(Self::of).map_err(|error| make_error!(Io, "cannot read {}: {error}", path.display()))
+        source
+            .map(Self::of)
+            .map_err(|error| make_error!(Io, "cannot read {}: {error}", path.display()))
     }
 
     fn of(source: Snippet) -> Self {
@@ -71,7 +73,12 @@ impl Module {
     ///
     /// # Safety
     /// The kernel must stay within the arrays that it is given, and write only the mutable ones.
-    pub unsafe fn launch<A: Arguments>(&self, name: &str, launch: Launch, arguments: A) -> Result<()> {
+    pub unsafe fn launch<A: Arguments>(
+        &self,
+        name: &str,
+        launch: Launch,
+        arguments: A,
+    ) -> Result<()> {
         let kernel = self.find(name, Some(A::TYPES));
         // SAFETY: the description comes from the arguments' own types; the rest is the caller's promise.
         arguments.with(|arguments| unsafe { raw(kernel, launch, arguments) })
@@ -96,10 +103,10 @@ impl Module {
     fn describe(&self, name: &str, types: Option<Types>) -> Kernel {
         let name = Snippet { line: 0, ..Snippet::whole_file("the kernel's name", name) };
         let passed = types.unwrap_or_default().iter();
-        let parameters = passed.clone().zip(1..).map(|(&(role, _), number)| Parameter {
-            name: intern(&format!("#{number}")),
-            role,
-        });
+        let parameters = passed
+            .clone()
+            .zip(1..)
+            .map(|(&(role, _), number)| Parameter { name: intern(&format!("#{number}")), role });
         let settings = Settings { defines: &[], options: self.options.clone().leak() };
         let definition = Definition {
             name: name.text,

@@ -8,7 +8,8 @@ use crate::compile::{Snippet, intern};
 
 /// Writes the defines, and notes the options. Those that both compilers need are carried out here.
 pub(super) fn apply(kernel: Kernel, source: &mut Source) {
-    let (Form::Raw { settings, .. } | Form::Bound { settings, .. }) = &kernel.definition.form else {
+    let (Form::Raw { settings, .. } | Form::Bound { settings, .. }) = &kernel.definition.form
+    else {
         return;
     };
     let mut defines = settings.defines.to_vec();

@@ -94,7 +94,8 @@ impl Family {
         let Some(old) = from.functions.first() else { return Ok(()) };
         let backend = self.device.backend();
         backend.synchronize()?;
-        for (Variable { symbol, .. }, first_value) in self.variables.iter().zip(&from.first_values) {
+        for (Variable { symbol, .. }, first_value) in self.variables.iter().zip(&from.first_values)
+        {
             // One that the preprocessor or the optimiser has removed is in neither module.
             let (Ok((source, bytes)), Ok((target, room))) = (old.global(symbol), to.global(symbol))
             else {
@@ -133,7 +134,12 @@ impl Member {
 }
 
 impl Function for Member {
-    unsafe fn launch(&self, launch: &Launch, parameters: &[*const c_void], operands: &Operands<'_>) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        launch: &Launch,
+        parameters: &[*const c_void],
+        operands: &Operands<'_>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         self.with(|function| unsafe { function.launch(launch, parameters, operands) })
     }

@@ -65,7 +65,9 @@ pub(super) fn push_variable_check(source: &mut Source, name: &str, element: &Ele
 /// Rewrites the compiler's report of a failed [`push_variable_check`].
 pub(super) fn explain_variable(name: &str, element: &ElementType, error: Error) -> Error {
     match wrong_type(&error.to_string()) {
-        Some((_, c_type)) => mismatch(&format!("the variable `{name}`"), element.name, element, c_type),
+        Some((_, c_type)) => {
+            mismatch(&format!("the variable `{name}`"), element.name, element, c_type)
+        }
         None => error,
     }
 }
@@ -77,7 +79,8 @@ fn matcher(source: &mut Source, element: &ElementType) -> String {
         Kind::Signed => format!("ks_signed<{size}>"),
         Kind::Unsigned => format!("ks_unsigned<{size}>"),
         Kind::Float if c_name.starts_with("__") => {
-            let pair = format!("template <> struct ks_lane<{c_name}2> {{ using ks_type = {c_name}; }};");
+            let pair =
+                format!("template <> struct ks_lane<{c_name}2> {{ using ks_type = {c_name}; }};");
             if !source.program.source.contains(&pair) {
                 source.program.push(format_args!("namespace ks_signature {{ {pair} }}"));
             }

@@ -55,14 +55,26 @@ impl Source {
     }
 
     /// Writes the library's own code, as far as the user's `texts` and `types` need it.
-    pub fn begin(definition: &Definition, texts: &[&str], types: &[&ElementType], headers: &[&str]) -> Self {
+    pub fn begin(
+        definition: &Definition,
+        texts: &[&str],
+        types: &[&ElementType],
+        headers: &[&str],
+    ) -> Self {
         let says = |words: &str| texts.iter().any(|text| text.contains(words));
         let entry = format!(
             "kernelsmith_{}",
             definition.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
         );
-        let program = Program { name: definition.name.into(), entry, headers: definition.headers, ..Program::default() };
-        let toolkit_halves = HALVES.map(|[_, name, header]| says(name) || says(header) || name == "__half" && says("<mma.h>"));
+        let program = Program {
+            name: definition.name.into(),
+            entry,
+            headers: definition.headers,
+            ..Program::default()
+        };
+        let toolkit_halves = HALVES.map(|[_, name, header]| {
+            says(name) || says(header) || name == "__half" && says("<mma.h>")
+        });
         let mut source = Self { program, toolkit_halves };
 
         source.program.push(include_str!("cuda/prelude.cuh"));

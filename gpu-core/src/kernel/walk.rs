@@ -33,7 +33,8 @@ impl Kernel {
                 preamble.text.contains("define") && mentions(preamble.text, "i")
             };
             !self.has_parameter("i")
-                && (mentions(snippet.text, "i") || definition.preambles.iter().chain(headers).any(in_macro))
+                && (mentions(snippet.text, "i")
+                    || definition.preambles.iter().chain(headers).any(in_macro))
         })
     }
 

@@ -45,14 +45,19 @@ impl<'a> Attributes<'a> {
                     given.include_folders.push(Location::find(&literal(attribute, name)?)?);
                 }
                 "launch_bounds" if called != Macro::Raw => {
-                    let message = "only a `raw_kernel!` has launch bounds; the library sizes this launch";
+                    let message =
+                        "only a `raw_kernel!` has launch bounds; the library sizes this launch";
                     return refuse(attribute, message);
                 }
                 _ if called != Macro::Raw => {
-                    let message = format!("only a `raw_kernel!` takes `{name}`; this macro takes a `#[preamble]`");
+                    let message = format!(
+                        "only a `raw_kernel!` takes `{name}`; this macro takes a `#[preamble]`"
+                    );
                     return refuse(attribute, &message);
                 }
-                "launch_bounds" => set(&mut given.launch_bounds, attribute, value()?, "`launch_bounds`")?,
+                "launch_bounds" => {
+                    set(&mut given.launch_bounds, attribute, value()?, "`launch_bounds`")?
+                }
                 "name" => set(&mut given.name, attribute, value()?, "`name`")?,
                 "source" => set(&mut given.source, attribute, value()?, "the source")?,
                 "file" => {
@@ -96,7 +101,12 @@ fn refuse<T>(attribute: &Attribute, message: &str) -> Result<T> {
     Err(Error::new_spanned(attribute.path(), message))
 }
 
-fn set<'a>(slot: &mut Single<'a>, attribute: &'a Attribute, value: Snippet, what: &str) -> Result<()> {
+fn set<'a>(
+    slot: &mut Single<'a>,
+    attribute: &'a Attribute,
+    value: Snippet,
+    what: &str,
+) -> Result<()> {
     match slot.replace((attribute, value)) {
         Some(_) => refuse(attribute, &format!("{what} is given twice")),
         None => Ok(()),

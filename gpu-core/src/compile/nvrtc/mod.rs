@@ -66,22 +66,6 @@ pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
     Err(search::failure(&refusals).during(&program.name))
 }
 
-/// The path and version of the NVRTC that is used, and the folders of the toolkit's headers.
-pub(crate) fn describe() -> Result<(String, Vec<std::path::PathBuf>)> {
-    let mut refusals = Vec::new();
-    for installation in search::installations() {
-        let path = installation.path.display();
-        match installation.load().map_err(str::to_owned).and_then(fit_driver) {
-            Ok((major, minor)) => {
-                let folders = installation.toolkit().folders.clone();
-                return Ok((format!("NVRTC {major}.{minor} at {path}"), folders));
-            }
-            Err(reason) => refusals.push(format!("{path}: {reason}")),
-        }
-    }
-    Err(search::failure(&refusals))
-}
-
 /// A thread that prepares NVRTC. Dropping it waits, because a process must not exit inside NVRTC.
 pub(crate) struct WarmUp(Option<JoinHandle<()>>);
 
@@ -129,7 +113,10 @@ impl<'a> Target<'a> {
 
     /// What `nvrtc` can make for this architecture, or why it is of no use.
     fn fit(&self, nvrtc: &Nvrtc) -> Result<Self, String> {
-        fit_driver(nvrtc)?;
+        let (major, driver) = (nvrtc.version.0, DRIVER_MAJOR.load(Ordering::Relaxed));
+        if major > driver {
+            return Err(format!("it is for CUDA {major}, and the driver is for CUDA {driver}"));
+        }
         let known = &nvrtc.architectures;
         if known.contains(&self.number) {
             return Ok(Self { ..*self });
@@ -139,15 +126,6 @@ impl<'a> Target<'a> {
             Some(&number) if number < self.number => Ok(Self { is_ptx: true, number, suffix: "" }),
             _ => Err(format!("it does not know sm_{}, only {known:?}", self.number)),
         }
-    }
-}
-
-fn fit_driver(nvrtc: &Nvrtc) -> Result<(u32, u32), String> {
-    match (nvrtc.version.0, DRIVER_MAJOR.load(Ordering::Relaxed)) {
-        (major, driver) if major > driver => {
-            Err(format!("it is for CUDA {major}, and the driver is for CUDA {driver}"))
-        }
-        _ => Ok(nvrtc.version),
     }
 }
 
@@ -166,7 +144,7 @@ fn key(installation: &Installation, program: &Program, architecture: &str) -> Op
         program.siblings,
         program.options,
     );
-    // Code that a newer driver's session left must not reach an older one.
+    // Code that was cached under a newer driver must not reach an older one.
     let driver = DRIVER_MAJOR.load(Ordering::Relaxed).min(installation.major.unwrap_or(u32::MAX));
     let parts = [settings.as_str(), headers::IMPLICIT, headers::STANDARD, &program.source];
     let [settings, implicit, standard, source] = parts.map(str::as_bytes);

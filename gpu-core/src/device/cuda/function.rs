@@ -40,8 +40,9 @@ impl CudaFunction {
         device.bind()?;
         // SAFETY: the module is loaded, and each call gets valid handles.
         unsafe {
-            let function =
-                query(LOAD, |function| sys::cuModuleGetFunction(function, module, symbol.as_ptr()))?;
+            let function = query(LOAD, |function| {
+                sys::cuModuleGetFunction(function, module, symbol.as_ptr())
+            })?;
             let attribute =
                 |which| query(LOAD, |value| sys::cuFuncGetAttribute(value, which, function));
             let static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize;
@@ -56,19 +57,41 @@ impl CudaFunction {
                 ),
                 LOAD,
             )?;
-            Ok(Self { device, module, function, siblings: Vec::new(), static_shared_bytes, max_threads })
+            Ok(Self {
+                device,
+                module,
+                function,
+                siblings: Vec::new(),
+                static_shared_bytes,
+                max_threads,
+            })
         }
     }
 
     /// # Safety
     /// As for [`Function::launch`].
     #[cold]
-    unsafe fn launch_cooperative(&self, launch: &Launch, parameters: *mut *mut c_void) -> Result<()> {
+    unsafe fn launch_cooperative(
+        &self,
+        launch: &Launch,
+        parameters: *mut *mut c_void,
+    ) -> Result<()> {
         let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.block);
         let (function, dynamic) = (self.function, launch.shared_bytes as u32);
         // SAFETY: the caller's promise.
         let status = unsafe {
-            sys::cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, dynamic, self.device.stream, parameters)
+            sys::cuLaunchCooperativeKernel(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                dynamic,
+                self.device.stream,
+                parameters,
+            )
         };
         if status == sys::CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE {
             bail!(
@@ -140,7 +163,9 @@ impl Function for CudaFunction {
         self.device.bind()?;
         // SAFETY: the function is loaded, and the driver fills the answer.
         let attribute = |which| unsafe {
-            query("describe the kernel", |value| sys::cuFuncGetAttribute(value, which, self.function))
+            query("describe the kernel", |value| {
+                sys::cuFuncGetAttribute(value, which, self.function)
+            })
         };
         Ok(Resources {
             registers: attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)? as u32,
@@ -155,7 +180,12 @@ impl Function for CudaFunction {
         // SAFETY: the function is loaded, and the driver fills the answer.
         let blocks = unsafe {
             query("find the kernel's occupancy", |blocks| {
-                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, self.function, threads as i32, shared_bytes)
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    blocks,
+                    self.function,
+                    threads as i32,
+                    shared_bytes,
+                )
             })
         };
         Ok(blocks? as u32)
