@@ -41,6 +41,7 @@ mod random;
 mod reduction;
 mod scan;
 mod porting;
+mod scan;
 mod shuffling;
 mod sort;
 mod table;

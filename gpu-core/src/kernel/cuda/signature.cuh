@@ -66,7 +66,7 @@ template <size_t Size, class... Fields> struct ks_struct {
     struct label {                                                                 \
         template <class ks_c, class ks_member = decltype(ks_c::name)>              \
         __device__ static constexpr bool ks_is_in(int) {                           \
-            return offsetof(ks_c, name) == offset && sizeof(ks_member) == size &&  \
+            return KS_OFFSET(ks_c, name) == offset && sizeof(ks_member) == size && \
                    ks_holds<ks_member, __VA_ARGS__>();                             \
         }                                                                          \
         template <class> __device__ static constexpr bool ks_is_in(long) { return false; } \
