@@ -47,7 +47,7 @@ template <class Fold> struct Warp {
 // of a state share a 64-bit word with the entry's meaning, so no fence is needed.
 template <class Fold> struct Ledger {
     typedef typename Fold::ks_state State;
-    enum Meaning { NOTHING, TOTAL, END };
+    enum Meaning : unsigned { NOTHING, TOTAL, END };
     static constexpr int WORDS = Words<State>::COUNT;
 
     struct Entry {

@@ -99,3 +99,53 @@ impl ScanPlan {
             (walk, threads as u16, width as u8, unroll as u8);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Track;
+    use super::*;
+
+    /// The plan for 4-byte elements of a row-major matrix, whose input starts at `address`.
+    fn plan([rows, columns]: [usize; 2], axes: &[usize], address: u64) -> ScanPlan {
+        let mut space = Space::new(2);
+        space.rank = 2;
+        space.tracks[0] = Track { usage: Usage::Read, size: 4, start: address };
+        space.tracks[1] = Track { usage: Usage::Written, size: 4, start: 0 };
+        for (axis, (number, extent, stride)) in
+            space.axes.iter_mut().zip([(1, columns, 1), (0, rows, columns)])
+        {
+            (axis.extent, axis.reduced) = (extent, axes.contains(&number));
+            axis.strides[..2].fill(stride as isize);
+        }
+        ScanPlan::new(&mut space, 4, Hardware::TYPICAL)
+    }
+
+    #[test]
+    fn a_contiguous_array_is_one_packed_chain() {
+        let plan = plan([1001, 1003], &[0, 1], 0);
+        assert_eq!((plan.variant.walk, plan.scanned_rank, plan.lines), (Walk::Chain, 1, 1));
+        assert_eq!((plan.variant.width, plan.variant.access[0]), (4, Access::Packed));
+        assert!(!plan.variant.wide);
+    }
+
+    #[test]
+    fn a_misaligned_input_leaves_the_result_packed() {
+        assert_eq!(
+            plan([1, 1 << 20], &[1], 4).variant.access[..2],
+            [Access::Strided, Access::Packed]
+        );
+    }
+
+    #[test]
+    fn lines_get_a_thread_each_only_if_they_are_short_or_side_by_side() {
+        assert_eq!(plan([1 << 20, 8], &[1], 0).variant.walk, Walk::Lines);
+        assert_eq!(plan([1 << 14, 1 << 14], &[0], 0).variant.walk, Walk::Lines);
+        assert_eq!(plan([1 << 14, 1 << 14], &[1], 0).variant.walk, Walk::Chain);
+        assert_eq!(plan([1 << 20, 8], &[0], 0).variant.walk, Walk::Chain);
+    }
+
+    #[test]
+    fn huge_arrays_get_wide_indices() {
+        assert!(plan([2, 1 << 30], &[0, 1], 0).variant.wide);
+    }
+}
