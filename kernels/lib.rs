@@ -42,3 +42,11 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/feature-selection.md")]
 mod feature_selection_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/macros.md")]
+mod macros_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/sorting.md")]
+mod sorting_page {}

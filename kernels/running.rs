@@ -25,7 +25,7 @@ elementwise! {
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[200u8, 100, 1])?;
 /// assert_eq!(kernelsmith::cumsum(&x)?.to_vec()?, [200u64, 300, 301]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn cumsum<T: Summable>(x: impl Source<T>) -> Result<Array<T::Sum>> {
     running_sum::<T>(x)
@@ -51,7 +51,7 @@ pub fn cumsum_axis<T: Summable>(x: impl Source<T>, axis: usize) -> Result<Array<
 /// let x = Array::from_slice(&device, &[1, 2, 3])?;
 /// let mask = Array::from_slice(&device, &[true, false, true])?;
 /// assert_eq!(kernelsmith::extract(&x, &mask)?.to_vec()?, [1, 3]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn extract<T: Element>(x: impl Source<T>, mask: impl Source<bool>) -> Result<Array<T>> {
     let (x, mask) = (x.view_of(), mask.view_of());

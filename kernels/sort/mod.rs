@@ -28,7 +28,7 @@ elementwise! {
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[3.0f32, f32::NAN, -1.0, 2.0])?;
 /// assert_eq!(kernelsmith::sort(&x)?.to_string(), "[-1, 2, 3, NaN]");
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
     let x = x.view_of();
@@ -48,7 +48,7 @@ pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[30u8, 10, 30, 20])?;
 /// assert_eq!(kernelsmith::argsort(&x)?.to_vec()?, [1, 3, 0, 2]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn argsort<T: Ordered>(x: impl Source<T>) -> Result<Array<u64>> {
     let x = x.view_of();

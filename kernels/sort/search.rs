@@ -53,7 +53,7 @@ elementwise! {
 /// let values = Array::from_slice(&device, &[20, 5, 99])?;
 /// assert_eq!(searchsorted(&sorted, &values, Side::Left)?.to_vec()?, [1, 0, 4]);
 /// assert_eq!(searchsorted(&sorted, &values, Side::Right)?.to_vec()?, [3, 0, 4]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn searchsorted<T: Ordered>(
     sorted: impl Source<T>,
@@ -78,7 +78,7 @@ pub fn searchsorted<T: Ordered>(
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[4, 1, 3, 2])?;
 /// assert_eq!(kernelsmith::quantile(&x, &[0.0, 0.5, 0.75])?.to_vec()?, [1.0, 2.5, 3.25]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn quantile<T: Number>(x: impl Source<T>, fractions: &[f64]) -> Result<Array<T::Mean>> {
     let x = x.view_of();
