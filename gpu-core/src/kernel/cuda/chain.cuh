@@ -167,8 +167,8 @@ template <class Plan> struct Chain {
                 State state = Fold::ks_reduce(start, states[row][item].state);
                 results.at(row, item) = Fold::ks_finish(state, scan.length, first + row * ROW + item);
             }
+            results.store(row, places[row]);
         }
-        results.store(places);
 
         // The line's last thread takes the elements that fill no pack.
         if (WIDTH > 1 && tile == scan.span - 1 && threadIdx.x == Plan::THREADS - 1) {
