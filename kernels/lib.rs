@@ -40,6 +40,18 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/counting.md")]
+mod counting_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/information.md")]
+mod information_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/shuffling.md")]
+mod shuffling_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/feature-selection.md")]
 mod feature_selection_page {}
 

@@ -106,7 +106,8 @@ on_every_device! {
         ] {
             let sample = Sample::new(rows, classes, target_classes);
             for tensor_cores in [true, false] {
-                sample.check(device, PermutationTest::new(shuffles).tensor_cores(tensor_cores), shuffles)?;
+                let test = PermutationTest::new(shuffles).tensor_cores(tensor_cores);
+                sample.check(device, test, shuffles)?;
             }
         }
         Ok(())

@@ -27,23 +27,29 @@ template <class T> struct Integers {
 
 // Bin k holds edges[k] <= value < edges[k + 1], and the last bin holds its right edge too.
 //
-// A straight line through the outer edges guesses the bin. The host has measured how far that
-// guess strays at any edge (`margin`, in bins), and the guess never falls as the value rises.
-// So only a value that is within the margin of an edge needs to look at the edges.
-template <class T, class Edge> struct Intervals {
+// A straight line turns a value into a guess, which never falls as the value rises. The host has
+// worked out the guess at every edge, and `edges.rs` sums that up in one of two ways:
+//
+// - For even edges the guess is the bin, give or take `margin`. Only a value that near an edge
+//   needs to look at the edges.
+// - For others it is a cell of `directory`, which holds the first and last bin that meet the cell.
+template <class T, class Edge, bool EVEN> struct Intervals {
     const Edge* edges;
-    u32 bins;
-    Edge low, high, scale, margin;
+    const ks::Pack<u32, 2>* directory;
+    u32 bins, cells;
+    Edge low, high, origin, scale, margin;
 
     __device__ __forceinline__ u32 operator()(T element) const {
-        Edge value = Edge(element);
+        Edge value = Edge(element), guess = (value - origin) * scale;
         if (!(value >= low && value <= high)) return bins;
-        Edge guess = (value - low) * scale;
-        if (!(margin < Edge(bins))) return search(value, 0, bins - 1);
-        u32 bin = u32(guess);
-        if (fabs(guess - Edge(bin) - Edge(0.5)) < Edge(0.5) - margin) return bin;
-        u32 reach = u32(margin) + 1;
-        return search(value, bin - min(bin, reach), min(bin + reach, bins - 1));
+        if constexpr (EVEN) {
+            u32 bin = u32(guess);
+            if (fabs(guess - Edge(bin) - Edge(0.5)) < Edge(0.5) - margin) return bin;
+            return search(value, max(bin, 1u) - 1, min(bin + 1, bins - 1));
+        } else {
+            ks::Pack<u32, 2> cell = directory[u32(fmin(fmax(guess, Edge(0)), Edge(cells - 1)))];
+            return search(value, cell.items[0], cell.items[1]);
+        }
     }
 
     // The last bin from `first` to `last` whose left edge is not above the value.
@@ -62,12 +68,17 @@ template <class T, class Edge> struct Intervals {
     __device__ __forceinline__ void report(u64*) const {}
 };
 
-template <class T, bool INTERVALS, class Edge>
-__device__ __forceinline__ auto binner(u32 bins, const Edge* edges, double scale, double margin) {
-    if constexpr (INTERVALS)
-        return Intervals<T, Edge>{edges, bins, edges[0], edges[bins], Edge(scale), Edge(margin)};
-    else
+enum Rule { INTEGERS, EVEN_EDGES, UNEVEN_EDGES };
+
+template <class T, int RULE, class Edge>
+__device__ __forceinline__ auto binner(u32 bins, const Edge* edges, const void* directory,
+                                       u32 cells, double origin, double scale, double margin) {
+    if constexpr (RULE == INTEGERS)
         return Integers<T>{bins};
+    else
+        return Intervals<T, Edge, RULE == EVEN_EDGES>{
+            edges, (const ks::Pack<u32, 2>*)directory, bins, cells, edges[0], edges[bins],
+            Edge(origin), Edge(scale), Edge(margin)};
 }
 
 }  // namespace histogram

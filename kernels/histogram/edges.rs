@@ -107,9 +107,40 @@ pub(super) fn even<T: Number, R: Number>(bins: usize, low: R, high: R) -> Result
 pub(super) struct Ruler {
     /// Values of the compared format that divide its values just as the true edges do.
     pub marks: Vec<f64>,
+    pub line: Line,
+    pub guide: Guide,
+}
+
+/// The kernel's guess for a value is `(value - origin) * scale`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Line {
+    pub origin: f64,
     pub scale: f64,
-    /// How far, in bins, the kernel's guess can be from the truth. Infinite if it is useless.
-    pub margin: f64,
+}
+
+/// What a guess says about the bin.
+#[derive(Clone, Debug)]
+pub(super) enum Guide {
+    /// It is the bin, give or take this much.
+    Margin(f64),
+    /// It is a cell. Each has two entries here: the first and the last bin that meet it.
+    Directory(Vec<u32>),
+}
+
+impl Line {
+    /// The line on which the finite marks span `0..=length`.
+    fn through(marks: &[f64], length: usize, format: Precision) -> Self {
+        let mut finite = marks.iter().copied().filter(|mark| mark.is_finite());
+        let origin = finite.next().unwrap_or(0.0);
+        let span = format.round(finite.next_back().unwrap_or(origin) - origin);
+        let scale = format.round(length as f64 / span);
+        Self { origin, scale: if scale.is_finite() && scale > 0.0 { scale } else { 0.0 } }
+    }
+
+    /// Rounds each step as the kernel does.
+    fn guess(self, value: f64, format: Precision) -> f64 {
+        format.round(format.round(value - self.origin) * self.scale)
+    }
 }
 
 impl Ruler {
@@ -122,16 +153,30 @@ impl Ruler {
             near => near.into(),
         };
         let marks: Vec<f64> = edges.iter().enumerate().map(mark).collect();
-        let scale = format.round(bins as f64 / (marks[bins] - marks[0]));
-        let error = |(k, &mark): (usize, &f64)| {
-            let guess = format.round(format.round(mark - marks[0]) * scale);
-            if guess.is_nan() { f64::INFINITY } else { (guess - k as f64).abs() }
-        };
+
+        let line = Line::through(&marks, bins, format);
+        let error = |(k, &mark): (usize, &f64)| (line.guess(mark, format) - k as f64).abs();
+        let worst = marks.iter().enumerate().map(error).max_by(f64::total_cmp);
         // The slack covers the rounding of the kernel's own test, with or without a fused multiply.
         let epsilon = if format == Precision::Double { f64::EPSILON } else { f32::EPSILON.into() };
-        let slack = 2.0 * epsilon * (bins + 1) as f64;
-        let margin = marks.iter().enumerate().map(error).fold(0.0, f64::max) + slack;
-        let useful = scale > 0.0 && margin < bins as f64 / 4.0;
-        Self { marks, scale, margin: if useful { margin } else { f64::INFINITY } }
+        let margin = worst.unwrap_or(f64::NAN) + 2.0 * epsilon * (bins + 1) as f64;
+        if margin < 0.5 {
+            return Self { marks, line, guide: Guide::Margin(margin) };
+        }
+
+        let cells = (4 * bins).clamp(1 << 10, 1 << 22);
+        let line = Line::through(&marks, cells, format);
+        // The cast sends a negative guess, and NaN, to cell 0, as the kernel does.
+        let cell_of = |&mark: &f64| (line.guess(mark, format) as usize).min(cells - 1);
+        let mut inner = marks[1..bins].iter().map(cell_of).peekable();
+        let (mut directory, mut bin) = (Vec::with_capacity(2 * cells), 0);
+        for cell in 0..cells {
+            directory.push(bin);
+            while inner.next_if(|&next| next <= cell).is_some() {
+                bin += 1;
+            }
+            directory.push(bin);
+        }
+        Self { marks, line, guide: Guide::Directory(directory) }
     }
 }

@@ -1,26 +1,32 @@
 //! Runs the histogram kernel.
 
 use super::Rule;
-use super::edges::{Precision, Ruler};
+use super::edges::{Guide, Line, Precision, Ruler};
 use super::plan::{Method, Plan, Problem};
 use crate::spread::Machine;
 use crate::{Array, ArrayRef, Element, Result, raw_kernel};
 
+// `Rule` in `binning.cuh`.
+const INTEGERS: i32 = 0;
+const EVEN_EDGES: i32 = 1;
+const UNEVEN_EDGES: i32 = 2;
+
 raw_kernel! {
-    /// `weights` is read only if `Total` is `f64`, and `edges` only if `INTERVALS`.
+    /// It reads `weights` only if `Total` is `f64`, and `edges` and `directory` only for the rules
+    /// that have them. Any array can stand in for one that is not read.
     #[preamble = include_str!("../spread.cuh")]
     #[preamble = include_str!("binning.cuh")]
     #[preamble = include_str!("tables.cuh")]
     #[preamble = include_str!("tally.cuh")]
     #[launch_bounds = "1024, 1"]
-    unsafe fn tally_bins<T, Weight, Edge, Total, const INTERVALS: bool, const METHOD: i32>(
-        values: &[T], weights: &[Weight], rows: u64, len: u64,
-        bins: u32, edges: &[Edge], scale: f64, margin: f64,
+    unsafe fn tally_bins<T, Weight, Edge, Cell, Total, const RULE: i32, const METHOD: i32>(
+        values: &[T], weights: &[Weight], rows: u64, len: u64, bins: u32,
+        edges: &[Edge], directory: &[Cell], cells: u32, origin: f64, scale: f64, margin: f64,
         size: u32, totals: &mut [Total], alarm: &mut [u64],
     ) {
         r#"
         using namespace histogram;
-        auto bin_of = binner<T, INTERVALS>(bins, edges, scale, margin);
+        auto bin_of = binner<T, RULE>(bins, edges, directory, cells, origin, scale, margin);
         tally<METHOD>(values, weights, rows, len, bin_of, size, totals, alarm);
         "#
     }
@@ -37,22 +43,41 @@ pub(super) struct Tally<'a, T: Element, W: Element> {
 impl<T: Element, W: Element> Tally<'_, T, W> {
     /// Adds to `totals`, which has a row of bins for each row.
     pub fn add_to<S: Element>(&self, totals: &mut Array<S>) -> Result<()> {
-        let device = self.values.device();
-        let Rule::Intervals { ruler: Ruler { marks, scale, margin }, .. } = self.rule else {
-            return self.launch::<_, _, false>(self.values, 0.0, 0.0, totals);
+        let Rule::Intervals { ruler, .. } = self.rule else {
+            let unread = self.values;
+            return self.launch::<_, _, _, INTEGERS>(unread, unread, Line::default(), 0.0, totals);
         };
         if Precision::to_compare::<T>() == Precision::Single {
-            let marks: Vec<f32> = marks.iter().map(|&mark| mark as f32).collect();
-            self.launch::<_, _, true>(&*Array::from_slice(device, &marks)?, *scale, *margin, totals)
+            let marks: Vec<f32> = ruler.marks.iter().map(|&mark| mark as f32).collect();
+            self.measure(ruler, &marks, totals)
         } else {
-            self.launch::<_, _, true>(&*Array::from_slice(device, marks)?, *scale, *margin, totals)
+            self.measure(ruler, &ruler.marks, totals)
         }
     }
 
-    fn launch<E: Element, S: Element, const INTERVALS: bool>(
+    fn measure<E: Element, S: Element>(
+        &self,
+        ruler: &Ruler,
+        marks: &[E],
+        totals: &mut Array<S>,
+    ) -> Result<()> {
+        let edges = Array::from_slice(self.values.device(), marks)?;
+        match &ruler.guide {
+            Guide::Margin(margin) => {
+                self.launch::<_, _, _, EVEN_EDGES>(&edges, &edges, ruler.line, *margin, totals)
+            }
+            Guide::Directory(directory) => {
+                let directory = Array::from_slice(edges.device(), directory)?;
+                self.launch::<_, _, _, UNEVEN_EDGES>(&edges, &directory, ruler.line, 0.0, totals)
+            }
+        }
+    }
+
+    fn launch<E: Element, C: Element, S: Element, const RULE: i32>(
         &self,
         edges: &ArrayRef<E>,
-        scale: f64,
+        directory: &ArrayRef<C>,
+        Line { origin, scale }: Line,
         margin: f64,
         totals: &mut Array<S>,
     ) -> Result<()> {
@@ -64,18 +89,20 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
             Rule::Intervals { .. } => "",
         })?;
         let kernel = match method {
-            Method::Bytes => tally_bins::<T, W, E, S, INTERVALS, { Method::Bytes as i32 }>,
-            Method::Copies => tally_bins::<T, W, E, S, INTERVALS, { Method::Copies as i32 }>,
-            Method::Halves => tally_bins::<T, W, E, S, INTERVALS, { Method::Halves as i32 }>,
-            Method::Cache => tally_bins::<T, W, E, S, INTERVALS, { Method::Cache as i32 }>,
-            Method::Direct => tally_bins::<T, W, E, S, INTERVALS, { Method::Direct as i32 }>,
+            Method::Bytes => tally_bins::<T, W, E, C, S, RULE, { Method::Bytes as i32 }>,
+            Method::Copies => tally_bins::<T, W, E, C, S, RULE, { Method::Copies as i32 }>,
+            Method::Halves => tally_bins::<T, W, E, C, S, RULE, { Method::Halves as i32 }>,
+            Method::Cache => tally_bins::<T, W, E, C, S, RULE, { Method::Cache as i32 }>,
+            Method::Direct => tally_bins::<T, W, E, C, S, RULE, { Method::Direct as i32 }>,
         };
         let (rows, len, bins) = (problem.rows as u64, problem.len as u64, problem.bins as u32);
+        let cells = (directory.len() / 2) as u32;
         // SAFETY: the arrays have the problem's sizes, the plan gives the table its shared memory,
         // and a binner never returns more than `bins`, which the tables ignore.
         unsafe {
             kernel(
-                launch, values, weights, rows, len, bins, edges, scale, margin, size, totals, alarm,
+                launch, values, weights, rows, len, bins, edges, directory, cells, origin, scale,
+                margin, size, totals, alarm,
             )
         }
     }

@@ -73,7 +73,8 @@ struct Halves {
             if (bin < bins) before[k] = spread::add_in_block(words + bin / 2, unit(bin));
         }
 #pragma unroll
-        for (int k = 0; k < N; ++k) wrapped |= (~before[k] & 0xFFFF * unit(entries[k].bin - first)) == 0;
+        for (int k = 0; k < N; ++k)
+            wrapped |= (~before[k] & 0xFFFF * unit(entries[k].bin - first)) == 0;
         if (!wrapped) return;
 #pragma unroll
         for (int k = 0; k < N; ++k) book(entries[k].bin - first, 1, before[k]);
@@ -97,7 +98,8 @@ struct Halves {
 
     __device__ __forceinline__ void flush() {
         for (u64 bin : spread::over_block(bins))
-            if (u32 count = half(words[bin / 2], u32(bin))) atomicAdd(totals + first + bin, u64(count));
+            if (u32 count = half(words[bin / 2], u32(bin)))
+                atomicAdd(totals + first + bin, u64(count));
     }
 };
 
@@ -162,7 +164,9 @@ template <class Amount> struct Favourite {
             if (entries[k].bin == held.bin) held.amount += entries[k].amount, entries[k].bin = bins;
     }
 
-    template <class Table> __device__ __forceinline__ void release(Table& table) { table.add(held); }
+    template <class Table> __device__ __forceinline__ void release(Table& table) {
+        table.add(held);
+    }
 };
 
 }  // namespace histogram

@@ -110,17 +110,21 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
         }
     } else {
         for (u64 row = blockIdx.y; row < rows; row += gridDim.y) {
-            Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x, gridDim.x};
+            Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x,
+                                   gridDim.x};
             Total* out = totals + row * bins;
             if constexpr (METHOD == BYTES) {
                 fill_by_bytes(piece, bin_of, {counters, 256, size, out});
             } else if constexpr (METHOD == COPIES) {
-                fill<Amount, WEIGHTED>(piece, bin_of, Copies<Amount, Total>{counters, bins, size, out});
+                Copies<Amount, Total> table{counters, bins, size, out};
+                fill<Amount, WEIGHTED>(piece, bin_of, table);
             } else if constexpr (METHOD == HALVES) {
                 u32 first = blockIdx.z * size;
-                fill<Amount, true>(piece, bin_of, Halves{counters, first, min(size, bins - first), out});
+                Halves table{counters, first, min(size, bins - first), out};
+                fill<Amount, true>(piece, bin_of, table);
             } else {
-                fill<Amount, true>(piece, bin_of, Cache<Amount, Total>{counters, bins, size, out});
+                Cache<Amount, Total> table{counters, bins, size, out};
+                fill<Amount, true>(piece, bin_of, table);
             }
             __syncthreads();
         }

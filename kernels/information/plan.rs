@@ -130,8 +130,8 @@ impl Problem<'_> {
         slabs: usize,
     ) -> usize {
         let columns = self.target_classes;
-        // The target's counts take 8 bytes a cell, and its padded starts and totals at most 12.
-        let target = 12 * self.strata * columns;
+        // The target's counts take 8 bytes a cell, and its padded starts and totals at most 12 more.
+        let target = 20 * self.strata * columns;
         let observed = 36 * members + 4 * lines;
         let shuffle = 4 * lines * columns + 8 * members;
         let slab = match method {

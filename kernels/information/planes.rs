@@ -43,12 +43,14 @@ raw_kernel! {
     ) {
         r#"
         using namespace information;
-        ShuffledTarget<STRATIFIED> target(seed, first_shuffle + blockIdx.y, starts, half, strata, ranks);
+        u64 number = first_shuffle + blockIdx.y;
+        ShuffledTarget<STRATIFIED> target(seed, number, starts, half, strata, ranks);
         // Rows past the end are in no plane of the features, so any class will do for them.
         auto class_of = [&](u32 at) { return target(first_row + min(at, count - 1)); };
         out += blockIdx.y * SLAB_WORDS;
+        u32 planes = classes - 1, shuffles = gridDim.y;
         for (u64 word : spread::over_grid(words))
-            write_planes(class_of, u32(word), classes - 1, gridDim.y, (classes - 1) * gridDim.y, out);
+            write_planes(class_of, u32(word), planes, shuffles, planes * shuffles, out);
         "#
     }
 

@@ -60,7 +60,8 @@ __device__ __forceinline__ void multiply_portably(const u32* left_words, const u
                                           __popcll(a[k / 4].items[1] & b[k % 4].items[1]);
             }
 #pragma unroll
-        for (int k = 0; k < 16; ++k) counts.add(line + k / 4, column + k % 4 * across, sums[k / 4][k % 4]);
+        for (int k = 0; k < 16; ++k)
+            counts.add(line + k / 4, column + k % 4 * across, sums[k / 4][k % 4]);
     }
 }
 
@@ -71,7 +72,8 @@ using Fragment = ks::Pack<u32, 4>;
 // 16 x 8 planes over 256 rows. Lane 4 * g + t holds words `word` and `word` + 1 of its quarter t of
 // the left planes g (`upper`) and g + 8 (`lower`), and of the right plane g.
 __device__ __forceinline__ void multiply_add(u32 (&sums)[4], const Fragment& upper,
-                                             const Fragment& lower, const Fragment& right, int word) {
+                                             const Fragment& lower, const Fragment& right,
+                                             int word) {
     asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
@@ -115,7 +117,8 @@ __device__ __forceinline__ void multiply_on_tensor_cores(const u32* left_words,
 #endif
 
 template <bool TENSOR_CORES>
-__device__ __forceinline__ void multiply(const u32* left, const u32* right, u32 slabs, Counts counts) {
+__device__ __forceinline__ void multiply(const u32* left, const u32* right, u32 slabs,
+                                         Counts counts) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     if constexpr (TENSOR_CORES) return multiply_on_tensor_cores(left, right, slabs, counts);
 #else

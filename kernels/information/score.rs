@@ -53,7 +53,8 @@ raw_kernel! {
         r#"
         for (auto line : spread::over_grid(lines)) {
             unsigned total = 0;
-            for (unsigned column = 0; column < columns; ++column) total += table[line * columns + column];
+            for (unsigned column = 0; column < columns; ++column)
+                total += table[line * columns + column];
             totals[line] = total;
         }
         "#

@@ -38,7 +38,8 @@ raw_kernel! {
     ) {
         r#"
         using namespace information;
-        ShuffledTarget<STRATIFIED> class_of(seed, first_shuffle + blockIdx.y, starts, half, strata, ranks);
+        u64 number = first_shuffle + blockIdx.y;
+        ShuffledTarget<STRATIFIED> class_of(seed, number, starts, half, strata, ranks);
         labels += u64(blockIdx.y) * count;
         for (u64 at : spread::over_grid(count)) labels[at] = class_of(first_row + u32(at));
         "#
@@ -124,7 +125,7 @@ impl<'a, X: Integer> Pass<'a, X> {
     }
 }
 
-/// The tables of a step's shuffles, through labels of type `Y`: `[shuffles, lines, target classes]`.
+/// The tables of a step's shuffles, via labels of type `Y`: `[shuffles, lines, target classes]`.
 pub(super) fn count_shuffles<X: Integer, Y: Integer>(step: &Step<'_, X>) -> Result<Array<u32>> {
     let Step { table, members, target, seed, first_shuffle, shuffles, .. } = *step;
     let pass = Pass::new(table, members);

@@ -27,7 +27,10 @@ raw_kernel! {
     #[preamble = include_str!("permutation.cuh")]
     #[preamble = include_str!("rows.cuh")]
     unsafe fn gather_rows<T: Element>(x: &[T], rows: u32, width: u64, seed: u64, out: &mut [T]) {
-        "shuffle::gather_rows(x, rows, width, shuffle::Permutation(rows, shuffle::Keys(seed)), out);"
+        r#"
+        shuffle::Permutation order(rows, shuffle::Keys(seed));
+        shuffle::gather_rows(x, rows, width, order, out);
+        "#
     }
 }
 

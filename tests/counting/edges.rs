@@ -61,15 +61,22 @@ fn check<T: Number>(
 
 on_every_device! {
     fn evenly_spaced_floats_get_numpys_counts(device: &Device) -> Result<()> {
-        let values: Vec<f32> = (0..=1000).map(|k| (f64::from(k) * (0.99 / 1000.0)) as f32).collect();
+        let values = Vec::from_iter((0..=1000).map(|k| (f64::from(k) * (0.99 / 1000.0)) as f32));
+        let expected = [100, 100, 100, 100, 100, 100, 100, 100, 100, 101];
         let x = Array::from_slice(device, &values)?;
-        assert_eq!(histogram(&x, 10, 0.0..=0.99)?.to_vec()?, [100, 100, 100, 100, 100, 100, 100, 100, 100, 101]);
-        assert_eq!(histogram(&x, 10, 0.0..=0.99f32)?.to_vec()?, [100, 100, 100, 100, 100, 100, 100, 100, 100, 101]);
+        assert_eq!(histogram(&x, 10, 0.0..=0.99)?.to_vec()?, expected);
+        assert_eq!(histogram(&x, 10, 0.0..=0.99f32)?.to_vec()?, expected);
         Ok(())
     }
 
     fn values_beside_even_edges(device: &Device) -> Result<()> {
-        for (bins, low, high) in [(1000, 0.0, 1.0), (7, -3.7, 101.3), (700, 1000.0, 1000.05), (9, -3e38, 3e38), (5, 0.0, 1e-42)] {
+        for (bins, low, high) in [
+            (1000, 0.0, 1.0),
+            (7, -3.7, 101.3),
+            (700, 1000.0, 1000.05),
+            (9, -3e38, 3e38),
+            (5, 0.0, 1e-42),
+        ] {
             check(device, Bins::even(bins, low..=high)?, |it| it as f32, f64::from)?;
             check(device, Bins::even(bins, low..=high)?, |it| it, |it| it)?;
             check(device, Bins::even(bins, low..=high)?, |it| it as i64, |it| it as f64)?;
@@ -82,11 +89,14 @@ on_every_device! {
 
     fn values_beside_explicit_edges(device: &Device) -> Result<()> {
         let mut draws = Draws(5);
-        let jittered: Vec<f64> = (0..200).map(|k| f64::from(k / 3 * 3) + f64::from(k % 3) * 0.1).collect();
+        let bunched = Vec::from_iter((0..200).map(|k| f64::from(k / 3 * 30 + k % 3) / 10.0));
+        let nearly_even = Vec::from_iter((0..200).map(|k| f64::from(k * 10 + k % 5) / 10.0));
         let mut random: Vec<f64> = (0..100).map(|_| draws.fraction().powi(3)).collect();
         random.sort_by(f64::total_cmp);
         let infinite = [f64::NEG_INFINITY, -1e300, 0.0, 0.1, f64::INFINITY];
-        for edges in [&jittered[..], &random, &infinite, &[1.0, 1.0, 2.0, 2.0], &[0.1, 0.1], &[3.0, 3.0]] {
+        let repeated: [&[f64]; 4] =
+            [&[1.0, 1.0, 2.0, 2.0], &[0.1, 0.1], &[3.0, 3.0], &[f64::NEG_INFINITY, 0.1, 0.1]];
+        for edges in [&bunched[..], &nearly_even, &random, &infinite].into_iter().chain(repeated) {
             check(device, Bins::from_edges(edges)?, |it| it as f32, f64::from)?;
             check(device, Bins::from_edges(edges)?, |it| it, |it| it)?;
         }

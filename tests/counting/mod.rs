@@ -92,10 +92,11 @@ on_every_device! {
 
     fn rows_and_weights(device: &Device) -> Result<()> {
         let mut draws = Draws(3);
-        for (rows, len, bins) in [(6, 1, 4), (40, 17, 9), (3, 1001, 30), (2, 777, 70_000), (2, 0, 3)] {
+        let cases = [(6, 1, 4), (40, 17, 9), (3, 1001, 30), (2, 777, 70_000), (2, 0, 3)];
+        for (rows, len, bins) in cases {
             let values: Vec<i32> = (0..rows * len).map(|_| draws.skewed(bins) as i32).collect();
             // Quarters add up exactly in any order.
-            let weights: Vec<f32> = values.iter().map(|_| draws.below(99) as f32 / 4.0 - 9.0).collect();
+            let weights = Vec::from_iter(values.iter().map(|_| draws.below(99) as f32 / 4.0 - 9.0));
             let (mut counts, mut sums) = (vec![0; rows * bins], vec![0.0; rows * bins]);
             let mut overall = vec![0.0; bins];
             for (at, (&value, &weight)) in values.iter().zip(&weights).enumerate() {
