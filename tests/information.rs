@@ -114,8 +114,21 @@ on_every_device! {
     }
 
     fn rounding_breaks_no_tie(device: &Device) -> Result<()> {
-        // So few rows give the same information from many tables, not all of them rearrangements.
-        Sample::new(12, &[2, 3, 4, 6, 300], 4).check(device, PermutationTest::new(60), 60)?;
+        // Two tables with equal margins, whose cells (6, 2, 2, 2, 1, …) and (3, 3, 2 six times) are
+        // equally informative although their logarithms round differently.
+        let tables = [
+            [[0, 0, 0, 0, 0, 0, 1, 2, 3], [1, 2, 3, 4, 4, 5, 5, 6, 6]],
+            [[0, 0, 0, 1, 1, 2, 2, 3, 3], [0, 0, 0, 4, 4, 5, 5, 6, 6]],
+        ];
+        let arrange = |k: usize| {
+            let [mut first, mut second] = tables[k % 2];
+            first.rotate_left(k % 9);
+            second.rotate_left(k / 9);
+            [first, second].concat()
+        };
+        let (features, target) = ((0..72).map(arrange).collect(), [[0; 9], [1; 9]].concat());
+        let sample = Sample { features, classes: vec![7; 72], target, target_classes: 2 };
+        sample.check(device, PermutationTest::new(40), 40)?;
 
         // No shuffle changes what an identifier or a constant says.
         let features = vec![(0..10).collect(), vec![0; 10]];

@@ -23,7 +23,7 @@ const MAX_BINS: usize = i32::MAX as usize;
 /// # use kernelsmith::prelude::*;
 /// let dice = Array::from_slice(&Device::auto()?, &[1u8, 3, 3, 0])?;
 /// assert_eq!(kernelsmith::bincount(&dice, 5)?.to_vec()?, [1, 1, 0, 2, 0]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn bincount<T: Ordered + Ord>(x: impl Source<T>, bins: usize) -> Result<Array<u64>> {
     Bins::integers(bins)?.count(x)
@@ -38,7 +38,7 @@ pub fn bincount<T: Ordered + Ord>(x: impl Source<T>, bins: usize) -> Result<Arra
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[0.1f32, 0.5, 1.0, 7.0])?;
 /// assert_eq!(kernelsmith::histogram(&x, 2, 0.0..=1.0)?.to_vec()?, [1, 2]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn histogram<T: Number, R: Number>(
     x: impl Source<T>,
@@ -58,7 +58,7 @@ pub fn histogram<T: Number, R: Number>(
 /// let bins = kernelsmith::Bins::from_edges(&[0.0, 18.0, 65.0, f64::INFINITY])?;
 /// assert_eq!(bins.count(&ages)?.to_vec()?, [1, 2, 1]);
 /// assert_eq!(bins.weigh(&ages, &spent)?.to_vec()?, [1.0, 50.0, 5.0]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Bins<T> {

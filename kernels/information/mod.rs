@@ -26,7 +26,7 @@ use crate::{Array, Error, ErrorKind, Integer, Result, Source};
 /// let x = Array::from_slice(&device, &[0u8, 0, 1, 1])?;
 /// let y = Array::from_slice(&device, &[2u8, 2, 0, 1])?;
 /// assert_eq!(kernelsmith::joint_counts(&x, 2, &y, 3)?.to_vec()?, [0, 0, 2, 1, 1, 0]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn joint_counts<X: Integer, Y: Integer>(
     x: impl Source<X>,
@@ -71,7 +71,7 @@ pub fn joint_counts<X: Integer, Y: Integer>(
 /// let target = Array::from_slice(&device, &[0u8, 0, 1, 1])?;
 /// let nats = kernelsmith::mutual_information(&features, &[3, 2], &target, 2)?;
 /// assert!((nats[0] - 2f64.ln()).abs() < 1e-12 && nats[1] == 0.0);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn mutual_information<X: Integer, Y: Integer>(
     features: impl Source<X>,

@@ -27,7 +27,7 @@ use crate::{ArrayRef, Error, ErrorKind, Integer, Result, Source};
 ///
 /// let found = kernelsmith::PermutationTest::new(99).seed(7).run(&features, &[4, 3], &target, 2)?;
 /// assert_eq!([found[0].p_value, found[1].p_value], [0.01, 1.0]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]

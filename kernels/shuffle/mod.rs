@@ -44,7 +44,7 @@ raw_kernel! {
 /// let mut order = kernelsmith::permutation(&Device::auto()?, 5, 42)?.to_vec()?;
 /// order.sort();
 /// assert_eq!(order, [0, 1, 2, 3, 4]);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn permutation(device: &Device, n: usize, seed: u64) -> Result<Array<u32>> {
     let len = checked_len("permutation", n)?;
@@ -68,7 +68,7 @@ pub fn permutation(device: &Device, n: usize, seed: u64) -> Result<Array<u32>> {
 /// let cards = Array::from_slice(&device, &[0u32, 1, 2, 3, 4])?;
 /// let order = kernelsmith::permutation(&device, 5, 42)?;
 /// assert_eq!(kernelsmith::shuffled(&cards, 42)?.to_vec()?, order.to_vec()?);
-/// # kernelsmith::Result::Ok(())
+/// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn shuffled<T: Element>(x: impl Source<T>, seed: u64) -> Result<Array<T>> {
     let x = x.view_of();
