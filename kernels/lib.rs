@@ -62,3 +62,11 @@ mod macros_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/sorting.md")]
 mod sorting_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/porting.md")]
+mod porting_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/compiling.md")]
+mod compiling_page {}

@@ -38,6 +38,7 @@ mod information;
 mod large;
 mod macros;
 mod porting;
+mod processes;
 mod random;
 mod reduction;
 mod scan;

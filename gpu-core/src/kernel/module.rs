@@ -26,7 +26,7 @@ use crate::error::{Result, make_error};
 /// // SAFETY: there is one thread for each element.
 /// unsafe { module.launch("add", Launch::new(1, 2), (&mut x, 4)) }?;
 /// assert_eq!(x.to_vec()?, [41, 42]);
-/// # kernelsmith_core::Result::Ok(())
+/// # Ok::<(), kernelsmith_core::Error>(())
 /// ```
 pub struct Module {
     source: Snippet,

@@ -41,12 +41,15 @@ pub(crate) fn prefer_driver(version: u32) {
 /// A program that is in the disk cache does not even load NVRTC.
 pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
     let target = Target::parse(architecture)?;
+    let driver = DRIVER_MAJOR.load(Ordering::Relaxed);
     let mut refusals = Vec::new();
     for installation in search::installations() {
         let refused_before = refusals.len();
         let mut build = || {
             let nvrtc = installation.load().map_err(str::to_owned);
-            match nvrtc.and_then(|nvrtc| Ok((nvrtc, target.fit(nvrtc)?))) {
+            match nvrtc.and_then(|nvrtc| {
+                Ok((nvrtc, target.fit(nvrtc.version.0, &nvrtc.architectures, driver)?))
+            }) {
                 Ok((nvrtc, target)) => build(installation, nvrtc, program, &target),
                 Err(reason) => {
                     refusals.push(format!("{}: {reason}", installation.path.display()));
@@ -111,13 +114,11 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// What `nvrtc` can make for this architecture, or why it is of no use.
-    fn fit(&self, nvrtc: &Nvrtc) -> Result<Self, String> {
-        let (major, driver) = (nvrtc.version.0, DRIVER_MAJOR.load(Ordering::Relaxed));
+    /// What an NVRTC of this `major` version can make for the architecture, or why it is of no use.
+    fn fit(&self, major: u32, known: &[u32], driver: u32) -> Result<Self, String> {
         if major > driver {
             return Err(format!("it is for CUDA {major}, and the driver is for CUDA {driver}"));
         }
-        let known = &nvrtc.architectures;
         if known.contains(&self.number) {
             return Ok(Self { ..*self });
         }

@@ -20,6 +20,15 @@ fn refuses_a_malformed_architecture() {
 }
 
 #[test]
+fn passes_over_a_library_that_is_too_new_for_the_driver() {
+    let target = Target::parse("sm_90a").unwrap();
+    assert!(
+        target.fit(13, &[90], 12).is_err_and(|reason| reason.contains("driver is for CUDA 12"))
+    );
+    assert!(target.fit(12, &[90], 13).is_ok_and(|fitted| !fitted.is_ptx && fitted.suffix == "a"));
+}
+
+#[test]
 #[ignore = "needs NVRTC"]
 fn lowers_the_name_of_every_entry() {
     let mut program =
