@@ -6,6 +6,13 @@ use kernelsmith::prelude::*;
 use super::scrambled;
 
 raw_kernel! {
+    #[file = "sources/whole_program.cu"]
+    #[name = "apply<Clamp>"]
+    unsafe fn clamp(values: &mut [i32], count: i32);
+
+    #[file = "sources/whole_program.cu"]
+    unsafe fn negate_int(values: &mut [i32]);
+
     #[file = "sources/warp_reduction.cu"]
     unsafe fn warp_reduction(values: &[i32], total: &mut [i32], count: u64);
 
@@ -24,6 +31,17 @@ raw_kernel! {
 }
 
 on_every_device! {
+    fn leaves_out_a_programs_host_code(device: &Device) -> Result<()> {
+        let mut values = Array::from_slice(device, &[-500, 3, 500])?;
+        // SAFETY: there is one thread for each value.
+        unsafe {
+            clamp(Launch::new(1, 3), &mut values, 3)?;
+            negate_int(Launch::new(1, 3), &mut values)?;
+        }
+        assert_eq!(values.to_vec()?, [64, -3, -64]);
+        Ok(())
+    }
+
     fn sums_with_shuffles(device: &Device) -> Result<()> {
         let values: Vec<i32> = scrambled(5000, 1000).map(|value| value as i32 - 400).collect();
         let (x, mut total) = (Array::from_slice(device, &values)?, Array::zeros(device, [1])?);

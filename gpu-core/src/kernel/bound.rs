@@ -3,7 +3,7 @@
 use super::definition::Form;
 use super::settings::{self, name_of};
 use super::source::{Source, element_types, mentions};
-use super::{Kernel, signature, variables};
+use super::{Kernel, host_code, signature, variables};
 use crate::compile::{Program, Snippet, intern};
 use crate::element::Kind;
 
@@ -12,8 +12,9 @@ use crate::element::Kind;
 /// The siblings must have the same [`user_text`].
 pub(super) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
     let text = user_text(kernel).source;
+    let kernels = [kernel].into_iter().chain(siblings.iter().copied());
     let mut types = Vec::new();
-    for element in [kernel].iter().chain(siblings).flat_map(|kernel| element_types(*kernel)) {
+    for element in kernels.clone().flat_map(element_types) {
         if !types.contains(&element) {
             types.push(element);
         }
@@ -21,22 +22,22 @@ pub(super) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
     let mut source = Source::begin(kernel.definition, &[&text], &types, &[signature::TEMPLATES]);
     // A struct that the source has never heard of can still be the argument of a template.
     for element in types.iter().filter(|element| matches!(element.kind, Kind::Struct(_))) {
-        let is_generic = |kernel: &Kernel| !kernel.instance.generics.is_empty();
-        if [kernel].iter().chain(siblings).any(is_generic) && !mentions(&text, element.c_name) {
+        let is_generic = |kernel: Kernel| !kernel.instance.generics.is_empty();
+        if kernels.clone().any(is_generic) && !mentions(&text, element.c_name) {
             source.define_struct(element);
         }
     }
+    let user_start = source.program.source.len();
     push_user_text(kernel, &mut source);
+    let entries: Vec<_> = kernels.filter_map(|it| Some((it, entry(it, &source)?))).collect();
+    let names: Vec<_> = entries.iter().map(|(_, entry)| entry.text).collect();
+    host_code::remove(&mut source.program.source, user_start, &names);
     variables::expose(&mut source.program.source);
 
-    let entries = [kernel].into_iter().chain(siblings.iter().copied()).filter_map(|kernel| {
-        let entry = entry(kernel, &source)?;
-        signature::push_check(&mut source, kernel, &entry);
-        Some(entry.text.to_owned())
-    });
-    let mut entries: Vec<_> = entries.collect();
-    source.program.siblings = entries.split_off(1);
-    source.program.entry = entries.remove(0);
+    entries.iter().for_each(|(kernel, entry)| signature::push_check(&mut source, *kernel, entry));
+    let mut names = names.into_iter().map(str::to_owned);
+    source.program.entry = names.next().unwrap_or_default();
+    source.program.siblings = names.collect();
     source
 }
 

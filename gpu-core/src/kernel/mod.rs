@@ -2,9 +2,11 @@
 
 mod bound;
 mod call;
+mod declarations;
 pub mod definition;
 mod elementwise;
 mod handle;
+mod host_code;
 mod inspect;
 mod module;
 mod parameters;

@@ -1,11 +1,10 @@
 //! Finds the `__device__` and `__constant__` variables that a source defines.
 
-use std::ops::Range;
-
-use crate::compile::tokens::{Token, tokens};
+use super::declarations::{Declaration, Scope, declarations};
 
 const SPACES: [&str; 3] = ["__device__", "__constant__", "__managed__"];
-const ATTRIBUTES: [&str; 4] = ["__align__", "alignas", "__attribute__", "decltype"];
+/// Stands in for an unnamed namespace, whose variables would have no symbol.
+const UNNAMED: &str = "ks_";
 
 /// A variable at namespace scope.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,135 +19,60 @@ pub(crate) struct Variable {
 
 /// Lists the variables in `source`, and gives them symbols by dropping their `static`.
 pub(crate) fn expose(source: &mut String) -> Vec<Variable> {
-    let mut scan = Scan::default();
-    scan.run(source);
-    scan.edits.sort_by_key(|(range, _)| range.start);
-    scan.edits.dedup();
-    for (range, text) in scan.edits.into_iter().rev() {
-        source.replace_range(range, text);
-    }
-    scan.variables
-}
-
-enum Scope {
-    Named(String),
-    /// The offset of the keyword.
-    Unnamed(usize),
-    ExternC,
-}
-
-#[derive(Default)]
-struct Scan {
-    scopes: Vec<Scope>,
-    variables: Vec<Variable>,
-    edits: Vec<(Range<usize>, &'static str)>,
-}
-
-impl Scan {
-    fn run(&mut self, source: &str) {
-        let mut tokens = tokens(source).filter(|token| token.directive().is_none());
-        // What is inside brackets is left out.
-        let mut statement: Vec<Token> = Vec::new();
-        while let Some(token) = tokens.next() {
-            let last = statement.last().map_or("", |token| token.text);
-            match token.text {
-                ";" => self.declaration(&statement),
-                "}" => drop(self.scopes.pop()),
-                "{" if scope(&statement).map(|scope| self.scopes.push(scope)).is_some() => {}
-                "{" if is_function(&statement) => skip_brackets(&mut tokens),
-                "(" if ATTRIBUTES.contains(&last) => {
-                    skip_brackets(&mut tokens);
-                    statement.pop();
-                    continue;
-                }
-                other => {
-                    if matches!(other, "(" | "[" | "{") {
-                        skip_brackets(&mut tokens);
-                    }
-                    statement.push(token);
-                    continue;
-                }
-            }
-            statement.clear();
+    let (mut variables, mut edits) = (Vec::new(), Vec::new());
+    for declaration in declarations(source).iter().filter(|it| is_device_variable(it)) {
+        variables.extend(declaration.variable_names().map(|name| describe(declaration, name)));
+        if let Some(keyword) = declaration.find("static") {
+            edits.push((keyword.start, keyword.end(), " ".repeat(keyword.text.len())));
         }
-    }
-
-    fn declaration(&mut self, statement: &[Token]) {
-        let head = statement.split(|token| token.text == "=").next().unwrap_or_default();
-        let find = |word: &str| head.iter().find(|token| token.text == word);
-        let has_space = SPACES.iter().any(|space| find(space).is_some());
-        if !has_space || is_function(statement) || find("template").is_some() {
-            return;
-        }
-        let mut after_star = head.iter().rev().take_while(|token| token.text != "*");
-        let is_const = after_star.any(|token| matches!(token.text, "const" | "constexpr"));
-        let is_c = find("\"C\"").is_some() || matches!(self.scopes.last(), Some(Scope::ExternC));
-        if let Some(keyword) = find("static") {
-            self.edits.push((keyword.start..keyword.end(), "      "));
-        }
-
-        let mut angles = 0;
-        let is_separator = |token: &Token| {
-            angles += i32::from(token.text == "<") - i32::from(token.text == ">");
-            angles <= 0 && token.text == ","
-        };
-        for declarator in statement.split(is_separator) {
-            let before_value = declarator.iter().take_while(|token| token.text != "=");
-            if let Some(name) = before_value.filter(|token| token.is_name()).last() {
-                self.add(name.text, is_c, is_const);
+        for scope in &declaration.scopes {
+            if let Scope::Unnamed(start) = *scope {
+                edits.push((
+                    start,
+                    start + "namespace".len(),
+                    format!("inline namespace {UNNAMED}"),
+                ));
             }
         }
     }
+    edits.sort();
+    edits.dedup();
+    edits.iter().rev().for_each(|(start, end, text)| source.replace_range(*start..*end, text));
+    variables
+}
 
-    fn add(&mut self, name: &str, is_c: bool, is_const: bool) {
-        let (mut path, mut mangled) = (String::new(), String::new());
-        for scope in &self.scopes {
-            let inner = match scope {
-                Scope::Named(name) => {
-                    path += &format!("{name}::");
-                    name
-                }
-                Scope::Unnamed(start) => {
-                    self.edits.push((*start..start + "namespace".len(), "inline namespace ks_"));
-                    "ks_"
-                }
-                Scope::ExternC => continue,
-            };
-            mangled.extend(inner.split("::").map(|part| format!("{}{part}", part.len())));
-        }
-        let symbol = match is_c || mangled.is_empty() {
-            true => name.to_owned(),
-            false => format!("_ZN{mangled}{}{name}E", name.len()),
+fn is_device_variable(declaration: &Declaration) -> bool {
+    let has = |word| declaration.find(word).is_some();
+    SPACES.into_iter().any(has)
+        && !has("template")
+        && !has("__shared__")
+        && !declaration.is_function()
+}
+
+fn describe(declaration: &Declaration, name: &str) -> Variable {
+    let Declaration { scopes, outline, .. } = declaration;
+    let head = outline.split(|token| token.text == "=").next().unwrap_or_default();
+    let mut after_star = head.iter().rev().take_while(|token| token.text != "*");
+    let is_const = after_star.any(|token| matches!(token.text, "const" | "constexpr"));
+    let is_c = declaration.find("\"C\"").is_some() || matches!(scopes.last(), Some(Scope::ExternC));
+
+    let (mut path, mut mangled) = (String::new(), String::new());
+    for scope in scopes {
+        let inner = match scope {
+            Scope::Named(name) => {
+                path += &format!("{name}::");
+                name
+            }
+            Scope::Unnamed(_) => UNNAMED,
+            Scope::ExternC => continue,
         };
-        self.variables.push(Variable { name: path + name, symbol, is_const });
+        mangled.extend(inner.split("::").map(|part| format!("{}{part}", part.len())));
     }
-}
-
-/// The scope that a brace after `statement` opens, if it can hold variables.
-fn scope(statement: &[Token]) -> Option<Scope> {
-    if statement.last()?.text == "\"C\"" {
-        return Some(Scope::ExternC);
-    }
-    let keyword = statement.iter().position(|token| token.text == "namespace")?;
-    Some(match &statement[keyword + 1..] {
-        [] => Scope::Unnamed(statement[keyword].start),
-        name => Scope::Named(name.iter().map(|token| token.text).collect()),
-    })
-}
-
-fn is_function(statement: &[Token]) -> bool {
-    let is_template = statement.iter().any(|token| token.text == "template");
-    let mut head = statement.iter().take_while(|token| is_template || token.text != "=");
-    head.any(|token| matches!(token.text, "(" | "operator"))
-}
-
-fn skip_brackets<'a>(tokens: &mut impl Iterator<Item = Token<'a>>) {
-    let mut depth = 1;
-    tokens.find(|token| {
-        depth += i32::from(matches!(token.text, "(" | "[" | "{"));
-        depth -= i32::from(matches!(token.text, ")" | "]" | "}"));
-        depth == 0
-    });
+    let symbol = match is_c || mangled.is_empty() {
+        true => name.to_owned(),
+        false => format!("_ZN{mangled}{}{name}E", name.len()),
+    };
+    Variable { name: path + name, symbol, is_const }
 }
 
 #[cfg(test)]
@@ -168,6 +92,7 @@ mod tests {
             static __constant__ __align__(16) float a[sizeof(S)] = {1, 2}, b = f(1, 2);
             namespace x::y { __device__ Pair<int, int> c{1, 2}; extern "C" { __device__ int d; } }
             namespace { __device__ const float* e; }
+            MAKE_KERNEL(float)
             __device__ const int f = 1;"#,
         );
         let found = expose(&mut source);

@@ -135,12 +135,11 @@ fn key(installation: &Installation, program: &Program, architecture: &str) -> Op
     if program.options.iter().any(|option| option.contains("-include")) {
         return None;
     }
-    let uses_toolkit = program.source.contains("include");
     let settings = format!(
         "nvrtc {} {architecture} {} {} {:?} {:?} {:?}",
         env!("CARGO_PKG_VERSION"),
         installation.identity()?,
-        if uses_toolkit { &installation.toolkit().identity } else { "" },
+        if has_include(program) { &installation.toolkit().identity } else { "" },
         program.entry,
         program.siblings,
         program.options,
@@ -152,6 +151,13 @@ fn key(installation: &Installation, program: &Program, architecture: &str) -> Op
     Some(Key::new(&[settings, &driver.to_le_bytes(), implicit, standard, source]))
 }
 
+/// Whether the toolkit's headers can matter. Most programs are spared the search for them.
+fn has_include(program: &Program) -> bool {
+    let directive =
+        |line: &str| line.split_once('#').is_some_and(|(_, rest)| rest.contains("include"));
+    program.source.lines().any(directive)
+}
+
 /// Makes a cache entry: each symbol with a zero byte after it, and then the image.
 fn build(
     installation: &Installation,
@@ -159,7 +165,7 @@ fn build(
     program: &Program,
     target: &Target,
 ) -> Result<Vec<u8>> {
-    let toolkit = program.source.contains("include").then(|| installation.toolkit());
+    let toolkit = has_include(program).then(|| installation.toolkit());
     let entries: Vec<&str> =
         [&program.entry].into_iter().chain(&program.siblings).map(String::as_str).collect();
     let source =
@@ -174,7 +180,7 @@ fn build(
     };
 
     // Leaving out textures and the runtime's declarations saves a fifth of the time.
-    let is_lean = nvrtc.version >= (12, 4) && !program.source.contains("#include");
+    let is_lean = nvrtc.version >= (12, 4) && toolkit.is_none();
     let mut outcome = attempt(is_lean.then_some("--minimal"));
     if is_lean && outcome.is_err() {
         outcome = attempt(None);
