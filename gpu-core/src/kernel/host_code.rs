@@ -103,9 +103,9 @@ fn declares(declaration: &Declaration, name: &str) -> bool {
             && outline.windows(2).any(|two| two[0].text == name && two[1].text == "(");
     }
     let is_tag = outline.windows(3).any(|three| {
-        matches!(three[0].text, "struct" | "class" | "union" | "using")
+        matches!(three[0].text, "struct" | "class" | "union")
             && three[1].text == name
-            && matches!(three[2].text, "{" | ":" | "<" | "=" | "final")
+            && matches!(three[2].text, "{" | ":" | "<" | "final")
     });
     is_tag || declaration.variable_names().any(|declared| declared == name)
 }

@@ -171,9 +171,9 @@ fn build(
     let source =
         format!("{}#line 1 \"{}\"\n{}", headers::IMPLICIT, Program::GENERATED, program.source);
     let headers = headers::in_memory();
-    let attempt = |extra: Option<&str>| {
+    let attempt = |extra: &[&str]| {
         let mut options = options(nvrtc, program, target, toolkit);
-        options.extend(extra.map(str::to_owned));
+        options.extend(extra.iter().copied().map(str::to_owned));
         let wants_ptx = target.is_ptx;
         let (source, headers, entries) = (&*source, &*headers, &*entries);
         nvrtc.compile(&Request { source, headers, entries, options: &options, wants_ptx })
@@ -181,12 +181,13 @@ fn build(
 
     // Leaving out textures and the runtime's declarations saves a fifth of the time.
     let is_lean = nvrtc.version >= (12, 4) && toolkit.is_none();
-    let mut outcome = attempt(is_lean.then_some("--minimal"));
-    if is_lean && outcome.is_err() {
-        outcome = attempt(None);
-    }
+    // A function with no `__device__` compiles on the CPU device, and so it must here. The option
+    // is a second choice because it also gives every constant a place in device memory.
+    let lenient = "-default-device";
+    let mut outcome =
+        attempt(if is_lean { &["--minimal"] } else { &[] }).or_else(|_| attempt(&[lenient]));
     if outcome.as_ref().is_err_and(|log| log.contains("invalid redeclaration of type name")) {
-        outcome = attempt(Some("-DKERNELSMITH_OWN_INTEGERS")).or(outcome);
+        outcome = attempt(&[lenient, "-DKERNELSMITH_OWN_INTEGERS"]).or(outcome);
     }
     outcome.map_err(|log| explain(program, &log, nvrtc, toolkit))
 }
@@ -199,8 +200,7 @@ fn options(
 ) -> Vec<String> {
     let kind = if target.is_ptx { "compute" } else { "sm" };
     let mut options = vec![format!("-arch={kind}_{}{}", target.number, target.suffix)];
-    // A function with no `__device__` compiles on the CPU device, and so it must here.
-    options.extend(["-default-device", "--device-int128", "-w"].map(str::to_owned));
+    options.extend(["--device-int128", "-w"].map(str::to_owned));
     if !program.options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
         options.push("-std=c++17".into());
     }
