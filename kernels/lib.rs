@@ -13,7 +13,7 @@
 //! let device = Device::auto()?;
 //! let x = Array::from_slice(&device, &[1.0f32, 2.0, 3.0, 4.0])?.reshape([2, 2])?;
 //! assert_eq!(saxpy(2.0, &x, x.t())?.to_vec()?, [3.0, 7.0, 8.0, 12.0]);
-//! # kernelsmith::Result::Ok(())
+//! # kernelsmith::Result::<()>::Ok(())
 //! ```
 
 pub mod table;

@@ -17,9 +17,9 @@ raw_kernel! {
         r#"
         __shared__ int first[256];
         extern __shared__ int rest[];
-        if (threadIdx.x == 0) { first[0] = x[0]; rest[last] = x[1]; }
+        if (threadIdx.x == 0) { first[last % 256] = x[0]; rest[last] = x[1]; }
         __syncthreads();
-        if (threadIdx.x == 1) { x[0] = rest[last]; x[1] = first[0]; }
+        if (threadIdx.x == 1) { x[0] = rest[last]; x[1] = first[last % 256]; }
         "#
     }
 }

@@ -60,6 +60,7 @@ on_every_device! {
         let layouts = [
             [plain(&[9001]), plain(&[9001]), plain(&[9001])],
             [plain(&[9001]).stepped(0, 9001, 1, 1), plain(&[9001]), plain(&[9001])],
+            [1, 2, 1].map(|start| plain(&[9001]).stepped(0, 9001, start, 1)),
             [plain(&[80, 112]), plain(&[112]), plain(&[80, 112])],
             [plain(&[80, 112]), plain(&[80, 1]), plain(&[80, 112])],
             [plain(&[131, 127]), plain(&[131, 127]).permuted(&[1, 0]), plain(&[131, 127])],

@@ -36,6 +36,7 @@ mod draws;
 mod elementwise;
 mod information;
 mod large;
+mod laws;
 mod macros;
 mod porting;
 mod processes;

@@ -155,12 +155,14 @@ on_every_device! {
     fn nan_and_infinity_follow_numpy(device: &Device) -> Result<()> {
         for place in 0..4 {
             let mut values = vec![-1.0f32, 0.0, 1.0];
-            values.insert(place, f32::NAN);
+            values.insert(place, -f32::NAN);
             values.push(f32::NAN);
             let x = Array::from_slice(device, &values)?;
             assert!(x.slice(s![..4])?.min()?.is_nan() && x.slice(s![..4])?.max()?.is_nan());
             assert_eq!((x.argmin()?, x.argmax()?), (place, place));
         }
+        let zeros = Array::from_slice(device, &[-0.0f32, 0.0, -0.0])?;
+        assert_eq!((zeros.argmax()?, zeros.slice(s![1..])?.argmin()?), (0, 0));
         let infinite = Array::full(device, 2, f32::INFINITY)?;
         assert_eq!((infinite.min()?, infinite.argmin()?), (f32::INFINITY, 0));
         Ok(())

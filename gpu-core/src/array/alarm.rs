@@ -27,7 +27,7 @@ impl Device {
     /// // SAFETY: there is one thread for each element.
     /// unsafe { refuse_odd(Launch::new(1, 3), &x, device.alarm("{} is odd")?) }?;
     /// assert_eq!(device.synchronize().unwrap_err().to_string(), "7 is odd");
-    /// # kernelsmith_core::Result::Ok(())
+    /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
     pub fn alarm(&self, message: &'static str) -> Result<Alarm> {
         let buffer = AlarmSlot::of(self, Cause::Message(message))?.buffer().clone();

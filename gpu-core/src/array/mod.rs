@@ -29,7 +29,7 @@ use crate::layout::{Dimensions, Shape};
 /// let x = Array::from_slice(&device, &[1i32, 2, 3, 4, 5, 6])?.reshape([2, 3])?;
 /// assert_eq!(x.slice(s![.., ..;-2])?.to_vec()?, [3, 1, 6, 4]);
 /// assert_eq!(x.sum_axis(0)?.to_string(), "[5, 7, 9]");
-/// # kernelsmith_core::Result::Ok(())
+/// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 pub struct Array<T>(ArrayRef<T>);
 

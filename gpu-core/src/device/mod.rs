@@ -30,7 +30,7 @@ use crate::error::Result;
 /// # use kernelsmith_core as kernelsmith;
 /// let device = kernelsmith::Device::auto()?;
 /// println!("running on {device}");
-/// # kernelsmith::Result::Ok(())
+/// # kernelsmith::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 pub struct Device(&'static State);

@@ -42,7 +42,7 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
 unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
     let mut space = Space::new(call.kernel.counter() + 1);
     call.describe(&mut space, shape, outputs, |_| true);
-    let MapPlan { mut variant, blocks, full_blocks } =
+    let MapPlan { mut variant, blocks, full_blocks, head } =
         MapPlan::new(&mut space, Hardware::of(call.device));
     call.note_whole_arrays(&mut variant);
     let compiled = call.kernel.compiled(call.device, &variant)?;
@@ -58,7 +58,7 @@ unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> 
         packed.indices([space.axes[0].extent, space.axes[1].extent]);
     } else {
         axes.clone().for_each(|axis| packed.divisor(axis.extent));
-        packed.indices([shape.count(), full_blocks]);
+        packed.indices([shape.count(), full_blocks, head]);
     }
     call.pack_operands(&mut packed, &space, axes, shape.count())?;
 

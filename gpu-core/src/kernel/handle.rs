@@ -21,7 +21,7 @@ use crate::error::Result;
 /// }
 /// assert!(halve::kernel::<f32>().source().contains("typedef float T;"));
 /// halve::kernel::<f32>().compile(&Device::auto()?)?;
-/// # kernelsmith_core::Result::Ok(())
+/// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Kernel {

@@ -10,20 +10,36 @@ template <class Value = Wide> KS_DEVICE Value weakest() {
     else return Value((1ull << (8 * sizeof(Value) - 1)) - !LARGEST);
 }
 
-template <class Value> KS_DEVICE bool beats(Value a, Value b) { return LARGEST ? a > b : a < b; }
-template <class Value> KS_DEVICE Value stronger(Value a, Value b) { return beats(a, b) || a != a ? a : b; }
+template <class Value> KS_DEVICE Value stronger(Value a, Value b) {
+    return (LARGEST ? a > b : a < b) || a != a ? a : b;
+}
+
+// An integer that is larger for a stronger value, and the same for both zeros and for all NaNs.
+template <class Value> KS_DEVICE auto strength(Value x) {
+    if constexpr (Value(0.5) == 0) {
+        return LARGEST ? x : ~x;
+    } else {
+        typedef typename ks::Choose<sizeof(Value) == 4, int, long long>::type Bits;
+        constexpr Bits MOST = Bits(~0ull >> (65 - 8 * sizeof(Bits)));
+        Bits bits = ks::bit_cast<Bits>(LARGEST ? x + Value(0) : Value(0) - x);
+#ifdef __CUDA_ARCH__
+        // A GPU's single-precision addition turns every NaN into MOST.
+        if (sizeof(Value) == 8)
+#endif
+            if (x != x) bits = MOST;
+        return Bits(bits ^ (bits >> (8 * sizeof(Bits) - 1) & MOST));
+    }
+}
 
 template <class Index> struct Found {
-    Wide value;
+    decltype(strength(Wide())) rank;
     Index at;
 
-    static KS_DEVICE Found nothing() { return {weakest(), Index(-1)}; }
+    static KS_DEVICE Found of(Wide x, long long at) { return {strength(x), Index(at)}; }
 
-    // Of equals, and of NaNs, the first wins.
+    // Of equals, the first wins.
     friend KS_DEVICE Found winner(Found a, Found b) {
-        bool a_nan = a.value != a.value, b_nan = b.value != b.value;
-        bool a_strong = a_nan | beats(a.value, b.value), b_strong = b_nan | beats(b.value, a.value);
-        bool first = a_strong == b_strong ? a.at < b.at : a_strong;
-        return {first ? a.value : b.value, first ? a.at : b.at};
+        bool first = (a.rank > b.rank) | ((a.rank == b.rank) & (a.at < b.at));
+        return {first ? a.rank : b.rank, first ? a.at : b.at};
     }
 };

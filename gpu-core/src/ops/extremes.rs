@@ -13,9 +13,9 @@ crate::reduction! {
     #[preamble = include_str!("extremes.cuh")]
     fn extreme_index<T: Ordered, I: Integer, const LARGEST: bool>(x: T) -> u64 {
         state: "Found<I>",
-        map: "Found<I>{Wide(x), I(i)}",
+        map: "Found<I>::of(x, i)",
         reduce: "winner(a, b)",
-        identity: "Found<I>::nothing()",
+        identity: "Found<I>::of(weakest(), -1)",
         finish: "a.at"
     }
 }

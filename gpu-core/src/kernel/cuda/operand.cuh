@@ -34,9 +34,9 @@ template <class Plan> struct Place {
 
 enum Role { READ, UPDATE, WRITE };
 
-// Along the axis that packs follow, the elements are adjacent and aligned, all one, or anywhere.
-// STAGED ones are adjacent along another axis, and pass through shared memory.
-enum Access { PACKED, BROADCAST, STRIDED, STAGED };
+// Along the axis that packs follow, the elements are adjacent and aligned, all one, merely
+// adjacent, or anywhere. STAGED ones are adjacent along another axis, and pass through shared memory.
+enum Access { PACKED, BROADCAST, SHIFTED, STRIDED, STAGED };
 
 // COUNT packs of one operand, in registers.
 template <class Operand, class T, int WIDTH, int COUNT> struct Packs {
@@ -63,11 +63,14 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
     using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * WIDTH % 4 == 0),
                                     Pack<unsigned, (sizeof(T) * WIDTH + 3) / 4>, Pack<T, WIDTH>>::type;
 
+    KS_DEVICE Index stride(int axis) const {
+        return axis == Plan::PACK_AXIS && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1 : strides[axis];
+    }
+
     KS_DEVICE T* address(const Place<Plan>& place) const {
         Index offset = 0;
         KS_UNROLL
-        for (int axis = 0; axis < Plan::RANK; ++axis)
-            offset += place.at[axis] * (axis == Plan::PACK_AXIS && ACCESS == PACKED ? 1 : strides[axis]);
+        for (int axis = 0; axis < Plan::RANK; ++axis) offset += place.at[axis] * stride(axis);
         return data + offset;
     }
 
@@ -92,7 +95,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
             Pack<T, WIDTH> pack = repeat<WIDTH>(otherwise);
             KS_UNROLL
             for (int item = 0; item < WIDTH; ++item)
-                if (present) pack.items[item] = address(place)[item * strides[Plan::PACK_AXIS]];
+                if (present) pack.items[item] = address(place)[item * stride(Plan::PACK_AXIS)];
             return pack;
         }
     }
@@ -109,7 +112,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
             *(Carrier<WIDTH>*)address(place) = bit_cast<Carrier<WIDTH>>(pack);
         } else if constexpr (ROLE != READ) {
             KS_UNROLL
-            for (int item = 0; item < WIDTH; ++item) address(place)[item * strides[Plan::PACK_AXIS]] = pack.items[item];
+            for (int item = 0; item < WIDTH; ++item) address(place)[item * stride(Plan::PACK_AXIS)] = pack.items[item];
         }
     }
 };

@@ -16,16 +16,18 @@ KS_DEVICE void compute_and_store(const Place<Plan>* places, Loaded&&... loaded) 
 template <class Plan> struct Runs {
     typedef typename Plan::Index Index;
     Divisor<Index> extents[Plan::RANK];
-    Index count, full_blocks;
+    Index count, full_blocks, head;
 
-    // The first blocks take whole packs with no bounds to check, and the rest one element a thread.
+    // The first blocks take whole packs with no bounds to check. The rest take the loose elements
+    // before and after those, one a thread.
     template <class Body, class... Operands> KS_DEVICE void walk(const Operands&... operands) const {
         constexpr Index STEP = Plan::THREADS * Plan::WIDTH, BLOCK = STEP * Plan::UNROLL;
         Index block = blockIdx.x, thread = threadIdx.x;
         if (block < full_blocks) {
-            visit<Body, Plan::WIDTH, Plan::UNROLL>(block * BLOCK + thread * Plan::WIDTH, STEP, operands...);
+            visit<Body, Plan::WIDTH, Plan::UNROLL>(head + block * BLOCK + thread * Plan::WIDTH, STEP, operands...);
         } else {
-            Index element = full_blocks * BLOCK + (block - full_blocks) * Plan::THREADS + thread;
+            Index loose = (block - full_blocks) * Plan::THREADS + thread;
+            Index element = loose < head ? loose : loose + full_blocks * BLOCK;
             if (element < count) visit<Body, 1, 1>(element, 0, operands...);
         }
     }

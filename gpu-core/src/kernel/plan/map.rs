@@ -1,7 +1,7 @@
 //! Plans for elementwise kernels.
 
 use super::{
-    Access, Hardware, PACK_BYTES, Space, THREADS, Usage, Variant, Walk, padded_rank, tune,
+    Access, Hardware, PACK_BYTES, Space, THREADS, Track, Usage, Variant, Walk, padded_rank, tune,
 };
 
 /// Below this many elements a launch costs more than any order of access.
@@ -15,13 +15,16 @@ pub(crate) struct MapPlan {
     pub blocks: usize,
     /// For [`Walk::Runs`], the blocks that take whole packs.
     pub full_blocks: usize,
+    /// For [`Walk::Runs`], the elements before the first pack.
+    pub head: usize,
 }
 
 impl MapPlan {
     /// Rearranges `space`, which is not empty, and plans its walk.
     pub fn new(space: &mut Space, hardware: Hardware) -> Self {
-        let lead = space.largest(Usage::Written).or_else(|| space.largest(Usage::Read));
-        space.arrange(lead.unwrap_or(0));
+        let lead =
+            space.largest(Usage::Written).or_else(|| space.largest(Usage::Read)).unwrap_or(0);
+        space.arrange(lead);
         let variant = Variant {
             wide: space.is_wide(),
             rank: padded_rank(space.rank) as u8,
@@ -29,51 +32,48 @@ impl MapPlan {
             ..Variant::default()
         };
         Self::tiles(space, hardware, variant)
-            .unwrap_or_else(|| Self::runs(space, hardware, variant))
+            .unwrap_or_else(|| Self::runs(space, hardware, variant, lead))
     }
 
     /// Walks along the fastest axis, in packs if every operand allows them.
-    fn runs(space: &Space, hardware: Hardware, mut variant: Variant) -> Self {
+    fn runs(space: &Space, hardware: Hardware, mut variant: Variant, lead: usize) -> Self {
         let mut width = space.widest_pack(space.memory());
-        for track in space.memory() {
-            variant.access[track] = space.access(track, 0, width);
-        }
-        let rows_split_packs = space.rank > 1 && !space.axes[0].extent.is_multiple_of(width);
-        // An input that is merely misaligned is read one element at a time, from lines that the
-        // cache already holds. That is cheaper than giving up the other operands' packs.
-        let spoils_packs = |track: usize| {
-            variant.access[track] == Access::Strided
-                && (space.tracks[track].usage == Usage::Written
-                    || space.axes[0].strides[track].abs() > 1
-                    || space.tracks[track].size < tune("mixed", 1))
+        // A single run that starts off a pack boundary leaves its first few elements loose.
+        let phase = if space.rank == 1 && space.tracks[lead].is_memory() {
+            space.tracks[lead].phase(width)
+        } else {
+            0
         };
-        let scattered = rows_split_packs || space.memory().any(spoils_packs);
+        let mut scattered = space.rank > 1 && !space.axes[0].extent.is_multiple_of(width);
+        let (mut smallest, mut largest) = (PACK_BYTES, 1);
+        for track in space.memory() {
+            let Track { usage, size, .. } = space.tracks[track];
+            (smallest, largest) = (smallest.min(size), largest.max(size));
+            variant.access[track] = space.access(track, 0, width, phase);
+            // An input that is misaligned or reversed is read one element at a time, from lines
+            // that the cache already holds. That is cheaper than giving up the others' packs.
+            scattered |= !variant.access[track].is_one_access()
+                && (usage == Usage::Written || space.axes[0].strides[track].abs() > 1);
+        }
         if scattered {
             width = 1;
             space.memory().for_each(|track| variant.access[track] = Access::Strided);
         }
 
-        let largest =
-            space.memory().map(|track| space.tracks[track].size).max().unwrap_or(PACK_BYTES);
-        let smallest =
-            space.memory().map(|track| space.tracks[track].size).min().unwrap_or(PACK_BYTES);
         let unroll = match hardware {
             Hardware::Serial => 1,
-            _ if scattered => (tune("sbytes", 16) / largest).clamp(2, 8),
-            _ if width * smallest < PACK_BYTES / 2 => 4,
-            _ => tune("unroll", 2).min(32 / width).min(if width == 16 {
-                tune("u8unroll", 1)
-            } else {
-                8
-            }),
+            _ if scattered => (PACK_BYTES / largest).clamp(2, 8),
+            _ => (PACK_BYTES / (width * smallest)).clamp(1, 4),
         };
         (variant.width, variant.unroll) = (width as u8, unroll as u8);
         let threads = tune("threads", THREADS);
         variant.threads = threads as u16;
 
         let (count, per_block) = (space.count(), threads * width * unroll);
-        let full_blocks = count / per_block;
-        Self { variant, blocks: full_blocks + (count % per_block).div_ceil(threads), full_blocks }
+        let head = (phase.wrapping_neg() & (width - 1)).min(count);
+        let full_blocks = (count - head) / per_block;
+        let blocks = full_blocks + (count - full_blocks * per_block).div_ceil(threads);
+        Self { variant, blocks, full_blocks, head }
     }
 
     /// Walks square tiles, if an input's fastest axis is not the output's. That axis becomes axis 1.
@@ -119,7 +119,7 @@ impl MapPlan {
             }
             Hardware::Serial => false,
         };
-        let side = if roomy { tune("tile", 64) } else { 32 };
+        let side = if roomy { 64 } else { 32 };
         if filled(side) < 0.3 || staged_bytes * side * (side + 4) > SHARED_BYTES {
             return None;
         }
@@ -131,15 +131,14 @@ impl MapPlan {
             .enumerate()
             .map(|(number, axis)| axis.extent.div_ceil(if number < 2 { side } else { 1 }))
             .product();
-        let threads = if roomy { tune("tthreads", THREADS) } else { THREADS };
+
         let variant = Variant {
             walk: Walk::Tiles,
             width: 1,
-            unroll: (side * side / threads) as u8,
-            threads: threads as u16,
+            unroll: (side * side / THREADS) as u8,
             reach: side as u16,
             ..variant
         };
-        Some(Self { variant, blocks, full_blocks: 0 })
+        Some(Self { variant, blocks, full_blocks: 0, head: 0 })
     }
 }

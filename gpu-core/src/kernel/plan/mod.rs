@@ -77,6 +77,7 @@ pub(crate) enum Walk {
     Tiles,
     Rows,
     Columns,
+    Probes,
     Lines,
     Chain,
 }
@@ -89,10 +90,19 @@ pub(crate) enum Access {
     Packed,
     /// One element stands for the whole pack.
     Broadcast,
+    /// Adjacent, but off a pack boundary.
+    Shifted,
     /// Anywhere.
     Strided,
     /// Adjacent along another axis, and turned in shared memory.
     Staged,
+}
+
+impl Access {
+    /// Whether one instruction moves a whole pack.
+    fn is_one_access(self) -> bool {
+        matches!(self, Self::Packed | Self::Broadcast)
+    }
 }
 
 /// The constants that a kernel is compiled for.

@@ -1,9 +1,11 @@
 //! Plans for reductions.
 
 use super::{
-    Access, Axis, Hardware, PACK_BYTES, Space, THREADS, Usage, Variant, Walk, padded_rank, tune,
+    Access, Axis, Hardware, MAX_TRACKS, PACK_BYTES, Space, THREADS, Usage, Variant, Walk,
+    padded_rank, tune,
 };
 use crate::device::Buffer;
+use crate::layout::MAX_RANK;
 
 /// The most packs that one thread folds in a row, which bounds the rounding error of a long sum.
 const LONGEST_CHAIN: usize = 1 << 14;
@@ -14,7 +16,7 @@ const SERIAL_BLOCKS: usize = 64;
 const SERIAL_PACKS: usize = 1 << 12;
 
 /// See `cuda/reduce.cuh` for the meaning of each size.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ReducePlan {
     pub variant: Variant,
     /// How many of the space's axes are reduced. They come first.
@@ -69,6 +71,36 @@ impl ReducePlan {
         plan
     }
 
+    /// The values that one probe writes.
+    pub const PROBE_VALUES: usize = 11;
+
+    /// A plan that samples this one's elements, `span` apart. One variant serves every layout.
+    pub fn probes(&self) -> Self {
+        let variant = Variant {
+            walk: Walk::Probes,
+            wide: true,
+            kept: MAX_RANK as u8,
+            rank: 2 * MAX_RANK as u8,
+            width: 1,
+            unroll: 1,
+            threads: 1,
+            reach: 0,
+            access: [Access::Strided; MAX_TRACKS],
+        };
+        let elements = self.outputs * self.length;
+        let groups = elements.min(256);
+        Self { variant, groups, splits: 1, span: elements / groups.max(1), ..self.clone() }
+    }
+
+    /// How many results the kernel writes, and how many states it leaves in scratch memory.
+    pub fn written(&self) -> (usize, usize) {
+        match self.variant.walk {
+            Walk::Probes => (self.groups * Self::PROBE_VALUES, self.groups * Self::PROBE_VALUES),
+            _ if self.splits > 1 => (self.outputs, self.splits * self.outputs),
+            _ => (self.outputs, 0),
+        }
+    }
+
     pub fn blocks(&self) -> usize {
         self.groups * self.splits
     }
@@ -81,9 +113,9 @@ impl ReducePlan {
         for track in inputs.clone() {
             // With nothing to reduce, the only coordinate along the pack axis is 0.
             self.variant.access[track] =
-                inner.map_or(Access::Strided, |_| space.access(track, 0, width));
+                inner.map_or(Access::Strided, |_| space.access(track, 0, width, 0));
         }
-        let strided = |plan: &Self, track: usize| plan.variant.access[track] == Access::Strided;
+        let strided = |plan: &Self, track: usize| !plan.variant.access[track].is_one_access();
         if self.reduced_rank == 1 && self.length >= 16 * width && strided(self, lead) {
             // Rows that start off a boundary still have whole packs in the middle.
             let in_step = |track: usize| {
@@ -109,12 +141,14 @@ impl ReducePlan {
         self.choose_packs(space, Walk::Rows, packed.then_some(width));
         self.variant.access[space.used - 1] = Access::Strided;
 
-        let (width, unroll) = (self.variant.width as usize, self.variant.unroll as usize);
+        let width = self.variant.width as usize;
         let packs = self.length / width;
         let parts = self.parts(hardware, packs, self.outputs);
         let threads = self.variant.threads as usize;
         // Up to a warp shares a row even when outputs abound, so that its accesses are adjacent.
-        let adjacent = (packs / tune("short", unroll)).min(32);
+        // Each lane keeps 32 bytes or more to read.
+        let adjacent =
+            (self.length * space.tracks[lead].size / tune("short", 2 * PACK_BYTES)).min(32);
         self.lanes = parts.max(adjacent).next_power_of_two().min(threads);
         self.slots = threads / self.lanes;
         self.groups = self.outputs.div_ceil(self.slots);
@@ -122,7 +156,9 @@ impl ReducePlan {
         if self.splits == 1 {
             self.rounds = match hardware {
                 Hardware::Serial => (SERIAL_PACKS / packs.max(1)).clamp(1, self.groups),
-                Hardware::Parallel { threads: resident } if packs <= self.lanes * unroll => {
+                Hardware::Parallel { threads: resident }
+                    if self.length * space.tracks[lead].size < self.lanes * 2 * PACK_BYTES =>
+                {
                     (self.groups * threads / (8 * resident)).clamp(1, tune("rounds", 4))
                 }
                 Hardware::Parallel { .. } => 1,
@@ -136,9 +172,9 @@ impl ReducePlan {
         let (along, result) = (self.reduced_rank, space.used - 1);
         let width = space.widest_pack(space.having(Usage::Read));
         for track in space.memory() {
-            self.variant.access[track] = space.access(track, along, width);
+            self.variant.access[track] = space.access(track, along, width, 0);
         }
-        let strided = |track: usize| self.variant.access[track] == Access::Strided;
+        let strided = |track: usize| !self.variant.access[track].is_one_access();
         let packed = space.axes[along].extent.is_multiple_of(width)
             && !space.having(Usage::Read).any(strided);
         self.choose_packs(space, Walk::Columns, packed.then_some(width));
@@ -163,11 +199,8 @@ impl ReducePlan {
         let parts = self.parts(hardware, self.length, packs);
         let mut narrowest = if run <= 64 { run } else { tune("slots", 32) };
         // The last block gathers all splits alone, so few columns get more lanes and fewer splits.
-        while narrowest.is_multiple_of(2)
-            && narrowest * width >= 64
-            && parts > 16 * (threads / narrowest).pow(2)
-        {
-            narrowest /= 2;
+        while narrowest * width > 32 && parts > 16 * (threads / narrowest).pow(2) {
+            narrowest = narrowest.div_ceil(2);
         }
         let lanes = parts.min(threads / narrowest);
         self.variant.reach = 1;
@@ -192,11 +225,14 @@ impl ReducePlan {
 
     /// How many threads should share each of `columns` chains of `packs`, to keep the device busy.
     fn parts(&self, hardware: Hardware, packs: usize, columns: usize) -> usize {
+        let waves = if self.variant.walk == Walk::Rows || self.variant.width == 1 {
+            tune("waves", 16)
+        } else {
+            tune("cwaves", 4)
+        };
         let (busy, least) = match hardware {
             // Several waves of blocks, so that the last, partial one matters little.
-            Hardware::Parallel { threads } => {
-                (tune("waves", 4) * threads, self.variant.unroll as usize)
-            }
+            Hardware::Parallel { threads } => (waves * threads, self.variant.unroll as usize),
             Hardware::Serial => (SERIAL_BLOCKS, SERIAL_PACKS),
         };
         packs.div_ceil((packs * columns).div_ceil(busy).clamp(least, LONGEST_CHAIN)).max(1)
@@ -209,9 +245,10 @@ impl ReducePlan {
         // Handing states over costs about as much as four passes.
         let worthwhile = passes > 4 && self.groups <= Buffer::COUNTERS;
         let wanted = if worthwhile { (parts / self.lanes).max(1) } else { 1 };
-        let gatherable =
-            if self.variant.threads == 1 { wanted } else { wanted.min(32 * self.lanes) };
-        let passes_each = passes.div_ceil(gatherable);
+        // One block gathers the splits, which must take far less time than making them.
+        let gatherable = (32 * self.lanes).max((packs.isqrt() / 2).min(2048));
+        let splits = if self.variant.threads == 1 { wanted } else { wanted.min(gatherable) };
+        let passes_each = passes.div_ceil(splits);
         self.splits = passes.div_ceil(passes_each);
         self.span = passes_each * pass * width;
     }

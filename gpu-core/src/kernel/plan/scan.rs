@@ -74,12 +74,13 @@ impl ScanPlan {
     fn chain(&mut self, space: &Space, items: usize) {
         let width = space.widest_pack(space.memory()).min(items);
         let runs_split_packs = self.scanned_rank > 1 && !space.axes[0].extent.is_multiple_of(width);
-        let packed = !runs_split_packs && space.access(space.used - 1, 0, width) == Access::Packed;
+        let packed =
+            !runs_split_packs && space.access(space.used - 1, 0, width, 0) == Access::Packed;
         let width = if packed { width } else { 1 };
         if packed {
             space
                 .memory()
-                .for_each(|track| self.variant.access[track] = space.access(track, 0, width));
+                .for_each(|track| self.variant.access[track] = space.access(track, 0, width, 0));
         }
         let unroll = (items / width).min(16);
         // Many short lines each take a warp or a few, and not most of a block.
@@ -132,7 +133,7 @@ mod tests {
     fn a_misaligned_input_leaves_the_result_packed() {
         assert_eq!(
             plan([1, 1 << 20], &[1], 4).variant.access[..2],
-            [Access::Strided, Access::Packed]
+            [Access::Shifted, Access::Packed]
         );
     }
 

@@ -30,9 +30,10 @@ impl Track {
         matches!(self.usage, Usage::Read | Usage::Written)
     }
 
-    /// How many elements the start lies past a boundary of `width` elements.
+    /// How many elements the start lies past a boundary of `width` elements. Packs of more than
+    /// one element are made only where both the size and the width are powers of two.
     pub fn phase(&self, width: usize) -> usize {
-        (self.start / self.size as u64) as usize % width
+        (self.start >> self.size.trailing_zeros()) as usize & (width - 1)
     }
 }
 
@@ -145,20 +146,22 @@ impl Space {
 
     /// The elements in a pack, if the largest of these tracks is to move 16 bytes at once.
     pub fn widest_pack(&self, tracks: impl Iterator<Item = usize>) -> usize {
-        let fitting =
-            |size: usize| if size.is_power_of_two() { (PACK_BYTES / size).max(1) } else { 1 };
+        let fitting = |size: usize| {
+            if size.is_power_of_two() { (PACK_BYTES >> size.ilog2()).max(1) } else { 1 }
+        };
         tracks.map(|track| fitting(self.tracks[track].size)).min().unwrap_or(1)
     }
 
-    /// How `track` can be reached in packs of `width` along the axis numbered `along`.
-    pub fn access(&self, track: usize, along: usize, width: usize) -> Access {
+    /// How `track` can be reached in packs of `width` along the axis numbered `along`, if the
+    /// packs' boundaries lie `phase` elements before its start.
+    pub fn access(&self, track: usize, along: usize, width: usize, phase: usize) -> Access {
         let others = self.axes().iter().enumerate().filter(|(axis, _)| *axis != along);
-        let aligned = self.tracks[track].phase(width) == 0
-            && others
-                .map(|(_, axis)| axis.strides[track])
-                .all(|stride| stride % width as isize == 0);
+        let misaligned = others.fold(self.tracks[track].phase(width) ^ phase, |bits, (_, axis)| {
+            bits | axis.strides[track] as usize
+        });
         match self.axes().get(along).map_or(1, |axis| axis.strides[track]) {
-            1 if aligned => Access::Packed,
+            1 if misaligned & (width - 1) == 0 => Access::Packed,
+            1 => Access::Shifted,
             0 => Access::Broadcast,
             _ => Access::Strided,
         }
