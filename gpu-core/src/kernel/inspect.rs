@@ -73,10 +73,7 @@ impl Kernel {
         name: &str,
         values: &[T],
     ) -> Result<()> {
-        self.with_variable(device, name, T::TYPE, |variable, address, bytes| {
-            if variable.is_const {
-                bail!(Argument, "the variable `{name}` is `const`");
-            }
+        self.with_variable(device, name, T::TYPE, true, |address, bytes| {
             if size_of_val(values) > bytes {
                 let (given, room) = (values.len(), bytes / size_of::<T>());
                 bail!(Shape, "the variable `{name}` has room for {room} values, and not {given}");
@@ -91,7 +88,7 @@ impl Kernel {
 
     /// Waits for the device, and reads all of a raw kernel's `__constant__` or `__device__` variable.
     pub fn variable<T: Element>(&self, device: &Device, name: &str) -> Result<Vec<T>> {
-        self.with_variable(device, name, T::TYPE, |_, address, bytes| {
+        self.with_variable(device, name, T::TYPE, false, |address, bytes| {
             let count = bytes / size_of::<T>();
             let mut values = Vec::<T>::with_capacity(count);
             // SAFETY: there is room for `count` values, which the copy writes and the repair makes valid.
@@ -109,22 +106,27 @@ impl Kernel {
         Ok(&*self.compiled(device, &self.usual_variant(Hardware::of(device)))?.function)
     }
 
-    /// Passes a variable, its address and its size to `access`, once its type is known to fit.
+    /// Passes a variable's address and size to `access`, once its type is known to fit.
     fn with_variable<R>(
         &self,
         device: &Device,
         name: &str,
         element: &'static ElementType,
-        access: impl FnOnce(&Variable, u64, usize) -> Result<R>,
+        writes: bool,
+        access: impl FnOnce(u64, usize) -> Result<R>,
     ) -> Result<R> {
         if !matches!(self.definition.form, Form::Raw { .. } | Form::Bound { .. }) {
             bail!(Argument, "{}: only a raw kernel has variables; pass a `&[T]`", self.name());
         }
         let function = self.function(device)?;
         let outcome = self.checked_variable(device, name, element).and_then(|variable| {
+            // Before its address is asked for, since a compiler may fold such a variable away.
+            if writes && variable.is_const {
+                bail!(Argument, "the variable `{name}` is `const`");
+            }
             let _held = sharing::hold_variables();
             let (address, bytes) = function.global(&variable.symbol)?;
-            access(&variable, address, bytes)
+            access(address, bytes)
         });
         outcome.map_err(|error| error.during(self.name()))
     }

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use once_cell::sync::OnceCell;
 
+use super::SourceFile;
 use super::library::scratch_folder;
 use crate::error::{Result, bail, make_error};
 
@@ -115,12 +116,24 @@ impl Compiler {
         &self.identity
     }
 
+    pub fn is_clang(&self) -> bool {
+        self.identity.contains("clang")
+    }
+
     /// Returns the bytes of a shared library, or the compiler's log if it refuses the source.
-    pub fn build(&self, source: &str, options: &[&str]) -> Result<Result<Vec<u8>, String>> {
+    pub fn build(
+        &self,
+        source: &str,
+        headers: &[SourceFile],
+        options: &[&str],
+    ) -> Result<Result<Vec<u8>, String>> {
         let folder = scratch_folder()?;
         let failed =
             |error| make_error!(Io, "cannot run {self} in {}: {error}", folder.path().display());
         std::fs::write(folder.path().join("source.cpp"), source).map_err(failed)?;
+        for (name, text) in headers {
+            std::fs::write(folder.path().join(name), text).map_err(failed)?;
+        }
         let answer = Command::new(&self.program)
             .args(&self.options)
             .args(options)
@@ -139,7 +152,10 @@ impl Compiler {
             }
             return Ok(Err(log.into_owned()));
         }
-        std::fs::read(folder.path().join("library")).map(Ok).map_err(failed)
+        let read = |name| std::fs::read(folder.path().join(name));
+        // On macOS, debugging information goes to a file of its own.
+        let output = read("library.dSYM/Contents/Resources/DWARF/library");
+        output.or_else(|_| read("library")).map(Ok).map_err(failed)
     }
 }
 
@@ -180,7 +196,7 @@ mod tests {
         let command = format!("{} -DANSWER=42", plain.program.display());
         let chosen = Compiler::find(Some(command.into())).unwrap();
         assert_ne!(chosen.identity(), plain.identity());
-        assert!(chosen.build("static_assert(ANSWER == 42);", &[]).unwrap().is_ok());
-        assert!(plain.build("static_assert(ANSWER == 42);", &[]).unwrap().is_err());
+        assert!(chosen.build("static_assert(ANSWER == 42);", &[], &[]).unwrap().is_ok());
+        assert!(plain.build("static_assert(ANSWER == 42);", &[], &[]).unwrap().is_err());
     }
 }

@@ -1,10 +1,11 @@
 //! A shared library that the host's compiler built, loaded into this process.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use super::symbols::{self, Symbol};
+use super::symbols::{self, Kind, Symbol};
 use crate::compile::cache;
 use crate::error::{Result, make_error};
 
@@ -43,20 +44,28 @@ impl Library {
         })
     }
 
-    /// The address that symbols' offsets count from, given the name of an exported function.
-    pub fn base(&self, exported: &str) -> Result<u64> {
+    /// The addresses that the library occupies, given the name of a function that it exports.
+    /// Symbols' offsets count from the start.
+    pub fn extent(&self, exported: &str) -> Result<Range<u64>> {
         // SAFETY: the pointer is only used as a number.
         let address = unsafe { self.function::<*const u8>(exported) }? as u64;
         let symbol = self.symbols.iter().find(|symbol| symbol.name == exported);
-        symbol.map(|symbol| address - symbol.offset).ok_or_else(|| {
+        let start = symbol.map(|symbol| address - symbol.offset).ok_or_else(|| {
             make_error!(Unavailable, "the C++ compiler stripped its output's symbols; check CXX")
-        })
+        })?;
+        let in_image = self.symbols.iter().filter(|symbol| symbol.kind != Kind::ThreadLocal);
+        let end = in_image.map(|symbol| symbol.offset + symbol.size as u64).max();
+        Ok(start..start + end.unwrap_or(0))
     }
 
-    /// The kernel's `__shared__` variables, or else its `__device__` and `__constant__` ones.
-    pub fn variables(&self, shared: bool) -> impl Iterator<Item = &Symbol> {
-        let kind = if shared { symbols::Kind::ThreadLocal } else { symbols::Kind::Data };
-        self.symbols.iter().filter(move |symbol| symbol.kind == kind && !symbol.is_internal())
+    /// The `__device__` and `__constant__` variables.
+    pub fn variables(&self) -> impl Iterator<Item = &Symbol> {
+        self.symbols.iter().filter(|symbol| symbol.kind == Kind::Data && !symbol.is_internal())
+    }
+
+    /// The static `__shared__` variables, and the shim's own thread-local ones.
+    pub fn thread_locals(&self) -> impl Iterator<Item = &Symbol> {
+        self.symbols.iter().filter(|symbol| symbol.kind == Kind::ThreadLocal)
     }
 }
 

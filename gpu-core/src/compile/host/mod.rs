@@ -1,21 +1,21 @@
 //! Compiles CUDA C for the host, with its C++ compiler and a shim that stands in for CUDA.
 
 mod compiler;
+mod headers;
 mod library;
+mod lines;
 mod rewrite;
 mod symbols;
-mod tokens;
-
-use once_cell::sync::Lazy;
 
 use super::cache::{self, Key};
 use super::{Program, diagnostics};
-use crate::error::{Result, make_error};
+use crate::error::{ErrorKind, Result, make_error};
 use compiler::Compiler;
 pub(crate) use library::Library;
+pub(crate) use lines::call_chain;
 
 /// The name and the text of a C++ file.
-pub(crate) type SourceFile<'a> = (&'a str, &'a str);
+pub(crate) type SourceFile = (&'static str, &'static str);
 
 /// Lists files beside the calling module as [`SourceFile`]s.
 macro_rules! source_files {
@@ -25,59 +25,99 @@ macro_rules! source_files {
 }
 pub(crate) use source_files;
 
-/// The exported function that runs a kernel's threads.
-pub(crate) const ENTRY: &str = "ks_cpu_entry";
-
-const INTERFACE: &[SourceFile<'static>] = source_files!("shim": "interface.h");
-const SHIM: &[SourceFile<'static>] = source_files!("shim":
-    "language.h", "vectors.h", "threads.h", "warp.h", "atomics.h", "maths.h", "intrinsics.h");
+const INTERFACE: &[SourceFile] = source_files!("shim": "interface.h", "checked_interface.h");
+const LANGUAGE: &[SourceFile] = source_files!("shim": "language.h", "vectors.h");
+const PLAIN: &[SourceFile] = source_files!("shim": "plain.h");
+const CHECKED: &[SourceFile] = source_files!("shim": "checked.h");
+const BUILT_IN: &[SourceFile] =
+    source_files!("shim": "threads.h", "warp.h", "atomics.h", "maths.h", "intrinsics.h");
+const IMPLICIT: &[SourceFile] = source_files!("../nvrtc": "implicit.cuh");
+const LAST: &[SourceFile] = source_files!("shim": "last.h");
 
 /// On a GPU signed overflow wraps, pointers are cast freely, and nothing sets `errno`.
-const KERNEL_OPTIONS: &[&str] = &[
-    "-nostdinc",
-    "-fwrapv",
-    "-fno-strict-aliasing",
-    "-fno-math-errno",
-    "-fno-trapping-math",
-    "-fno-threadsafe-statics",
-    "-fsigned-char",
-    "-Wno-narrowing",
-    "-w",
-    "-O2",
-    "-ftree-vectorize",
-    "-ffp-contract=fast",
-];
+const KERNEL_OPTIONS: &str = "-fwrapv -fno-strict-aliasing -fno-math-errno -fno-trapping-math \
+    -fno-threadsafe-statics -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Wno-narrowing -w";
+const PLAIN_OPTIONS: &str = "-O2 -ftree-vectorize -ffp-contract=fast";
+/// Nothing may move, merge or copy an access or a barrier, nor assume that an index is in bounds.
+const CHECKED_OPTIONS: &str =
+    "-DKERNELSMITH_CHECKED -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset";
+const CHECKED_GCC_OPTIONS: &str = "-Og -fsanitize=thread,bounds-strict -fstack-clash-protection \
+    -fno-thread-jumps -fno-tree-ch -fno-tree-sink -fno-aggressive-loop-optimizations \
+    --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0";
+const CHECKED_CLANG_OPTIONS: &str = "-O0 -fsanitize=thread,array-bounds,alignment \
+    -fno-sanitize-link-runtime -fstack-clash-protection -mllvm -tsan-distinguish-volatile \
+    -mllvm -tsan-instrument-read-before-write -mllvm -tsan-instrument-func-entry-exit=0";
+
+/// The exported function that runs the threads of the program's entry (0) or one of its siblings.
+pub(crate) fn entry_name(index: usize) -> String {
+    format!("ks_cpu_entry_{index}")
+}
 
 /// Compiles a program, or takes it from the disk cache, and loads it.
-pub(crate) fn load_kernel(program: &Program, checked: bool) -> Result<Library> {
-    static PRELUDE: Lazy<String> = Lazy::new(|| concatenate(&[INTERFACE, SHIM].concat()));
-    let compiler = Compiler::get().map_err(|error| error.during(&program.name))?;
-    let source = format!(
-        "{}#line 1 \"{}\"\n{}\nKS_ENTRY({ENTRY}, {})\n",
-        *PRELUDE,
-        Program::GENERATED,
-        rewrite::for_host(&program.source),
-        program.entry
-    );
-    let mut options = KERNEL_OPTIONS.to_vec();
-    if checked {
-        options.push("-DKERNELSMITH_CHECKED");
+pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> {
+    let library = build_kernels(program, checked, &[]).and_then(|image| Library::load(&image));
+    // The compiler's report names the kernel already.
+    library.map_err(|error| match error.kind() {
+        ErrorKind::Compile => error,
+        _ => error.during(&program.name),
+    })
+}
+
+fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Result<Vec<u8>> {
+    let compiler = Compiler::get()?;
+    let by_device = match (checked, compiler.is_clang()) {
+        (false, _) => [PLAIN_OPTIONS, ""],
+        (true, false) => [CHECKED_OPTIONS, CHECKED_GCC_OPTIONS],
+        (true, true) => [CHECKED_OPTIONS, CHECKED_CLANG_OPTIONS],
+    };
+    let options = [KERNEL_OPTIONS].into_iter().chain(by_device).flat_map(str::split_whitespace);
+    let options: Vec<_> = options.chain(more_options.iter().copied()).collect();
+
+    let (source, files) = translation_unit(program, checked, checked);
+    cache::get_or_build(&key(compiler, &source, &files, &options), || {
+        let (mut source, mut options) = (source.clone(), options.clone());
+        let mut outcome = compiler.build(&source, &files, &options)?;
+        // A guard is not valid everywhere that an array is, as in a `constexpr` function.
+        if outcome.is_err() && source.contains("; KS_GUARD(") {
+            source = translation_unit(program, checked, false).0;
+            outcome = compiler.build(&source, &files, &options)?;
+        }
+        let clashes = ["conflicting declaration", "typedef redefinition"];
+        if outcome.as_ref().is_err_and(|log| clashes.iter().any(|clash| log.contains(clash))) {
+            options.push("-DKERNELSMITH_OWN_INTEGERS");
+            outcome = compiler.build(&source, &files, &options)?.or(outcome);
+        }
+        outcome.map_err(|log| diagnostics::explain(program, &log))
+    })
+}
+
+/// The shim, the program and its entries, and the headers that they include.
+fn translation_unit(
+    program: &Program,
+    checked: bool,
+    guards_local_arrays: bool,
+) -> (String, Vec<SourceFile>) {
+    let rewritten = rewrite::for_host(&program.source, guards_local_arrays);
+    let device = if checked { CHECKED } else { PLAIN };
+    let shim = [INTERFACE, LANGUAGE, IMPLICIT, device, BUILT_IN, LAST].concat();
+    let mut source = rewritten.preface + &concatenate(&shim);
+    source += &format!("#line 1 \"{}\"\n{}\nKS_END\n", Program::GENERATED, rewritten.source);
+    for (index, entry) in [&program.entry].into_iter().chain(&program.siblings).enumerate() {
+        source += &format!("KS_ENTRY({}, {entry})\n", entry_name(index));
     }
-    let image = cache::get_or_build(&key(compiler, &source, &options), || {
-        compiler.build(&source, &options)?.map_err(|log| diagnostics::explain(program, &log))
-    })?;
-    Library::load(&image).map_err(|error| error.during(&program.name))
+    (source, rewritten.files)
 }
 
 /// Compiles and loads the library's own C++, which may use C's headers and the shim's interface.
-pub(crate) fn load_runtime(files: &[SourceFile<'_>]) -> Result<Library> {
+pub(crate) fn load_runtime(files: &[SourceFile]) -> Result<Library> {
     let compiler = Compiler::get()?;
-    let (source, options) = (concatenate(&[INTERFACE, files].concat()), ["-O2", "-pthread"]);
-    let image = cache::get_or_build(&key(compiler, &source, &options), || {
-        compiler.build(&source, &options)?.map_err(|log| {
+    let source = concatenate(&[INTERFACE, files].concat());
+    let options = ["-O2", "-pthread", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE"];
+    let image = cache::get_or_build(&key(compiler, &source, &[], &options), || {
+        compiler.build(&source, &[], &options)?.map_err(|log| {
             make_error!(
                 Unavailable,
-                "{compiler} cannot build the CPU device's runtime; set CXX to g++ 11, clang++ 13 \
+                "{compiler} cannot build the CPU device's runtime; set CXX to g++ 11, clang++ 14 \
                  or a later one\n{log}"
             )
         })
@@ -85,13 +125,11 @@ pub(crate) fn load_runtime(files: &[SourceFile<'_>]) -> Result<Library> {
     Library::load(&image)
 }
 
-fn concatenate(files: &[SourceFile<'_>]) -> String {
-    let labelled =
-        |(name, text): &SourceFile<'_>| format!("#line 1 \"kernelsmith/{name}\"\n{text}");
-    files.iter().map(labelled).collect()
+fn concatenate(files: &[SourceFile]) -> String {
+    files.iter().map(|(name, text)| format!("#line 1 \"kernelsmith/{name}\"\n{text}")).collect()
 }
 
-fn key(compiler: &Compiler, source: &str, options: &[&str]) -> Key {
-    let parts = [compiler.identity(), source].into_iter().chain(options.iter().copied());
-    Key::new(&parts.map(str::as_bytes).collect::<Vec<_>>())
+fn key(compiler: &Compiler, source: &str, files: &[SourceFile], options: &[&str]) -> Key {
+    let parts = [compiler.identity(), source].into_iter().chain(files.iter().map(|file| file.1));
+    Key::new(&parts.chain(options.iter().copied()).map(str::as_bytes).collect::<Vec<_>>())
 }

@@ -19,10 +19,20 @@ pub(crate) struct Symbol {
 
 impl Symbol {
     /// Whether the shim or the compiler made it, and not the kernel's author.
-    pub(super) fn is_internal(&self) -> bool {
+    pub fn is_internal(&self) -> bool {
         self.size == 0
             || self.name.contains("ks_cpu")
-            || ["_ZGV", "__tls_guard"].iter().any(|prefix| self.name.starts_with(prefix))
+            || ["_ZGV", "__tls_guard", "_DYNAMIC", "_GLOBAL_"]
+                .iter()
+                .any(|prefix| self.name.starts_with(prefix))
+    }
+
+    /// Whether this is `symbol`, or a `const` variable that would otherwise have that symbol.
+    pub fn is_named(&self, symbol: &str) -> bool {
+        let name = self.source_name();
+        let component = format!("{}{name}", name.len());
+        let external = self.name.replace(&format!("L{component}"), &component);
+        external == symbol || (name == symbol && external == format!("_Z{component}"))
     }
 
     /// The name as the source spells it, without namespaces or the enclosing function.

@@ -10,17 +10,20 @@ use crate::device::Launch;
 pub(super) type Entry = unsafe extern "C" fn(block: *mut c_void, first: u32);
 
 #[repr(C)]
-pub(super) struct Site {
+#[derive(Clone, Copy)]
+pub(super) struct Party {
+    pub role: *const c_char,
+    pub instruction: u64,
     pub file: *const c_char,
     pub line: u32,
+    pub thread: u32,
+    pub block: u64,
 }
 
 #[repr(C)]
 pub(super) struct Fault {
     pub what: [u8; 512],
-    pub site: Site,
-    pub thread: u32,
-    pub block: u64,
+    pub parties: [Party; 2],
 }
 
 pub(super) enum Outcome<'a> {
@@ -41,10 +44,12 @@ pub(super) struct Job {
     outcome: AtomicU32,
     is_cooperative: u32,
     grid_barrier: [AtomicU32; 3],
+    pub checker: *mut c_void,
     fault: UnsafeCell<Fault>,
 }
 
-// SAFETY: workers only read the parameters, and just one of them writes the fault.
+// SAFETY: workers only read the parameters, take turns with the checker, and just one of them
+// writes the fault.
 unsafe impl Sync for Job {}
 
 impl Job {
@@ -59,7 +64,9 @@ impl Job {
         workers: usize,
     ) -> Self {
         let blocks = launch.grid.iter().map(|&size| u64::from(size)).product();
-        let site = Site { file: std::ptr::null(), line: 0 };
+        let most_in_chunk = if launch.cooperative { 1 } else { 256 };
+        let none = std::ptr::null();
+        let nobody = Party { role: none, instruction: 0, file: none, line: 0, thread: 0, block: 0 };
         Self {
             entry,
             parameters: parameters.as_ptr(),
@@ -67,12 +74,13 @@ impl Job {
             block: launch.block,
             blocks,
             // Long runs of memory suit the prefetcher, and many chunks even out the load.
-            chunk: (blocks / (32 * workers as u64)).clamp(1, 256),
+            chunk: (blocks / (32 * workers as u64)).clamp(1, most_in_chunk),
             next_block: AtomicU64::new(0),
             outcome: AtomicU32::new(Self::SOUND),
-            is_cooperative: 0,
+            is_cooperative: launch.cooperative.into(),
             grid_barrier: Default::default(),
-            fault: UnsafeCell::new(Fault { what: [0; 512], site, thread: 0, block: 0 }),
+            checker: std::ptr::null_mut(),
+            fault: UnsafeCell::new(Fault { what: [0; 512], parties: [nobody; 2] }),
         }
     }
 

@@ -1,60 +1,94 @@
 //! A kernel that is loaded on the CPU.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::MAX_SHARED_BYTES;
-use super::job::{Entry, Fault, Job, Outcome};
+use super::checker::Checker;
+use super::job::{Entry, Job, Outcome};
 use super::runtime::Runtime;
 use super::workers::{self, Pace};
+use super::{MAX_SHARED_BYTES, report};
+use crate::compile::Program;
 use crate::compile::host::{self, Library};
-use crate::compile::{Program, diagnostics};
 use crate::device::Launch;
-use crate::device::backend::{Function, Operands};
-use crate::error::{Error, Result, bail, make_error};
+use crate::device::backend::{Function, Operands, Resources};
+use crate::error::{Result, bail};
 
-pub(super) struct Kernel {
+/// A core stands for a multiprocessor, and holds what one of an H100's does.
+const RESIDENT_THREADS: u32 = 2048;
+const RESIDENT_BLOCKS: u32 = 32;
+
+/// A loaded program, which its kernels share.
+pub(super) struct Module {
+    pub program: Program,
+    pub extent: Range<u64>,
     runtime: &'static Runtime,
-    library: Library,
-    entry: Entry,
+    checker: Option<Checker>,
+    /// That of all its kernels together.
     static_shared_bytes: usize,
-    pace: Pace,
-    program: Program,
+    library: Library,
 }
 
-impl Kernel {
+impl Module {
     pub fn load(program: &Program, checked: bool) -> Result<Self> {
-        let library = host::load_kernel(program, checked)?;
+        let library = host::load_kernels(program, checked)?;
+        let runtime = Runtime::get(checked)?;
+        let extent = library.extent(&host::entry_name(0))?;
+        let checker = checked.then(|| Checker::attach(runtime, &library, extent.clone()));
+        let shared = library.thread_locals().filter(|symbol| !symbol.is_internal());
         Ok(Self {
-            runtime: Runtime::get()?,
-            // SAFETY: the shim gives the entry this type, and the library lives as long as it.
-            entry: unsafe { library.function(host::ENTRY) }?,
-            static_shared_bytes: library.variables(true).map(|variable| variable.size).sum(),
-            library,
-            pace: Pace::default(),
             program: program.clone(),
+            extent,
+            runtime,
+            checker: checker.transpose()?,
+            static_shared_bytes: shared.map(|symbol| symbol.size).sum(),
+            library,
         })
     }
 
-    fn explain(&self, fault: &Fault, launch: &Launch) -> Error {
-        let what = CStr::from_bytes_until_nul(&fault.what).unwrap_or_default().to_string_lossy();
-        let thread = coordinates(fault.thread.into(), launch.block);
-        let block = coordinates(fault.block, launch.grid);
-        let mut message = format!("{what}, in thread {thread} of block {block}");
-        if !fault.site.file.is_null() {
-            // SAFETY: the name is a string literal of the loaded library.
-            let file = unsafe { CStr::from_ptr(fault.site.file) }.to_string_lossy();
-            let line = fault.site.line as usize;
-            if let Some(position) = diagnostics::user_position(&self.program, &file, line) {
-                message += &format!(" at {}:{}", position.file, position.line);
-            }
-        }
-        make_error!(Fault, "{message}")
+    pub fn is_checked(&self) -> bool {
+        self.checker.is_some()
+    }
+
+    /// The program's entry (0) or one of its siblings.
+    pub fn kernel(self: Arc<Self>, index: usize) -> Result<Box<dyn Function>> {
+        // SAFETY: the shim gives an entry this type, and the kernel keeps the library loaded.
+        let entry = unsafe { self.library.function(&host::entry_name(index)) }?;
+        Ok(Box::new(Kernel { module: self, entry, pace: Pace::default() }))
     }
 }
 
-fn coordinates(rank: u64, size: [u32; 3]) -> String {
-    let [width, height, _] = size.map(u64::from);
-    format!("({}, {}, {})", rank % width, rank / width % height, rank / width / height)
+struct Kernel {
+    module: Arc<Module>,
+    entry: Entry,
+    pace: Pace,
+}
+
+impl Kernel {
+    fn check_limits(&self, launch: &Launch, job: &Job) -> Result<()> {
+        let (fixed, dynamic) = (self.module.static_shared_bytes, launch.shared_bytes);
+        if fixed.saturating_add(dynamic) > MAX_SHARED_BYTES {
+            bail!(
+                Launch,
+                "{fixed} static and {dynamic} dynamic bytes of shared memory exceed the limit of \
+                 {MAX_SHARED_BYTES}"
+            );
+        }
+        if launch.cooperative {
+            let resident = self.resident_blocks(launch.block.iter().product(), dynamic)?;
+            let cores = workers::count() as u64;
+            if job.unstarted_blocks() > u64::from(resident) * cores {
+                bail!(
+                    Launch,
+                    "the grid {:?} is cooperative, and each of the {cores} cores holds only \
+                     {resident} of its blocks; take the size from `full_launch`",
+                    launch.grid
+                );
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Function for Kernel {
@@ -62,38 +96,55 @@ impl Function for Kernel {
         &self,
         launch: &Launch,
         parameters: &[*const c_void],
-        _operands: &Operands<'_>,
+        operands: &Operands<'_>,
     ) -> Result<()> {
-        if launch.shared_bytes.saturating_add(self.static_shared_bytes) > MAX_SHARED_BYTES {
-            bail!(
-                Launch,
-                "{} static and {} dynamic bytes of shared memory exceed the limit of \
-                 {MAX_SHARED_BYTES}",
-                self.static_shared_bytes,
-                launch.shared_bytes
-            );
-        }
+        let Module { runtime, checker, .. } = &*self.module;
         let mut job = Job::new(self.entry, launch, parameters, workers::count());
-        let runtime = self.runtime;
-        // SAFETY: the caller vouches for the kernel and its parameters.
-        self.pace.spread(&job, |patience| unsafe { runtime.work(&job, patience) });
+        self.check_limits(launch, &job)?;
+        let run = |job: &Job| {
+            // SAFETY: the caller vouches for the kernel and its parameters.
+            let work = |patience| unsafe { runtime.work(job, patience) };
+            match checker {
+                _ if launch.cooperative => workers::one_for_each_block(job, || work(None)),
+                // One block after another, so that a fault is reported the same way on every run.
+                Some(_) => work(None),
+                None => self.pace.spread(job, work),
+            }
+        };
+        match checker {
+            Some(checker) => checker.watch(&mut job, &operands(), launch.shared_bytes, run),
+            None => run(&job),
+        }
         match job.outcome() {
             Outcome::Sound => Ok(()),
-            Outcome::Faulted(fault) => Err(self.explain(fault, launch)),
-            Outcome::OutOfMemory => {
-                bail!(OutOfMemory, "the host has no memory left for the threads' stacks")
-            }
+            Outcome::Faulted(fault) => Err(report::explain(&self.module, fault, launch)),
+            Outcome::OutOfMemory => bail!(
+                OutOfMemory,
+                "the host is out of memory for the kernel's threads, or the records of their accesses"
+            ),
         }
     }
 
     fn global(&self, name: &str) -> Result<(u64, usize)> {
-        let mut variables = self.library.variables(false);
-        let Some(variable) = variables.find(|variable| variable.source_name() == name) else {
-            bail!(
-                Argument,
-                "the source defines no `__device__` or `__constant__` variable `{name}`"
-            );
+        let Module { library, extent, .. } = &*self.module;
+        let Some(variable) = library.variables().find(|variable| variable.is_named(name)) else {
+            bail!(Argument, "the source has no `__device__` or `__constant__` variable `{name}`");
         };
-        Ok((self.library.base(host::ENTRY)? + variable.offset, variable.size))
+        Ok((extent.start + variable.offset, variable.size))
+    }
+
+    fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
+        self.module.clone().kernel(index + 1)
+    }
+
+    fn resources(&self) -> Result<Resources> {
+        let shared_bytes = self.module.static_shared_bytes;
+        Ok(Resources { registers: 0, shared_bytes, local_bytes: 0, max_threads: 1024 })
+    }
+
+    fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
+        let shared = self.module.static_shared_bytes.saturating_add(shared_bytes);
+        let by_memory = (MAX_SHARED_BYTES / shared.max(1)) as u32;
+        Ok((RESIDENT_THREADS / threads.next_multiple_of(32)).min(RESIDENT_BLOCKS).min(by_memory))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::alloc::Layout;
 
-use crate::error::{Result, make_error};
+use crate::error::{Error, Result, make_error};
 
 const ALIGNMENT: usize = 256;
 const HUGE_PAGE: usize = 2 << 20;
@@ -12,14 +12,17 @@ fn layout(bytes: usize) -> Option<Layout> {
     Layout::from_size_align(bytes.max(1), alignment).ok()
 }
 
+pub(super) fn refusal(bytes: usize) -> Error {
+    make_error!(OutOfMemory, "the host is out of memory for {bytes} more bytes")
+}
+
 pub(super) fn allocate(bytes: usize) -> Result<*mut u8> {
-    let refused = || make_error!(OutOfMemory, "the host is out of memory for {bytes} more bytes");
     // A system that overcommits grants any size, and kills the process when it is used.
-    let layout = layout(bytes).filter(|_| bytes <= capacity()).ok_or_else(refused)?;
+    let layout = layout(bytes).filter(|_| bytes <= capacity()).ok_or_else(|| refusal(bytes))?;
     // SAFETY: the layout's size is not zero.
     let pointer = unsafe { std::alloc::alloc(layout) };
     if pointer.is_null() {
-        return Err(refused());
+        return Err(refusal(bytes));
     }
     #[cfg(target_os = "linux")]
     if layout.align() == HUGE_PAGE {
@@ -40,7 +43,7 @@ pub(super) unsafe fn free(pointer: *mut u8, bytes: usize) {
 
 /// The host's physical memory.
 #[cfg(unix)]
-fn capacity() -> usize {
+pub(super) fn capacity() -> usize {
     static BYTES: once_cell::sync::Lazy<usize> = once_cell::sync::Lazy::new(|| {
         // SAFETY: `sysconf` only reads. It returns -1, all ones, if it does not know.
         let ask = |name| unsafe { libc::sysconf(name) } as usize;

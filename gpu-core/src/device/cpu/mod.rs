@@ -1,16 +1,21 @@
 //! The CPU device: CUDA C compiled for the host, with a launch's blocks spread over the cores.
 
+mod checker;
 mod job;
 mod kernel;
 mod memory;
+mod report;
 mod runtime;
 #[cfg(test)]
 mod tests;
 mod workers;
 
+use std::sync::Arc;
+
 use super::backend::{Backend, Function};
 use crate::compile::Program;
 use crate::error::Result;
+use checker::heap::{self, Owner};
 
 /// The most shared memory of one block, static and dynamic together. It is an H100's.
 pub(crate) const MAX_SHARED_BYTES: usize = 232_448;
@@ -30,16 +35,31 @@ impl Cpu {
     pub fn workers() -> u32 {
         workers::count() as u32
     }
+
+    fn note_write(&self, address: u64, bytes: usize) {
+        if self.checked {
+            heap::mark_written(address, bytes);
+        }
+    }
 }
 
 impl Backend for Cpu {
     fn allocate(&self, bytes: usize) -> Result<u64> {
+        if self.checked {
+            return heap::allocate(bytes, Owner::Host);
+        }
         memory::allocate(bytes).map(|pointer| pointer as u64)
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) {
         // SAFETY: the caller passes an allocation of `allocate`.
-        unsafe { memory::free(address as *mut u8, bytes) }
+        unsafe {
+            if self.checked {
+                heap::free(address, Owner::Host);
+            } else {
+                memory::free(address as *mut u8, bytes);
+            }
+        }
     }
 
     fn allocate_mapped(&self, bytes: usize) -> Result<(*mut u8, u64)> {
@@ -52,6 +72,7 @@ impl Backend for Cpu {
     unsafe fn upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
         unsafe { std::ptr::copy(from, to as *mut u8, bytes) };
+        self.note_write(to, bytes);
         Ok(())
     }
 
@@ -64,6 +85,7 @@ impl Backend for Cpu {
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the range.
         unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) };
+        self.note_write(address, bytes);
         Ok(())
     }
 
@@ -72,6 +94,6 @@ impl Backend for Cpu {
     }
 
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {
-        Ok(Box::new(kernel::Kernel::load(program, self.checked)?))
+        Arc::new(kernel::Module::load(program, self.checked)?).kernel(0)
     }
 }

@@ -10,15 +10,21 @@ use super::job::Job;
 use crate::compile::host::{self, Library, SourceFile, source_files};
 use crate::error::Result;
 
-const FILES: &[SourceFile<'static>] = source_files!("runtime":
-    "job.h", "fibers.h", "scheduler.h", "collectives.h", "division.h", "exports.h");
+const BASE: &[SourceFile] = source_files!("runtime": "job.h", "fibers.h", "worker.h", "signals.h");
+const UNOBSERVED: &[SourceFile] = source_files!("runtime": "unobserved.h");
+const OBSERVER: &[SourceFile] = source_files!("checker":
+    "list.h", "shadow.h", "state.h", "order.h", "bounds.h", "races.h", "observer.h");
+const SCHEDULER: &[SourceFile] =
+    source_files!("runtime": "scheduler.h", "collectives.h", "division.h", "exports.h");
+const HOOKS: &[SourceFile] = source_files!("checker": "hooks.h");
 
-/// The functions of `runtime/exports.h`.
+/// The functions of `runtime/exports.h`, built with the checker or without.
 pub(super) struct Runtime {
     new_worker: unsafe extern "C" fn() -> *mut c_void,
     free_worker: unsafe extern "C" fn(*mut c_void),
     work: unsafe extern "C" fn(*mut c_void, *const Job, u64),
-    _library: Library,
+    checked: bool,
+    pub library: Library,
 }
 
 /// A host thread's scheduler and dynamic shared memory.
@@ -34,10 +40,14 @@ impl Drop for Worker {
 }
 
 impl Runtime {
-    pub fn get() -> Result<&'static Self> {
-        static LOADED: OnceCell<Runtime> = OnceCell::new();
-        LOADED.get_or_try_init(|| {
-            let library = host::load_runtime(FILES)?;
+    pub fn get(checked: bool) -> Result<&'static Self> {
+        static LOADED: [OnceCell<Runtime>; 2] = [const { OnceCell::new() }; 2];
+        LOADED[usize::from(checked)].get_or_try_init(|| {
+            let files = match checked {
+                true => [BASE, OBSERVER, SCHEDULER, HOOKS].concat(),
+                false => [BASE, UNOBSERVED, SCHEDULER].concat(),
+            };
+            let library = host::load_runtime(&files)?;
             // SAFETY: the types are those of `exports.h`, and the library is never unloaded.
             unsafe {
                 let start = library.function::<unsafe extern "C" fn()>("ks_start")?;
@@ -45,7 +55,8 @@ impl Runtime {
                     new_worker: library.function("ks_new_worker")?,
                     free_worker: library.function("ks_free_worker")?,
                     work: library.function("ks_work")?,
-                    _library: library,
+                    checked,
+                    library,
                 };
                 start();
                 Ok(runtime)
@@ -56,9 +67,11 @@ impl Runtime {
     /// Runs the job's blocks on this thread until none is left, or `patience` has run out.
     ///
     /// # Safety
-    /// The job's kernel must be loaded, and sound with its parameters.
+    /// The job's kernel must be loaded, built for this runtime, and sound with its parameters.
     pub unsafe fn work(&'static self, job: &Job, patience: Option<Duration>) {
-        thread_local!(static WORKER: Worker = const { Worker(Cell::new(None)) });
+        thread_local! {
+            static WORKERS: [Worker; 2] = const { [const { Worker(Cell::new(None)) }; 2] };
+        }
         let work_as = |Worker(slot): &Worker| {
             // SAFETY: making a worker has no conditions.
             let worker = slot.get().map_or_else(|| unsafe { (self.new_worker)() }, |kept| kept.1);
@@ -70,7 +83,7 @@ impl Runtime {
             unsafe { (self.work)(worker, job, patience.map_or(0, |time| time.as_nanos() as u64)) }
         };
         // A launch from a thread-local's destructor may come after the worker has gone.
-        if WORKER.try_with(work_as).is_err() {
+        if WORKERS.try_with(|workers| work_as(&workers[usize::from(self.checked)])).is_err() {
             work_as(&Worker(Cell::new(None)));
         }
     }

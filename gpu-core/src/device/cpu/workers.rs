@@ -50,6 +50,20 @@ impl Pace {
     }
 }
 
+/// Gives each block a host thread, since a block's shared memory is its thread's.
+pub(super) fn one_for_each_block(job: &Job, work: impl Fn() + Sync) {
+    std::thread::scope(|scope| {
+        for _ in 1..job.unstarted_blocks() {
+            // Kernels run on stacks of their own, so the thread's can be small.
+            let builder = std::thread::Builder::new().stack_size(256 << 10);
+            if builder.spawn_scoped(scope, &work).is_err() {
+                return job.run_out_of_memory();
+            }
+        }
+        work();
+    });
+}
+
 /// Works on `job` with the pool's help, and returns the time that all spent on it together.
 fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
     static POOL: Lazy<Option<ThreadPool>> = Lazy::new(|| {

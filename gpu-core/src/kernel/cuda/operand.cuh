@@ -83,6 +83,10 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
 
     template <int WIDTH> KS_DEVICE Pack<T, WIDTH> load_one(const Place<Plan>& place) const {
         if constexpr (ROLE == WRITE) return repeat<WIDTH>(T());
+#ifdef KERNELSMITH_CHECKED
+        // An element that is updated is loaded even if the snippet only overwrites it.
+        ks_cpu::AllowUnwritten<ROLE == UPDATE> allowance;
+#endif
         bool present = place.inside && (ROLE == UPDATE || data);
         T otherwise = ROLE == READ ? scalar : T();
         if constexpr (ACCESS == BROADCAST) {

@@ -13,64 +13,42 @@ template <> struct Word<unsigned long long> { using Integer = unsigned long long
 template <> struct Word<float> { using Number = float; };
 template <> struct Word<double> { using Number = double; };
 
-// Replaces `*at` with `change(*at)` in one step, and returns the old value.
-template <class T, class Change> static KS_INLINE T update(T* at, Change change) {
-    T old, next;
-    __atomic_load(at, &old, __ATOMIC_ACQUIRE);
-    do next = change(old);
-    while (!__atomic_compare_exchange(at, &old, &next, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
-    return old;
-}
-
-template <class T> static KS_INLINE T add(T* at, T value) {
-    return __atomic_fetch_add(at, value, __ATOMIC_ACQ_REL);
-}
-static KS_INLINE float add(float* at, float value) {
-    return update(at, [=](float old) { return old + value; });
-}
-static KS_INLINE double add(double* at, double value) {
-    return update(at, [=](double old) { return old + value; });
-}
-
 // Lets other threads run if `is_idle`, which says that an atomic served only to read.
 template <class T> static KS_INLINE T polled(T old, bool is_idle) {
     if (is_idle) poll();
     return old;
 }
 
-template <class T> static KS_INLINE T exchange(T* at, T value) {
-    T old;
-    __atomic_exchange(at, &value, &old, __ATOMIC_ACQ_REL);
-    return polled(old, old == value);
-}
-
-template <class T> static KS_INLINE T compare_and_swap(T* at, T expected, T value) {
-    T old = expected;
-    __atomic_compare_exchange_n(at, &old, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    return polled(old, old != expected || old == value);
-}
-
 }  // namespace ks_cpu
 
-#define KS_ATOMIC(name, Kind, ...)                                                              \
-    template <class T> static KS_INLINE T name(T* at, typename ks_cpu::Word<T>::Kind value) {   \
-        return __VA_ARGS__;                                                                     \
+#define KS_ATOMIC(name, Kind, access, next, is_idle)                                             \
+    template <class T> static KS_INLINE T name(T* at, typename ks_cpu::Word<T>::Kind value) {    \
+        T old = ks_cpu::update<ks_cpu::Access::access>(at, [=](T old) { return next; });         \
+        return ks_cpu::polled(old, is_idle);                                                     \
     }
-KS_ATOMIC(atomicAdd, Number, ks_cpu::polled(ks_cpu::add(at, value), value == 0))
-KS_ATOMIC(atomicSub, Integer, atomicAdd(at, T(0) - value))
-KS_ATOMIC(atomicExch, Number, ks_cpu::exchange(at, value))
-KS_ATOMIC(atomicAnd, Integer, ks_cpu::polled(__atomic_fetch_and(at, value, __ATOMIC_ACQ_REL), value == T(-1)))
-KS_ATOMIC(atomicOr, Integer, ks_cpu::polled(__atomic_fetch_or(at, value, __ATOMIC_ACQ_REL), value == 0))
-KS_ATOMIC(atomicXor, Integer, ks_cpu::polled(__atomic_fetch_xor(at, value, __ATOMIC_ACQ_REL), value == 0))
-KS_ATOMIC(atomicMin, Integer, ks_cpu::update(at, [=](T old) { return value < old ? value : old; }))
-KS_ATOMIC(atomicMax, Integer, ks_cpu::polled(ks_cpu::update(at, [=](T old) { return value > old ? value : old; }), value == 0))
-KS_ATOMIC(atomicInc, Integer, ks_cpu::update(at, [=](T old) { return old >= value ? 0 : old + 1; }))
-KS_ATOMIC(atomicDec, Integer, ks_cpu::update(at, [=](T old) { return old == 0 || old > value ? value : old - 1; }))
+KS_ATOMIC(atomicExch, Number, AtomicExchange, value, old == value)
+KS_ATOMIC(atomicAnd, Integer, AtomicBound, old & value, value == T(-1))
+KS_ATOMIC(atomicOr, Integer, AtomicBound, old | value, (old | value) == old)
+KS_ATOMIC(atomicXor, Integer, AtomicAccumulate, old ^ value, value == 0)
+KS_ATOMIC(atomicMin, Integer, AtomicBound, value < old ? value : old, false)
+KS_ATOMIC(atomicMax, Integer, AtomicBound, value > old ? value : old, value == 0)
+KS_ATOMIC(atomicInc, Integer, AtomicAccumulate, old >= value ? 0 : old + 1, false)
+KS_ATOMIC(atomicDec, Integer, AtomicAccumulate, old == 0 || old > value ? value : old - 1, false)
 #undef KS_ATOMIC
+
+template <class T> static KS_INLINE T atomicAdd(T* at, typename ks_cpu::Word<T>::Number value) {
+    // Adding 0.0 is common in sums, and no way to wait.
+    return ks_cpu::polled(ks_cpu::add(at, value), T(0.5) == 0 && value == 0);
+}
+
+template <class T> static KS_INLINE T atomicSub(T* at, typename ks_cpu::Word<T>::Integer value) {
+    return atomicAdd(at, T(0) - value);
+}
 
 template <class T>
 static KS_INLINE T atomicCAS(T* at, typename ks_cpu::Word<T>::Integer expected, ks_cpu::Plain<T> value) {
-    return ks_cpu::compare_and_swap(at, expected, value);
+    T old = ks_cpu::update<ks_cpu::Access::AtomicSwap>(at, [=](T old) { return old == expected ? value : old; });
+    return ks_cpu::polled(old, old != expected || old == value);
 }
 
 // Every scope is as wide as the widest.
@@ -86,31 +64,19 @@ KS_SCOPES(atomicOr) KS_SCOPES(atomicXor) KS_SCOPES(atomicMin) KS_SCOPES(atomicMa
 KS_SCOPES(atomicInc) KS_SCOPES(atomicDec) KS_SCOPES(atomicCAS)
 #undef KS_SCOPES
 
-static KS_INLINE void __threadfence() {
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    ks_cpu::poll();
-}
-static KS_INLINE void __threadfence_system() { __threadfence(); }
-static KS_INLINE void __threadfence_block() {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    ks_cpu::poll();
-}
+static KS_INLINE void __threadfence() { ks_cpu::fence(true); }
+static KS_INLINE void __threadfence_system() { ks_cpu::fence(true); }
+static KS_INLINE void __threadfence_block() { ks_cpu::fence(false); }
 
 template <class T> static KS_INLINE T __ldg(const T* at) { return *at; }
 template <class T> static KS_INLINE T __ldca(const T* at) { return *at; }
 template <class T> static KS_INLINE T __ldcs(const T* at) { return *at; }
 template <class T> static KS_INLINE T __ldlu(const T* at) { return *at; }
-// These two bypass the first-level cache, so kernels use them to see other blocks' stores.
-template <class T> static KS_INLINE T __ldcg(const T* at) {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return *at;
-}
-template <class T> static KS_INLINE T __ldcv(const T* at) { return __ldcg(at); }
-
 template <class T> static KS_INLINE void __stwb(T* at, ks_cpu::Plain<T> value) { *at = value; }
 template <class T> static KS_INLINE void __stcs(T* at, ks_cpu::Plain<T> value) { *at = value; }
-template <class T> static KS_INLINE void __stcg(T* at, ks_cpu::Plain<T> value) {
-    *at = value;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-template <class T> static KS_INLINE void __stwt(T* at, ks_cpu::Plain<T> value) { __stcg(at, value); }
+
+// These bypass the first-level cache, so kernels use them as they do volatile accesses.
+template <class T> static KS_INLINE T __ldcg(const T* at) { return ks_cpu::load(at); }
+template <class T> static KS_INLINE T __ldcv(const T* at) { return ks_cpu::load(at); }
+template <class T> static KS_INLINE void __stcg(T* at, ks_cpu::Plain<T> value) { ks_cpu::store(at, value); }
+template <class T> static KS_INLINE void __stwt(T* at, ks_cpu::Plain<T> value) { ks_cpu::store(at, value); }

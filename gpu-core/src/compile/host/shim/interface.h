@@ -7,15 +7,23 @@ struct Size {
 };
 
 enum class WarpOperation : unsigned {
-    Synchronize, Shuffle, Ballot, Match,
+    Synchronize, Shuffle, Shift, Ballot, Match,
     Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor,
+};
+
+enum class Access : unsigned {
+    Read, VolatileRead, AtomicRead,
+    AtomicPeek,  // The read of an exchange, which may well find memory that nothing wrote.
+    Write, VolatileWrite, AtomicExchange, AtomicAccumulate,
+    AtomicBound,  // Minimum, maximum, and, or: the value only moves one way.
+    AtomicSwap,
 };
 
 // One lane's part in an operation of its warp. The last lane to arrive fills in every result.
 struct WarpRequest {
     WarpOperation operation;
     unsigned mask;
-    unsigned long long operand;  // For a shuffle, the lane to read.
+    unsigned long long operand;  // For a shuffle or a shift, the lane to read.
     const void* from;
     void* to;
     unsigned bytes;
@@ -23,15 +31,17 @@ struct WarpRequest {
     unsigned lanes;  // Those that took part.
 };
 
-// How many threads met at a barrier, and how many of them had a true predicate.
+// Of the threads that met at a barrier: the first to arrive, and how many had a true predicate.
 struct Tally {
-    unsigned threads, agreeing;
+    unsigned first, agreeing;
 };
 
 // A running block. A call that takes `thread` may run the block's other threads before it returns.
 struct Block {
     Size index, size, grid;
     unsigned threads;
+    unsigned current;  // The running thread. Only the checked device keeps this up in a plain loop.
+    bool is_cooperative;
     const void* const* parameters;
     void* dynamic_shared;
 
@@ -41,6 +51,8 @@ struct Block {
     void (*yield)(Block*, unsigned thread);
     void (*grid_barrier)(Block*, unsigned thread);
     void (*fail)(Block*, unsigned thread, const char* what, const char* file, unsigned line);
+    int (*print)(const char* format, __builtin_va_list);
+    unsigned long long (*nanoseconds)();
 };
 
 // Runs the threads from `first` on, one after another, and stops after one that had to wait.

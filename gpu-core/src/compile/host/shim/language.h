@@ -1,4 +1,4 @@
-// CUDA's keywords, and the types and constants that kernels use without an include.
+// CUDA's keywords, and what NVRTC has built in of C's library.
 
 #define KERNELSMITH_CPU 1
 #define __CUDACC__ 1
@@ -32,38 +32,26 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
-typedef signed char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long long int64_t;
-typedef unsigned char uint8_t;
-typedef unsigned short uint16_t;
-typedef unsigned uint32_t;
-typedef unsigned long long uint64_t;
-typedef __INTPTR_TYPE__ intptr_t;
-typedef __UINTPTR_TYPE__ uintptr_t;
-
+#undef NULL
 #define NULL __null
-#define INFINITY __builtin_inff()
-#define NAN __builtin_nanf("")
-#define FLT_MAX __FLT_MAX__
-#define FLT_MIN __FLT_MIN__
-#define FLT_EPSILON __FLT_EPSILON__
-#define DBL_MAX __DBL_MAX__
-#define DBL_MIN __DBL_MIN__
-#define DBL_EPSILON __DBL_EPSILON__
-#define INT_MAX 2147483647
-#define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 4294967295u
-#define M_PI 3.14159265358979323846
 
 extern "C" {
 void* memcpy(void*, const void*, size_t);
 void* memset(void*, int, size_t);
-int printf(const char*, ...);
+void* malloc(size_t);
+void free(void*);
 }
 
+#ifndef KS_HAS_NEW
 inline void* operator new(size_t, void* place) noexcept { return place; }
+inline void* operator new[](size_t, void* place) noexcept { return place; }
+#endif
+inline void* operator new(size_t bytes) { return malloc(bytes); }
+inline void* operator new[](size_t bytes) { return malloc(bytes); }
+inline void operator delete(void* memory) noexcept { free(memory); }
+inline void operator delete[](void* memory) noexcept { free(memory); }
+inline void operator delete(void* memory, size_t) noexcept { free(memory); }
+inline void operator delete[](void* memory, size_t) noexcept { free(memory); }
 
 namespace ks_cpu {
 
@@ -72,5 +60,18 @@ template <class T> struct Exactly { using Type = T; };
 template <class T> struct Exactly<const T> { using Type = T; };
 template <class T> struct Exactly<volatile T> { using Type = T; };
 template <class T> using Plain = typename Exactly<T>::Type;
+
+// Room for a value that is copied in as bytes.
+template <class T> struct Bytes {
+    alignas(T) char bytes[sizeof(T)];
+    KS_INLINE T& get() { return *reinterpret_cast<T*>(bytes); }
+};
+
+template <class T, T... positions> struct Sequence {};
+#ifdef __clang__
+template <int count> using Positions = __make_integer_seq<Sequence, int, count>;
+#else
+template <int count> using Positions = Sequence<int, __integer_pack(count)...>;
+#endif
 
 }  // namespace ks_cpu

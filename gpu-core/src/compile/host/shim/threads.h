@@ -1,29 +1,9 @@
-// Thread indices, barriers, and the loop that runs a block's threads.
+// Thread indices, barriers, failures, and the entry through which the runtime runs a kernel.
 
 namespace ks_cpu {
 
-// Their addresses never escape, so the compiler knows that no store of a kernel's changes them. It
-// keeps them in registers, and in a kernel that never waits it drops the test of `has_waited`.
-static thread_local uint3 threadIdx, blockIdx, blockDim, gridDim;
-static thread_local Block* block;
-static thread_local bool has_waited;
-static thread_local unsigned polls;
-
-static KS_INLINE unsigned thread_rank() {
-    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-}
-
-// Spans a call during which the block's other threads run and overwrite `threadIdx`.
-struct Waiting {
-    unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
-    KS_INLINE ~Waiting() {
-        threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
-        has_waited = true;
-    }
-};
-
 static KS_INLINE Tally barrier(bool predicate) {
-    if (block->threads == 1) return {1, predicate};
+    if (blockDim.x * blockDim.y * blockDim.z == 1) return {0, predicate};
     Waiting waiting;
     return block->barrier(block, thread_rank(), predicate);
 }
@@ -33,14 +13,9 @@ static inline void yield() {
     block->yield(block, thread_rank());
 }
 
-// Called by operations that changed nothing, as those of a thread that waits for another do.
-static KS_INLINE void poll() {
-    if (__builtin_expect(++polls % 64 == 0, 0)) yield();
-}
-
-[[noreturn]] static inline void fail(const char* what, const char* file, unsigned line) {
+[[noreturn]] static KS_INLINE void fail(const char* what, const char* file = nullptr, unsigned line = 0) {
     block->fail(block, thread_rank(), what, file, line);
-    __builtin_unreachable();
+    __builtin_trap();
 }
 
 // Declarations of `extern __shared__` arrays are rewritten into references bound to this.
@@ -50,48 +25,9 @@ struct DynamicShared {
     }
 };
 
-template <class T> struct Argument {
-    alignas(T) char bytes[sizeof(T)];
-    KS_INLINE Argument(const void* from) { __builtin_memcpy(bytes, from, sizeof(T)); }
-    KS_INLINE T& value() { return *reinterpret_cast<T*>(bytes); }
-};
-
-template <auto kernel, class... Parameters>
-static KS_INLINE void run_threads(unsigned first, Argument<Parameters>... arguments) {
-    const unsigned width = blockDim.x, height = blockDim.y, depth = blockDim.z;
-    unsigned x = first, y = 0, z = 0;
-    if (first >= width) x = first % width, y = first / width % height, z = first / width / height;
-    has_waited = false;
-    for (; z < depth; z++, y = 0) {
-        for (; y < height; y++, x = 0) {
-            for (; x < width; x++) {
-                threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
-                kernel(arguments.value()...);
-                if (has_waited) return;
-            }
-        }
-    }
-}
-
-template <class T, T... positions> struct Sequence {};
-#ifdef __clang__
-template <int count> using Positions = __make_integer_seq<Sequence, int, count>;
-#else
-template <int count> using Positions = Sequence<int, __integer_pack(count)...>;
-#endif
-
-template <auto kernel, class... Parameters, int... positions>
-static KS_INLINE void unpack(unsigned first, Sequence<int, positions...>) {
-    run_threads<kernel, Parameters...>(first, block->parameters[positions]...);
-}
-
 template <auto kernel, class... Parameters>
 static KS_INLINE void enter(void (*)(Parameters...), Block* running, unsigned first) {
-    block = running;
-    blockIdx = {running->index.x, running->index.y, running->index.z};
-    blockDim = {running->size.x, running->size.y, running->size.z};
-    gridDim = {running->grid.x, running->grid.y, running->grid.z};
-    unpack<kernel, Parameters...>(first, Positions<sizeof...(Parameters)>());
+    run<kernel, Parameters...>(running, first, Positions<sizeof...(Parameters)>());
 }
 
 }  // namespace ks_cpu
@@ -102,10 +38,10 @@ using ks_cpu::gridDim;
 using ks_cpu::threadIdx;
 constexpr int warpSize = 32;
 
-#define KS_ENTRY(name, ...)                                                               \
-    extern "C" __attribute__((visibility("default"))) void name(ks_cpu::Block* ks_block,  \
-                                                                unsigned ks_first) {      \
-        ks_cpu::enter<__VA_ARGS__>(__VA_ARGS__, ks_block, ks_first);                      \
+#define KS_ENTRY(name, ...)                                                             \
+    extern "C" __attribute__((visibility("default"))) KS_ENTRY_ATTRIBUTES void name(    \
+        ks_cpu::Block* ks_block, unsigned ks_first) {                                   \
+        ks_cpu::enter<__VA_ARGS__>(__VA_ARGS__, ks_block, ks_first);                    \
     }
 
 static KS_INLINE void __syncthreads() { ks_cpu::barrier(false); }
@@ -114,11 +50,34 @@ static KS_INLINE int __syncthreads_or(int predicate) { return ks_cpu::barrier(pr
 static KS_INLINE int __syncthreads_and(int predicate) { return ks_cpu::barrier(!predicate).agreeing == 0; }
 
 static KS_INLINE void __nanosleep(unsigned) { ks_cpu::yield(); }
+static KS_INLINE long long clock64() { return ks_cpu::block->nanoseconds(); }
+static KS_INLINE long clock() { return clock64(); }
 
-[[noreturn]] static KS_INLINE void __trap(const char* file = __builtin_FILE(),
-                                          unsigned line = __builtin_LINE()) {
-    ks_cpu::fail("the kernel called `__trap`", file, line);
+[[noreturn]] static KS_INLINE void __trap() { ks_cpu::fail("the kernel called `__trap`"); }
+
+// -fsanitize=return calls this. The GPU's compiler only warns, and the host's would run on.
+extern "C" void __ubsan_handle_missing_return(void* location) {
+    struct Location { const char* file; unsigned line; };
+    const Location& at = *static_cast<Location*>(location);
+    ks_cpu::fail("a function ended without returning a value", at.file, at.line);
 }
 
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
 #define assert(...) \
     ((__VA_ARGS__) ? (void)0 : ks_cpu::fail("assertion `" #__VA_ARGS__ "` failed", __FILE__, __LINE__))
+#endif
+
+static inline int printf(const char* format, ...) {
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    int written = ks_cpu::block->print(format, arguments);
+    __builtin_va_end(arguments);
+    return written;
+}
+
+// `asm` is rewritten into this, which is an error only in code that is really compiled.
+void the_CPU_device_cannot_run_inline_PTX() __attribute__((error(
+    "the CPU device cannot run inline PTX; put it under `#ifdef __CUDA_ARCH__`, with plain C++ in the `#else`")));
+#define KS_PTX(...) the_CPU_device_cannot_run_inline_PTX()

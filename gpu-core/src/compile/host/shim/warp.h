@@ -13,9 +13,9 @@ static KS_INLINE WarpRequest across_warp(WarpOperation operation, unsigned mask,
 
 static KS_INLINE unsigned lane() { return thread_rank() % 32; }
 
-template <class T> static KS_INLINE T shuffle(unsigned mask, T value, unsigned source) {
+template <class T> static KS_INLINE T shuffle(WarpOperation kind, unsigned mask, T value, unsigned source) {
     T result = value;
-    across_warp(WarpOperation::Shuffle, mask, source, &value, &result, sizeof(T));
+    across_warp(kind, mask, source, &value, &result, sizeof(T));
     return result;
 }
 
@@ -29,27 +29,27 @@ template <class T> static KS_INLINE WarpRequest match(unsigned mask, T value) {
 }  // namespace ks_cpu
 
 template <class T> static KS_INLINE T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
-    return ks_cpu::shuffle(mask, value, (ks_cpu::lane() & -width) | (source & (width - 1)));
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, (ks_cpu::lane() & -width) | (source & (width - 1)));
 }
 
 template <class T>
 static KS_INLINE T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32) {
     unsigned lane = ks_cpu::lane();
     delta %= 32;
-    return ks_cpu::shuffle(mask, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
 
 template <class T>
 static KS_INLINE T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32) {
     unsigned lane = ks_cpu::lane();
     delta %= 32;
-    return ks_cpu::shuffle(mask, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
 }
 
 // A lane may read from an earlier group of `width` lanes, but not from a later one.
 template <class T> static KS_INLINE T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
     unsigned lane = ks_cpu::lane(), source = lane ^ (flip & 31);
-    return ks_cpu::shuffle(mask, value, source <= (lane | (width - 1)) ? source : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, source <= (lane | (width - 1)) ? source : lane);
 }
 
 static KS_INLINE void __syncwarp(unsigned mask = ~0u) {

@@ -1,15 +1,12 @@
 // What threads do together: barriers of the block and the grid, and warp operations.
 
-#include <string.h>
-
 namespace ks_cpu {
-
-#define FOR_EACH_LANE(lane, lanes) \
-    for (unsigned rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
 
 static Tally barrier(Block* block, unsigned thread, bool predicate) {
     Worker& worker = *static_cast<Worker*>(block);
     detach(worker, thread);
+    worker.fibers[thread].waits_at = __builtin_return_address(0);
+    observer::arrive_at_barrier(worker, thread);
     worker.agreeing += predicate;
     worker.at_barrier.push(thread);
     complete_barrier(worker);
@@ -28,16 +25,18 @@ static void yield(Block* block, unsigned thread) {
 static void grid_barrier(Block* block, unsigned thread) {
     Worker& worker = *static_cast<Worker*>(block);
     Job& job = *worker.job;
-    if (!job.is_cooperative) stop(worker, thread, {}, "the grid can only be synchronised in a cooperative launch");
+    Party waiter = party(worker, thread, "in", __builtin_return_address(0));
+    if (!job.is_cooperative) stop(worker, waiter, {}, "the grid can only be synchronised in a cooperative launch");
     unsigned passed = __atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST);
     if (__atomic_add_fetch(&job.at_grid_barrier, 1, __ATOMIC_SEQ_CST) == job.blocks) {
+        observer::pass_grid_barrier(worker);
         __atomic_store_n(&job.at_grid_barrier, 0, __ATOMIC_SEQ_CST);
         __atomic_add_fetch(&job.grid_barriers_passed, 1, __ATOMIC_SEQ_CST);
     }
     for (;;) {
         bool has_one_ended = __atomic_load_n(&job.blocks_ended, __ATOMIC_SEQ_CST);
         if (__atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST) != passed) return;
-        if (has_one_ended) stop(worker, thread, {}, "a barrier of the grid can never complete: another block has ended");
+        if (has_one_ended) stop(worker, waiter, {}, "a barrier of the grid can never complete: another block has ended");
         yield(block, thread);
     }
 }
@@ -70,13 +69,17 @@ static void exchange(Thread* warp, unsigned lanes) {
         request.lanes = lanes, request.result = total;
         if (operation == WarpOperation::Match) {
             FOR_EACH_LANE(other, lanes) request.result |= unsigned(warp[other].request->operand == request.operand) << other;
-        } else if (operation == WarpOperation::Shuffle) {
-            // What a lane reads from an absent one is undefined. An H100 gives zeros.
-            if (!(lanes >> request.operand % 32 & 1)) memset(request.to, 0, request.bytes);
+        } else if (operation == WarpOperation::Shuffle || operation == WarpOperation::Shift) {
+            // What a lane reads from an absent one is undefined.
+            if (!(lanes >> request.operand % 32 & 1)) memset(request.to, observer::UNDEFINED_BYTE, request.bytes);
             else if (request.bytes == 4) memcpy(request.to, warp[request.operand % 32].request->from, 4);
             else memcpy(request.to, warp[request.operand % 32].request->from, request.bytes);
         }
     }
+}
+
+static bool are_alike(const WarpRequest& one, const WarpRequest& other) {
+    return one.mask == other.mask && one.operation == other.operation && one.bytes == other.bytes;
 }
 
 // Completes the operation that `lane` waits in, if all the live lanes of its mask are in it.
@@ -85,10 +88,9 @@ static void complete_warp_operation(Worker& worker, unsigned warp, unsigned lane
     const WarpRequest& request = *fibers[lane].request;
     unsigned lanes = (request.mask | 1u << lane) & worker.warps[warp].live;
     if (lanes & ~worker.warps[warp].waiting) return;
-    FOR_EACH_LANE(other, lanes) {
-        const WarpRequest& theirs = *fibers[other].request;
-        if (theirs.mask != request.mask || theirs.operation != request.operation || theirs.bytes != request.bytes) return;
-    }
+    FOR_EACH_LANE(other, lanes)
+        if (!are_alike(request, *fibers[other].request)) return;
+    observer::pass_warp_operation(worker, warp, lanes);
     exchange(fibers, lanes);
     worker.warps[warp].waiting &= ~lanes;
     FOR_EACH_LANE(other, lanes) worker.ready.push(warp * 32 + other);
@@ -103,6 +105,8 @@ static void warp_operation(Block* block, unsigned thread, WarpRequest* request) 
     Worker& worker = *static_cast<Worker*>(block);
     detach(worker, thread);
     worker.fibers[thread].request = request;
+    worker.fibers[thread].waits_at = __builtin_return_address(0);
+    observer::arrive_at_warp_operation(worker, thread);
     worker.warps[thread / 32].waiting |= 1u << thread % 32;
     complete_warp_operation(worker, thread / 32, thread % 32);
     suspend(worker, thread);
@@ -135,11 +139,22 @@ static bool resolve_active_lanes(Worker& worker) {
 static void report_deadlock(Worker& worker) {
     unsigned warp = 0;
     while (!worker.warps[warp].waiting) warp++;
-    unsigned thread = warp * 32 + __builtin_ctz(worker.warps[warp].waiting);
-    stop(worker, thread, {},
-         "a warp operation with the mask 0x%08x can never complete: some of those lanes wait at "
-         "a barrier, in another operation or with another mask",
-         worker.fibers[thread].request->mask);
+    const Thread* fibers = worker.fibers + warp * 32;
+    const unsigned waiting = worker.warps[warp].waiting, lane = __builtin_ctz(waiting);
+    const WarpRequest& request = *fibers[lane].request;
+    FOR_EACH_LANE(other, request.mask & worker.warps[warp].live) {
+        bool is_in_warp_operation = waiting >> other & 1;
+        if (is_in_warp_operation && are_alike(request, *fibers[other].request)) continue;
+        const char* place = !is_in_warp_operation                         ? "at a barrier"
+                            : fibers[other].request->mask != request.mask ? "with another mask"
+                                                                          : "in another operation";
+        stop(worker, party(worker, warp * 32 + lane, "operation by", fibers[lane].waits_at),
+             party(worker, warp * 32 + other, "wait by", fibers[other].waits_at),
+             "wrong warp mask: an operation can never complete, as its mask 0x%08x names lane %u, which waits %s",
+             request.mask, other, place);
+    }
+    stop(worker, party(worker, warp * 32 + lane, "in", fibers[lane].waits_at), {},
+         "wrong warp mask: an operation with the mask 0x%08x can never complete", request.mask);
 }
 
 }  // namespace ks_cpu

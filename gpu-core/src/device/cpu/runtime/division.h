@@ -1,35 +1,8 @@
 // Integer division never traps on a GPU, so on x86-64 a kernel steps over a division that does.
 
-#include <signal.h>
-
 namespace ks_cpu {
 
-// Hands a signal that no kernel caused to whoever handled it before.
-static void pass_on(const struct sigaction& earlier, int number, siginfo_t* details, void* context) {
-    if (earlier.sa_flags & SA_SIGINFO) {
-        earlier.sa_sigaction(number, details, context);
-    } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
-        earlier.sa_handler(number);
-    } else {
-        sigaction(number, &earlier, nullptr);
-        raise(number);
-    }
-}
-
-static void handle(int number, void (*handler)(int, siginfo_t*, void*), struct sigaction* earlier) {
-    struct sigaction action = {};
-    action.sa_sigaction = handler;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    sigaction(number, &action, earlier);
-}
-
 #ifdef __x86_64__
-
-#ifdef __APPLE__
-#define KS_REGISTER(context, lower, UPPER) static_cast<ucontext_t*>(context)->uc_mcontext->__ss.__##lower
-#else
-#define KS_REGISTER(context, lower, UPPER) static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_##UPPER]
-#endif
 
 static struct sigaction earlier_division_handler;
 
@@ -37,7 +10,7 @@ static void step_over_division(int number, siginfo_t* details, void* context) {
     if (!running) return pass_on(earlier_division_handler, number, details, context);
     auto& quotient = KS_REGISTER(context, rax, RAX);
     auto& remainder = KS_REGISTER(context, rdx, RDX);
-    auto* code = reinterpret_cast<const unsigned char*>(KS_REGISTER(context, rip, RIP));
+    auto* code = static_cast<const unsigned char*>(interrupted_instruction(context));
 
     unsigned bits = 32;
     for (; (*code & 0xfe) != 0xf6; code++) {

@@ -1,18 +1,19 @@
 // The functions that `runtime.rs` calls.
 
-#include <stdlib.h>
-
 #define KS_EXPORT extern "C" __attribute__((visibility("default")))
 
 using namespace ks_cpu;
 
 // Called once, before anything else.
-KS_EXPORT void ks_start() { tolerate_division(); }
+KS_EXPORT void ks_start() {
+    tolerate_division();
+    observer::start();
+}
 
 // Returns null if memory has run out.
 KS_EXPORT Worker* ks_new_worker() {
     void* memory;
-    if (posix_memalign(&memory, alignof(Worker), sizeof(Worker)) != 0) return nullptr;
+    if (posix_memalign(&memory, alignof(Worker), sizeof(observer::Subject)) != 0) return nullptr;
     Worker* worker = static_cast<Worker*>(memory);
     worker->dynamic_shared = worker->shared_memory;
     worker->barrier = barrier;
@@ -20,8 +21,12 @@ KS_EXPORT Worker* ks_new_worker() {
     worker->active_lanes = active_lanes;
     worker->yield = yield;
     worker->grid_barrier = grid_barrier;
+    worker->nanoseconds = nanoseconds;
+    // Unbuffered, so that the text is out by the time the launch returns.
+    worker->print = [](const char* format, va_list arguments) { return vdprintf(1, format, arguments); };
     worker->fail = [](Block* block, unsigned thread, const char* what, const char* file, unsigned line) {
-        stop(*static_cast<Worker*>(block), thread, {file, line}, "%s", what);
+        Worker& worker = *static_cast<Worker*>(block);
+        stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {}, "%s", what);
     };
     return worker;
 }
@@ -33,8 +38,8 @@ KS_EXPORT void ks_work(Worker* worker, Job* job, unsigned long long patience) {
     worker->job = job;
     worker->size = job->block, worker->grid = job->grid;
     worker->threads = job->block.x * job->block.y * job->block.z;
+    worker->is_cooperative = job->is_cooperative;
     worker->parameters = job->parameters;
     worker->deadline = patience ? nanoseconds() + patience : 0;
     run_blocks(*worker);
-    if (job->is_cooperative) __atomic_add_fetch(&job->blocks_ended, 1, __ATOMIC_SEQ_CST);
 }

@@ -61,6 +61,8 @@ struct alignas(64) Stack {
 
 // The stacks that no launch is using.
 class StackPool {
+    static constexpr unsigned MOST_GUARDS = 16384;
+
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     Stack* idle = nullptr;
     unsigned made = 0;
@@ -69,13 +71,18 @@ class StackPool {
         void* memory = mmap(nullptr, Stack::GUARD_BYTES + Stack::BYTES, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
         if (memory == MAP_FAILED) return nullptr;
-        if (mprotect(memory, Stack::GUARD_BYTES, PROT_NONE) != 0) {
+        const unsigned number = __atomic_fetch_add(&made, 1, __ATOMIC_RELAXED);
+        // A guard splits a mapping in two, and Linux allows a process only some 65,000 of them.
+        if (number < MOST_GUARDS && mprotect(memory, Stack::GUARD_BYTES, PROT_NONE) != 0) {
             munmap(memory, Stack::GUARD_BYTES + Stack::BYTES);
             return nullptr;
         }
+#ifdef MADV_NOHUGEPAGE
+        madvise(memory, Stack::GUARD_BYTES + Stack::BYTES, MADV_NOHUGEPAGE);
+#endif
         char* bottom = static_cast<char*>(memory) + Stack::GUARD_BYTES;
         // Staggered tops keep the threads of a block out of each other's cache sets.
-        size_t stagger = __atomic_fetch_add(&made, 1, __ATOMIC_RELAXED) % 199 * 5 * 64;
+        size_t stagger = number % 199 * 5 * 64;
         Stack* stack = reinterpret_cast<Stack*>(bottom + Stack::BYTES - stagger) - 1;
         stack->bottom = bottom;
         return stack;

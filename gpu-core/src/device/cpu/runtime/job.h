@@ -2,18 +2,20 @@
 
 namespace ks_cpu {
 
-// A place in a kernel's source.
-struct Site {
-    const char* file;
+// A thread that has a part in a fault.
+struct Party {
+    const char* role;         // Null if there is no such thread.
+    const void* instruction;  // Where its call of the runtime returns to.
+    const char* file;         // With `line`, if the kernel told them.
     unsigned line;
+    unsigned thread;
+    unsigned long long block;
 };
 
 // Why a launch stopped.
 struct Fault {
     char what[512];
-    Site site;
-    unsigned thread;
-    unsigned long long block;
+    Party parties[2];
 };
 
 enum Outcome : unsigned { Sound, Faulted, OutOfMemory };
@@ -29,6 +31,7 @@ struct Job {
     unsigned outcome;               // Atomic. Whoever changes it first writes `fault`.
     unsigned is_cooperative;        // If so, each block has a worker to itself.
     unsigned at_grid_barrier, grid_barriers_passed, blocks_ended;  // Atomic.
+    struct Checker* checker;        // Null but on the checked device.
     Fault fault;
 };
 

@@ -3,97 +3,7 @@
 // A block's threads run one after another on one stack until one has to wait. That thread keeps the
 // stack, and the rest go on with a new one. So a kernel that never waits never switches.
 
-#include <sched.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <time.h>
-
 namespace ks_cpu {
-
-constexpr unsigned MAX_THREADS = 1024, MAX_WARPS = MAX_THREADS / 32;
-constexpr size_t MAX_SHARED_BYTES = 232448;
-
-// Threads in the order in which they will run.
-class Queue {
-    unsigned short items[MAX_THREADS];
-    unsigned head, tail;
-
-public:
-    void clear() { head = tail = 0; }
-    unsigned size() const { return tail - head; }
-    void push(unsigned thread) { items[tail++ % MAX_THREADS] = thread; }
-    unsigned pop() { return items[head++ % MAX_THREADS]; }
-};
-
-struct Thread {
-    void* suspended;  // Its stack pointer.
-    Stack* stack;
-    WarpRequest* request;
-    unsigned site, active_lanes;
-};
-
-// Sets of lanes.
-struct Warp {
-    unsigned live, waiting, converging;
-};
-
-struct Worker : Block {
-    Job* job;
-    unsigned long long block_rank, chunk_end, deadline;
-    void* home;  // The host thread's own stack pointer.
-
-    Stack* stack;  // The running one.
-    Stack *taken[MAX_THREADS + 1], *spare[MAX_THREADS + 1];
-    unsigned taken_count, spare_count;
-
-    unsigned started, live;
-    unsigned current;  // The running thread, unless `is_looping`.
-    bool is_looping;  // Whether the threads from `started` on are running as a plain loop.
-    bool has_fibers;  // Whether a thread of this block has waited. Only then is the rest valid.
-    Queue ready, yielded, at_barrier;
-    unsigned agreeing;
-    Tally tally;
-    Warp warps[MAX_WARPS];
-    Thread fibers[MAX_THREADS];
-
-    alignas(1024) char shared_memory[MAX_SHARED_BYTES];
-};
-
-// The worker whose kernel this host thread is running.
-static thread_local Worker* running;
-
-static unsigned long long nanoseconds() {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000ull + now.tv_nsec;
-}
-
-[[noreturn]] static void go_home(Worker& worker) {
-    void* abandoned;
-    ks_switch(&abandoned, worker.home);
-    __builtin_unreachable();
-}
-
-static bool has_failed(const Job& job) { return __atomic_load_n(&job.outcome, __ATOMIC_RELAXED); }
-
-static bool is_first_to_fail(Job& job, Outcome outcome) {
-    unsigned sound = Sound;
-    return __atomic_compare_exchange_n(&job.outcome, &sound, outcome, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-}
-
-// Ends the launch. Kernels own nothing, so their stacks are simply dropped.
-[[noreturn]] __attribute__((format(printf, 4, 5)))
-static void stop(Worker& worker, unsigned thread, Site site, const char* format, ...) {
-    if (is_first_to_fail(*worker.job, Faulted)) {
-        Fault& fault = worker.job->fault;
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(fault.what, sizeof fault.what, format, arguments);
-        va_end(arguments);
-        fault.site = site, fault.thread = thread, fault.block = worker.block_rank;
-    }
-    go_home(worker);
-}
 
 // Blocks start in increasing order, so one may wait for an earlier one.
 static bool next_block(Worker& worker) {
@@ -113,6 +23,7 @@ static bool next_block(Worker& worker) {
         index = {unsigned(rank % job.grid.x), unsigned(row % job.grid.y), unsigned(row / job.grid.y)};
     }
     worker.started = 0, worker.live = worker.threads, worker.has_fibers = false;
+    observer::begin_block(worker);
     return true;
 }
 
@@ -121,9 +32,10 @@ static bool resolve_active_lanes(Worker&);
 [[noreturn]] static void report_deadlock(Worker&);
 
 static void complete_barrier(Worker& worker) {
-    if (worker.at_barrier.size() != worker.live) return;
-    worker.tally = {worker.live, worker.agreeing};
+    if (worker.at_barrier.size() != worker.live || worker.live == 0) return;
+    worker.tally = {worker.at_barrier.front(), worker.agreeing};
     worker.agreeing = 0;
+    observer::pass_barrier(worker);
     while (worker.at_barrier.size()) worker.ready.push(worker.at_barrier.pop());
 }
 
@@ -139,6 +51,7 @@ static void retire(Worker& worker, unsigned first, unsigned end) {
 
 // Takes the running thread out of the plain loop, so that it can wait.
 static inline void detach(Worker& worker, unsigned thread) {
+    observer::pause(worker);
     if (!worker.is_looping) return;
     if (!worker.has_fibers) {
         worker.has_fibers = true;
@@ -165,7 +78,7 @@ static inline unsigned choose(Worker& worker) {
     if (!worker.yielded.size()) report_deadlock(worker);
     // All that can run is waiting, perhaps for another block.
     if (has_failed(*worker.job)) go_home(worker);
-    sched_yield();
+    observer::idle(worker);
     while (worker.yielded.size()) worker.ready.push(worker.yielded.pop());
     return worker.ready.pop();
 }
@@ -179,7 +92,7 @@ static inline void resume(Worker& worker, unsigned thread, void** save) {
     Worker& worker = *running;
     for (;;) {
         worker.is_looping = true;
-        worker.job->entry(&worker, worker.started);
+        observer::run_threads(worker);
         if (!worker.has_fibers) {
             worker.live = 0;
         } else if (worker.is_looping) {
@@ -223,15 +136,18 @@ static inline void suspend(Worker& worker, unsigned thread) {
         resume(worker, next, save);
     }
     worker.current = thread;
+    observer::resume(worker);
 }
 
 static void run_blocks(Worker& worker) {
     worker.block_rank = worker.chunk_end = 0;
     worker.taken_count = worker.spare_count = 0;
-    if (!next_block(worker)) return;
+    if (!observer::begin_work(worker)) return (void)is_first_to_fail(*worker.job, OutOfMemory);
     running = &worker;
-    start_fiber(worker, &worker.home);
+    if (next_block(worker)) start_fiber(worker, &worker.home);
     running = nullptr;
+    if (worker.job->is_cooperative) __atomic_add_fetch(&worker.job->blocks_ended, 1, __ATOMIC_SEQ_CST);
+    observer::end_work(worker);
     stack_pool.give_back(worker.taken, worker.taken_count);
 }
 

@@ -1,0 +1,191 @@
+//! Rewrites the CUDA C that no macro can turn into C++. Every line stays where it was.
+
+mod locals;
+mod shared;
+mod tokens;
+
+use std::ops::Range;
+
+use super::SourceFile;
+use super::headers::{self, Header};
+use crate::compile::Program;
+use tokens::Token;
+
+/// Text that takes the place of a range of the source.
+type Edit = (Range<usize>, String);
+
+/// Source for the host's compiler.
+#[derive(Default)]
+pub(super) struct Rewritten {
+    /// What must come before the shim.
+    pub preface: String,
+    pub source: String,
+    /// The files that it includes.
+    pub files: Vec<SourceFile>,
+}
+
+/// What a pair of braces holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Namespace,
+    Statements,
+    /// Members or initial values.
+    Other,
+}
+
+pub(super) fn for_host(source: &str, guards_local_arrays: bool) -> Rewritten {
+    let tokens = tokens::split(source);
+    let (mut rewritten, mut edits) = (Rewritten::default(), Vec::new());
+    let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
+    for (at, token) in tokens.iter().enumerate() {
+        let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
+        if !token.is_in_directive {
+            if starts_statement && scope == Scope::Statements && is_users && guards_local_arrays {
+                edits.extend(locals::guard(&tokens[at..]).into_iter().flatten());
+            }
+            starts_statement = matches!(token.text, ";" | "{" | "}");
+        }
+        match (token.text, &tokens[at + 1..]) {
+            ("{", _) if !token.is_in_directive => scopes.push(opened_scope(&tokens[..at], scope)),
+            ("}", _) if !token.is_in_directive => drop(scopes.pop()),
+            ("#", [line, _, file, ..]) if line.text == "line" && file.text.starts_with('"') => {
+                is_users = !file.text.contains(Program::GENERATED);
+            }
+            ("#", [include, name, ..]) if include.text == "include" && name.is_in_directive => {
+                edits.extend(rewritten.include(source, token.start, name.start));
+            }
+            ("extern", _) => {
+                let is_global = !token.is_in_directive && scope == Scope::Namespace;
+                edits.extend(shared::bind_dynamic(&tokens, at, is_global).into_iter().flatten());
+            }
+            ("asm" | "__asm__" | "__asm", rest) => edits.extend(refuse_assembly(token, rest)),
+            _ => {}
+        }
+    }
+    Rewritten { source: apply(source, edits), ..rewritten }
+}
+
+fn opened_scope(before: &[Token<'_>], outer: Scope) -> Scope {
+    let code = before.iter().rev().filter(|token| !token.is_in_directive);
+    let head: Vec<_> = code.take_while(|token| !matches!(token.text, ";" | "{" | "}")).collect();
+    match head[..] {
+        [language, keyword, ..] if keyword.text == "extern" && language.text.starts_with('"') => {
+            Scope::Namespace
+        }
+        _ if head.iter().any(|token| token.text == "namespace") => Scope::Namespace,
+        [last, ..] if matches!(last.text, ")" | "else" | "do" | "const" | "noexcept") => {
+            Scope::Statements
+        }
+        [] if outer == Scope::Statements => Scope::Statements,
+        _ => Scope::Other,
+    }
+}
+
+impl Rewritten {
+    /// The edit for the `#include` at `start`, whose header's name opens at `opening`.
+    fn include(&mut self, source: &str, start: usize, opening: usize) -> Option<Edit> {
+        let is_quoted = source[opening..].starts_with('"');
+        let rest = source[opening..].strip_prefix(['<', '"'])?.lines().next()?;
+        let name = rest.split_once(['>', '"'])?.0;
+        let range = start..opening + name.len() + 2;
+        if source[range.clone()].contains('\n') {
+            return None;
+        }
+        let text = match headers::find(name) {
+            Some(Header::Supplied(files)) => {
+                let new = files.iter().filter(|file| !self.files.contains(file));
+                self.files.extend(new.copied().collect::<Vec<_>>());
+                format!("#include \"{}\"", files[0].0)
+            }
+            // The host's headers come first, where the shim's macros cannot disturb them.
+            Some(Header::Host(host)) => {
+                self.preface += &format!("#define KS_HAS_NEW\n#include <new>\n#include <{host}>\n");
+                String::new()
+            }
+            Some(Header::HostAsCuda(host)) => {
+                self.preface += &format!("#define KS_HAS_NEW\n#include <new>\n#include <{host}>\n");
+                "namespace cuda::std { using namespace ::std; }".into()
+            }
+            None if is_quoted && !name.starts_with("cub/") && name != "mma.h" => return None,
+            None => format!("#error {}", headers::refusal(name)),
+        };
+        Some((range, text))
+    }
+}
+
+/// Hands an `asm` statement to a macro that refuses it. An empty one only restrains the optimiser.
+fn refuse_assembly(keyword: &Token<'_>, rest: &[Token<'_>]) -> Vec<Edit> {
+    let is_qualifier = |token: &&Token<'_>| matches!(token.text, "volatile" | "__volatile__");
+    let qualifier = rest.first().filter(is_qualifier);
+    let is_empty = match &rest[usize::from(qualifier.is_some())..] {
+        [open, text, next, ..] if open.text == "(" => {
+            text.text == "\"\"" && !next.text.starts_with('"')
+        }
+        _ => true,
+    };
+    if is_empty {
+        return Vec::new();
+    }
+    let dropped = qualifier.map(|qualifier| (qualifier.range(), String::new()));
+    dropped.into_iter().chain([(keyword.range(), "KS_PTX".into())]).collect()
+}
+
+fn apply(source: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut copied) = (String::new(), 0);
+    for (range, text) in edits {
+        // Only malformed source makes edits overlap, and the compiler will report it.
+        if let Some(between) = source.get(copied..range.start) {
+            result.extend([between, &text]);
+            copied = range.end;
+        }
+    }
+    result + &source[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn users(text: &str) -> String {
+        format!("#line 1 \"{}\"\n{text}", Program::label(0))
+    }
+
+    #[test]
+    fn comments_strings_members_and_other_statements_stay() {
+        let source = users(
+            r#"// extern __shared__ int a[];
+            struct Pair { int items[2]; };
+            extern "C" __global__ void k() {
+                __shared__ int b[4];
+                static const int c[1] = {1};
+                puts("extern __shared__ c[]; asm(x)");
+                asm volatile("" ::: "memory");
+                if (b) b[0] = {}; else b[1] = {};
+                return b[2];
+            }"#,
+        );
+        assert_eq!(for_host(&source, true).source, source);
+    }
+
+    #[test]
+    fn only_the_users_local_arrays_are_guarded() {
+        let text = "void k() { ks::Pack<int, 2> a[2][N], b[] = {{1}, {2}}; }";
+        let guarded = for_host(&users(text), true).source;
+        assert!(guarded.contains("; KS_GUARD(a) KS_GUARD(b)"), "{guarded}");
+        assert_eq!(for_host(text, true).source, text);
+    }
+
+    proptest! {
+        #[test]
+        fn any_text_keeps_its_lines(
+            text in r#"(extern |__shared__ |namespace |#include |asm|cub/|é|x |\[|\]|[(){}<>=;#"'/*\\\n,])*"#
+        ) {
+            let source = users(&format!("void k() {{ {text}"));
+            let rewritten = for_host(&source, true).source;
+            prop_assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
+        }
+    }
+}

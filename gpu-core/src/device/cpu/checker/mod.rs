@@ -1,0 +1,64 @@
+//! The checked device. Its kernels call the C++ in this folder before every access to memory.
+
+pub(super) mod heap;
+mod regions;
+
+use std::ffi::{CString, c_void};
+use std::ops::Range;
+
+use super::job::Job;
+use super::runtime::Runtime;
+use crate::compile::host::Library;
+use crate::device::backend::Operand;
+use crate::error::Result;
+use regions::{Region, Survey};
+
+/// What the checker needs to know of one instrumented library.
+pub(super) struct Checker {
+    own_memory: Vec<(Region, CString)>,
+    extent: Range<u64>,
+    locate: unsafe extern "C" fn(*mut c_void),
+    begin: unsafe extern "C" fn(*const Survey) -> *mut c_void,
+    end: unsafe extern "C" fn(*mut c_void),
+}
+
+impl Checker {
+    /// Connects the library's hooks to `runtime`, which must be the checked one.
+    pub fn attach(runtime: &Runtime, library: &Library, extent: Range<u64>) -> Result<Self> {
+        // SAFETY: the types are those of `hooks.h` and the shim's `checked.h`.
+        unsafe {
+            let install: unsafe extern "C" fn(*mut c_void) =
+                runtime.library.function("ks_install_hooks")?;
+            install(library.function("ks_cpu_hooks")?);
+            Ok(Self {
+                own_memory: regions::of_library(library, &extent),
+                extent,
+                locate: library.function("ks_cpu_locate")?,
+                begin: runtime.library.function("ks_new_checker")?,
+                end: runtime.library.function("ks_free_checker")?,
+            })
+        }
+    }
+
+    /// Calls `run` with a job whose kernel may touch `operands`, its own memory and nothing else.
+    pub fn watch(
+        &self,
+        job: &mut Job,
+        operands: &[Operand],
+        dynamic_shared_bytes: usize,
+        run: impl FnOnce(&Job),
+    ) {
+        let passed = regions::of_operands(operands);
+        let named = |(region, name): &(Region, CString)| region.named(name);
+        let regions: Vec<_> = passed.iter().chain(&self.own_memory).map(named).collect();
+        let survey = Survey::new(&regions, dynamic_shared_bytes, &self.extent, self.locate);
+        // SAFETY: the regions and their names outlive the checker, which ends below.
+        job.checker = unsafe { (self.begin)(&survey) };
+        if job.checker.is_null() {
+            return job.run_out_of_memory();
+        }
+        run(job);
+        // SAFETY: `begin` made it, and no worker is left.
+        unsafe { (self.end)(job.checker) };
+    }
+}

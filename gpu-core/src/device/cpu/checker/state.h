@@ -1,0 +1,144 @@
+// What the checker knows of a launch, of its running block and of each thread.
+
+namespace ks_cpu {
+
+// Memory that nothing has written holds this, as it does in `heap.rs`.
+constexpr unsigned char UNWRITTEN_BYTE = 0xa5;
+
+// A range that a kernel may touch. `regions.rs` mirrors this and `Survey`.
+struct Region {
+    enum Kind : unsigned { Parameter, Scratch, Variable, Shared, Elsewhere, Constants, SharedInternals };
+
+    uintptr_t begin, end;  // For shared memory, at first from the address of `threadIdx`.
+    size_t element_bytes;  // 0 if unknown.
+    const char* name;
+    unsigned char* written;  // A flag for each byte. Null if all count as written.
+    Kind kind;
+    bool is_writable;
+    bool can_race;  // Whether anything in the launch may write to it.
+
+    bool holds(uintptr_t address, size_t bytes) const {
+        return address - begin < end - begin && bytes <= end - address;
+    }
+};
+
+// What the Rust side knows of a launch's memory.
+struct Survey {
+    const Region* regions;
+    size_t count;
+    size_t dynamic_shared_bytes;
+    uintptr_t library_begin, library_end;
+    void (*locate)(Indices*);
+    bool (*find_allocation)(uintptr_t address, Region*);
+    uintptr_t (*allocate)(size_t bytes);
+    bool (*free)(uintptr_t address);
+};
+
+enum Scope { BLOCK_SCOPE, DEVICE_SCOPE, SCOPES };
+
+// Up to when the accesses of a thread, its warp and its block lie behind one of its fences.
+struct Fenced {
+    Time own, warp, block;
+};
+
+// An atomic or volatile write after a fence, which publishes what lies behind that fence.
+struct Release {
+    Time time;
+    Fenced fenced;
+    unsigned block;
+    unsigned short thread, scope;
+};
+
+// One launch. Its blocks never run at the same time, so none of this is atomic.
+struct Checker {
+    Survey survey;
+    Shadow shadow;
+    List<Release> releases;  // By time.
+    Region freed[16];  // The latest allocations that the kernel has freed.
+    unsigned frees;
+    Time clock, grid_barrier;
+    unsigned long long futile_polls;  // Weighted; since memory last changed.
+
+    // The blocks of a cooperative launch take turns, in the order of their tickets.
+    pthread_mutex_t lock;
+    pthread_cond_t turn_has_passed[64];
+    unsigned long long next_ticket, turn;
+};
+
+struct LocalArray {
+    uintptr_t begin;
+    size_t bytes, element_bytes;
+    const char* name;
+};
+
+struct ThreadState {
+    Time acquired;  // The latest write that it has read atomically or heard of.
+    Time fence[SCOPES];
+    Fenced released[SCOPES];
+    Time warp_meeting;  // Its last warp operation.
+    uintptr_t recent_reads[4];
+    unsigned reads, strain;  // `strain` grows while it reads the same memory and writes none.
+    bool has_spun, allows_unwritten;
+    unsigned local_count;
+    // The members from here on need no clearing between blocks.
+    LocalArray locals[16];
+    Time met[32];  // Up to when each lane's accesses come before its own.
+};
+
+struct WarpState {
+    Time meeting;  // The last operation whose mask named all its lanes.
+    bool has_fenced[SCOPES];
+};
+
+// A write that races unless it leaves memory as it was, which is only known once it has been done.
+struct Suspect {
+    uintptr_t address;
+    unsigned bytes, access_bytes;
+    unsigned char before[4];
+    Stamp earlier, later;
+    size_t region;
+};
+
+struct CheckedWorker : Worker {
+    Checker* checker;
+    Indices indices;
+    uintptr_t indices_begin, indices_bytes;
+    List<Region> regions;
+    size_t last_region;
+    const void* last_instruction;
+
+    Time last_barrier;
+    Time acquired, acquired_by_any;  // The barrier turns the second into the first.
+    bool has_fenced[SCOPES];
+    Suspect suspects[16];
+    unsigned suspect_count;
+    WarpState warp_states[MAX_WARPS];
+    ThreadState thread_states[MAX_THREADS];
+
+    bool owns_signal_stack;
+    alignas(16) char signal_stack[64 << 10];
+
+    ThreadState& thread() { return thread_states[current]; }
+};
+
+static CheckedWorker& checked(Worker& worker) { return static_cast<CheckedWorker&>(worker); }
+
+static const char* noun(Access access) {
+    switch (access) {
+        case Access::Read: return "read";
+        case Access::Write: return "write";
+        case Access::VolatileRead: return "volatile read";
+        case Access::VolatileWrite: return "volatile write";
+        default: return "atomic update";
+    }
+}
+
+static bool is_strong(Access access) { return access != Access::Read && access != Access::Write; }
+static bool is_write(Access access) { return access >= Access::Write; }
+
+// The running thread, at the access that is being checked.
+static Party culprit(const CheckedWorker& worker) {
+    return party(worker, worker.current, "in", worker.last_instruction);
+}
+
+}  // namespace ks_cpu

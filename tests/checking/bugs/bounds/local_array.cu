@@ -1,0 +1,8 @@
+// Launch: 1, 4
+// Report: out of bounds: index 4
+
+__global__ void run(const int* x, int* y, int* fresh, int n, bool mended) {
+    int counts[4] = {};
+    for (int k = 0; k < 8; k++) counts[x[k] % (mended ? 4 : 5)]++;  // Blamed.
+    y[threadIdx.x] = counts[threadIdx.x];
+}

@@ -1,0 +1,117 @@
+//! What a report says, and faults that only the checked device survives.
+
+use kernelsmith::prelude::*;
+use kernelsmith::{ErrorKind, Result};
+
+const SOURCE: &str = include_str!("reports.rs");
+
+/// `file:line` of the first line of this file that holds `text`.
+fn place_of(text: &str) -> String {
+    format!("{}:{}", file!(), SOURCE.lines().position(|line| line.contains(text)).unwrap() + 1)
+}
+
+fn report_of<T>(outcome: Result<T>) -> String {
+    let error = outcome.err().expect("the fault was not found");
+    assert_eq!(error.kind(), ErrorKind::Fault, "{error}");
+    error.to_string()
+}
+
+raw_kernel! {
+    #[preamble = "__device__ void put(float* to, int at) { to[at] = 1; }"]
+    unsafe fn paint(image: &mut [f32], width: i32) {
+        r#"
+        int column = blockIdx.x * blockDim.x + threadIdx.x;
+        put(image, (blockIdx.y * blockDim.y + threadIdx.y) * width + column);
+        "#
+    }
+
+    #[preamble = r#"
+    __device__ __noinline__ int descend(volatile int* depth) {
+        volatile int here = *depth + 1;
+        return here < 0 ? 0 : descend(&here) + here;
+    }
+    "#]
+    unsafe fn recurse(out: &mut [i32]) { "out[0] = descend(out);" }
+
+    unsafe fn follow(address: u64, out: &mut [i32]) { "out[0] = *(int*)address;" }
+
+    unsafe fn jump(address: u64, out: &mut [i32]) { "out[0] = ((int (*)())address)();" }
+
+    unsafe fn copy_in(from: &[i32], to: &mut [i32]) { "to[threadIdx.x] = from[threadIdx.x];" }
+}
+
+elementwise! {
+    fn scatter(at: u32, value: f32, table: &mut [f32]) { "table[at] = value;" }
+}
+
+#[test]
+fn a_report_names_the_kernel_the_element_the_thread_and_the_calls() -> Result<()> {
+    let mut image = Array::<f32>::zeros(&Device::checked()?, [7, 8])?;
+    // SAFETY: the checked device stops the kernel before it overruns.
+    let report = report_of(unsafe { paint(Launch::new([2, 2], [4, 4]), &mut image, 8) });
+    let expected = format!(
+        "paint: out of bounds: write of `image[56]`, in an array of 56 elements\n  \
+         in thread (0, 3) of block (0, 1), at {}\n",
+        place_of("void put("),
+    );
+    assert!(report.starts_with(&expected), "{report}");
+    assert!(report.ends_with(&format!("called from {}", place_of("put(image"))), "{report}");
+    Ok(())
+}
+
+#[test]
+fn a_fault_in_generated_code_is_blamed_on_the_snippet() -> Result<()> {
+    let device = Device::checked()?;
+    let mut table = Array::<f32>::zeros(&device, [4])?;
+    let values = Array::from_slice(&device, &[1.0, 2.0, 3.0])?;
+    scatter(&Array::from_slice(&device, &[3, 0, 1])?, &values, &mut table)?;
+    let report = report_of(scatter(&Array::from_slice(&device, &[3, 0, 3])?, &values, &mut table));
+    assert!(report.contains("race: two threads touch `table[3]`"), "{report}");
+    assert_eq!(report.matches(&place_of("table[at] = value")).count(), 2, "{report}");
+    Ok(())
+}
+
+#[test]
+fn a_view_ends_where_it_ends_and_not_with_its_array() -> Result<()> {
+    let device = Device::checked()?;
+    let (from, mut to) = (Array::<i32>::zeros(&device, [8])?, Array::<i32>::zeros(&device, [8])?);
+    // SAFETY: the checked device stops the kernel before it overruns.
+    let report = report_of(unsafe { copy_in(Launch::new(1, 4), from.slice(s![2..5])?, &mut to) });
+    assert!(report.contains("read of `from[3]`, in an array of 3 elements"), "{report}");
+    Ok(())
+}
+
+#[test]
+fn what_one_launch_wrote_counts_as_written_in_the_next() -> Result<()> {
+    let device = Device::checked()?;
+    let mut zeros = Array::<i32>::zeros(&device, [8])?;
+    // SAFETY: the checked device stops the kernel before it reads what nothing wrote.
+    unsafe {
+        let mut partial = Array::<i32>::uninit(&device, [8])?;
+        copy_in(Launch::new(1, 5), &zeros, &mut partial)?;
+        copy_in(Launch::new(1, 5), &partial, &mut zeros)?;
+        let report = report_of(copy_in(Launch::new(1, 6), &partial, &mut zeros));
+        assert!(report.contains("read of `from[5]`, which nothing has written"), "{report}");
+    }
+    Ok(())
+}
+
+#[test]
+fn crashes_are_errors_and_work_goes_on() -> Result<()> {
+    let mut out = Array::<i32>::zeros(&Device::checked()?, [1])?;
+    let one = Launch::new(1, 1);
+    for _ in 0..2 {
+        // SAFETY: the checked device catches each of these.
+        unsafe {
+            let report = report_of(recurse(one, &mut out));
+            assert!(report.contains("stack overflow"), "{report}");
+            let report = report_of(follow(one, 0xdead_beef_0000_0000, &mut out));
+            assert!(report.contains("wild pointer"), "{report}");
+            assert!(report.contains(&place_of("*(int*)address")), "{report}");
+            let report = report_of(jump(one, 16, &mut out));
+            assert!(report.contains("crash"), "{report}");
+        }
+    }
+    assert_eq!(out.to_vec()?, [0]);
+    Ok(())
+}
