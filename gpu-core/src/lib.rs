@@ -13,8 +13,8 @@ mod ops;
 // `#[derive(Element)]` names this crate, here as elsewhere.
 extern crate self as kernelsmith_core;
 
-pub use array::{Alarm, Array, ArrayRef, Input, Source, Target, View, ViewMut};
-pub use device::{Device, Extent, Launch, Resources};
+pub use array::{Alarm, Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
+pub use device::{Device, Event, Extent, Graph, Launch, Memory, Resources, Stream};
 pub use element::{Element, Float, Integer, Number, Ordered, Summable};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};

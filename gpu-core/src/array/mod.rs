@@ -2,6 +2,8 @@
 
 mod alarm;
 mod argument;
+mod managed;
+mod pinned;
 mod raw;
 mod view;
 
@@ -11,6 +13,7 @@ use std::ops::Deref;
 pub use alarm::Alarm;
 pub use argument::{Argument, Input, Source, Target, input, scalar, source, target};
 use ndarray::SliceInfoElem;
+pub use pinned::{Pinned, Transfer};
 pub use raw::RawArray;
 pub use view::{View, ViewMut};
 
@@ -63,10 +66,8 @@ impl<T: Element> Array<T> {
     pub fn zeros(device: &Device, shape: impl Shape) -> Result<Self> {
         // SAFETY: the next call writes every element.
         let array = unsafe { Self::uninit(device, shape) }?;
-        if !array.is_empty() {
-            // SAFETY: the array is new and contiguous.
-            unsafe { device.backend().zero(array.raw.address(), array.len() * size_of::<T>()) }?;
-        }
+        // SAFETY: the array is new and contiguous.
+        unsafe { array.raw.buffer.zero(array.raw.address(), array.len() * size_of::<T>()) }?;
         Ok(array)
     }
 

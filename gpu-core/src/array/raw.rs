@@ -68,12 +68,8 @@ impl RawArray {
     /// # Safety
     /// The array must be contiguous, hold `data.len()` of `T`, and be the caller's to change.
     pub(crate) unsafe fn upload<T: Element>(&self, data: &[T]) -> Result<()> {
-        if size_of_val(data) == 0 {
-            return Ok(());
-        }
-        let backend = self.buffer.device().backend();
         // SAFETY: the caller's promise.
-        unsafe { backend.upload(data.as_ptr().cast(), self.address(), size_of_val(data)) }
+        unsafe { self.buffer.upload(data.as_ptr().cast(), self.address(), size_of_val(data)) }
     }
 
     /// Waits for the device and copies the elements to the host.

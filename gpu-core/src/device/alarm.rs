@@ -50,6 +50,8 @@ struct Owned(Vec<&'static AlarmSlot>);
 
 thread_local! {
     static OWNED: RefCell<Owned> = const { RefCell::new(Owned(Vec::new())) };
+    /// The alarms of the graphs that this thread has replayed.
+    static HEARD: RefCell<Vec<&'static AlarmSlot>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Drop for Owned {
@@ -78,7 +80,7 @@ impl AlarmSlot {
             }
             Self::adopt(device, cause).inspect(|slot| owned.push(slot))
         });
-        found.unwrap_or_else(|_| Self::adopt(device, cause))
+        found.unwrap_or_else(|_| Self::adopt(device, cause)).inspect(|slot| device.may_raise(slot))
     }
 
     /// Takes over a quiet alarm from a thread that has ended, or makes one.
@@ -88,7 +90,7 @@ impl AlarmSlot {
             retired.iter().position(|slot| slot.cause.is(&cause)).map(|at| retired.swap_remove(at))
         };
         if let Some(slot) = spare {
-            device.backend().synchronize()?;
+            device.finish()?;
             if slot.check().is_ok() {
                 return Ok(slot);
             }
@@ -114,6 +116,8 @@ impl AlarmSlot {
         if self.words()[0].load(Ordering::Acquire) == 0 {
             return Ok(());
         }
+        // The kernel may be on another stream, and not have written the rest yet.
+        self.buffer.device().finish()?;
         let [_, value, bound] =
             self.words().each_ref().map(|word| word.load(Ordering::Relaxed) as i64);
         match self.cause {
@@ -130,13 +134,22 @@ impl AlarmSlot {
     }
 }
 
+/// Makes an alarm count among this thread's, whichever thread it was made for.
+pub(super) fn listen(alarm: &'static AlarmSlot) {
+    let _ = HEARD.try_with(|heard| {
+        let mut heard = heard.borrow_mut();
+        if !heard.iter().any(|known| std::ptr::eq(*known, alarm)) {
+            heard.push(alarm);
+        }
+    });
+}
+
 /// Reports the first raised alarm among this thread's and `watched`, and resets this thread's.
-/// The caller has waited for the device.
+/// The caller has waited for its stream.
 pub(crate) fn report(device: &Device, watched: Option<&AlarmSlot>) -> Result<()> {
     let mut outcome = watched.map_or(Ok(()), AlarmSlot::check);
-    // A thread that is ending has retired its alarms.
-    let _ = OWNED.try_with(|owned| {
-        for slot in owned.borrow().0.iter().filter(|slot| slot.buffer.device() == device) {
+    let mut collect = |slots: &[&AlarmSlot]| {
+        for slot in slots.iter().filter(|slot| slot.buffer.device() == device) {
             if let Err(error) = slot.check() {
                 slot.words()[0].store(0, Ordering::Relaxed);
                 if outcome.is_ok() {
@@ -144,7 +157,10 @@ pub(crate) fn report(device: &Device, watched: Option<&AlarmSlot>) -> Result<()>
                 }
             }
         }
-    });
+    };
+    // A thread that is ending has retired its alarms.
+    let _ = OWNED.try_with(|owned| collect(&owned.borrow().0));
+    let _ = HEARD.try_with(|heard| collect(&heard.borrow()));
     outcome
 }
 

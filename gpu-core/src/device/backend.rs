@@ -1,22 +1,39 @@
 //! What the CUDA device and the CPU device each provide to the layers below.
 
 use std::ffi::c_void;
+use std::time::Duration;
 
 use super::Launch;
+use super::cuda::Cuda;
 use crate::compile::Program;
-use crate::error::Result;
+use crate::error::{Result, make_error};
 
-/// Memory, transfers and a compiler. Work is ordered: each call sees the effects of earlier ones.
+/// Memory, transfers and a compiler. Work goes to the calling thread's current stream, in order.
+///
+/// Work on a buffer must pass through [`Device::queue`](super::Device::queue), which orders the
+/// streams and records graphs.
 ///
 /// An address is a `u64` that only its own device can follow.
 pub(crate) trait Backend: Send + Sync {
     /// Allocates `bytes` (never 0) of unspecified content, aligned to 256.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
-    /// Frees an allocation once the work that uses it has ended.
+    /// As [`Self::allocate`], and the host can follow the address too.
+    fn allocate_managed(&self, bytes: usize) -> Result<u64> {
+        self.allocate(bytes)
+    }
+
+    /// The free and the total memory.
+    fn memory(&self) -> Result<(usize, usize)> {
+        let unknown =
+            || make_error!(Unavailable, "the system does not tell the size of its memory");
+        super::host::capacity().ok_or_else(unknown)
+    }
+
+    /// Frees an allocation.
     ///
     /// # Safety
-    /// `address` and `bytes` must be those of a live allocation, which is not used again.
+    /// `address` and `bytes` must be those of a live allocation, on which all work has ended.
     unsafe fn free(&self, address: u64, bytes: usize);
 
     /// Allocates zeroed host memory that kernels can also reach, for the life of the process.
@@ -41,11 +58,68 @@ pub(crate) trait Backend: Send + Sync {
     /// The range must be valid for `bytes`.
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()>;
 
-    /// Waits for all earlier work.
+    /// Copies within the device.
+    ///
+    /// # Safety
+    /// Both ranges must be valid for `bytes`.
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise; and a backend that keeps this default has host addresses.
+        unsafe { self.upload(from as *const u8, to, bytes) }
+    }
+
+    /// Waits for the earlier work on the current stream.
     fn synchronize(&self) -> Result<()>;
+
+    /// Tells of a fault that has left the device unusable. It asks no driver.
+    fn health(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// A backend that has none has done its work by the time a call returns.
+    fn streams(&self) -> Option<&dyn Streams> {
+        None
+    }
+
+    /// The way to what only a GPU has.
+    fn gpu(&self) -> Option<&Cuda> {
+        None
+    }
 
     /// Compiles a program, or takes it from the disk cache, and loads its kernel.
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>>;
+}
+
+/// A driver's stream or event.
+pub(crate) type Handle = usize;
+
+/// Queues that run independently, and events to order them. Every handle passed must be live.
+pub(crate) trait Streams: Send + Sync {
+    /// The default stream.
+    fn home(&self) -> Handle;
+
+    /// A stream that lasts as long as the process.
+    fn new_stream(&self) -> Result<Handle>;
+
+    /// Makes the host wait for a stream.
+    fn finish_stream(&self, stream: Handle) -> Result<()>;
+
+    fn new_event(&self, is_timed: bool) -> Result<Handle>;
+
+    fn free_event(&self, event: Handle);
+
+    /// Makes `event` stand for the work now in `stream`. Earlier waits for it are unaffected.
+    fn record(&self, event: Handle, stream: Handle) -> Result<()>;
+
+    /// Holds the later work of `stream` back until `event`.
+    fn wait(&self, stream: Handle, event: Handle) -> Result<()>;
+
+    fn is_done(&self, event: Handle) -> Result<bool>;
+
+    /// Makes the host wait for an event.
+    fn finish_event(&self, event: Handle) -> Result<()>;
+
+    /// The time between two timed events that are done.
+    fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration>;
 }
 
 /// A loaded kernel.
@@ -67,7 +141,7 @@ pub(crate) trait Function: Send + Sync {
 
     /// The kernel that `Program::siblings[index]` names, which has the same variables as this one.
     fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
-        Err(crate::error::make_error!(Unavailable, "this device has no kernel {index} here"))
+        Err(make_error!(Unavailable, "this device has no kernel {index} here"))
     }
 
     /// What the compiled kernel needs.

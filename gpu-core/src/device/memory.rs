@@ -1,12 +1,14 @@
-//! Device memory, and the pool that hands freed blocks out again.
-//!
-//! A device runs its work in order, so a block can be reused while its last kernel is still queued.
+//! Shares in device memory.
 
+use std::any::Any;
 use std::mem::ManuallyDrop;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use super::alarm::{self, AlarmSlot, Watch};
-use super::{Device, select};
+use super::alarm::{AlarmSlot, Watch};
+use super::history::{Access, History};
+use super::lane::UPCOMING;
+use super::pool::{COUNTERS, size_class};
+use super::{Device, scope};
 use crate::error::{ErrorKind, Result, bail};
 
 /// A share in one allocation. The last share to drop returns it to the pool.
@@ -14,74 +16,26 @@ use crate::error::{ErrorKind, Result, bail};
 pub(crate) struct Buffer(ManuallyDrop<Arc<Block>>);
 
 /// The pool keeps whole `Arc`s, so a reused block costs no host allocation either.
-struct Block {
+pub(super) struct Block {
     device: Device,
     address: u64,
-    /// What was allocated. A block of 0 bytes owns nothing.
-    bytes: usize,
-    shelf: Option<usize>,
+    /// What the library has allocated, and must free. It may be 0.
+    pub bytes: usize,
+    origin: Origin,
     watch: Watch,
+    pub history: History,
 }
 
-/// Freed blocks, on one shelf for each size.
-pub(super) struct Pool {
-    limit: usize,
-    stock: Mutex<Stock>,
-}
-
-#[derive(Default)]
-struct Stock {
-    shelves: Vec<Vec<Arc<Block>>>,
-    bytes: usize,
-}
-
-/// The shelf of blocks that are all zero whenever no kernel is using them.
-const COUNTERS: usize = 0;
-
-/// Rounds up to one of eight sizes for each power of two, and numbers that size from 1.
-fn size_class(bytes: usize) -> (usize, usize) {
-    let last = bytes.max(512) - 1;
-    let shift = last.ilog2() - 3;
-    let steps = (last >> shift) + 1;
-    ((shift as usize - 5) * 8 + steps - 15, steps << shift)
-}
-
-impl Pool {
-    pub fn new(limit: usize) -> Self {
-        // Exact, unpooled allocations let compute-sanitizer see every overrun.
-        let limit = if select::switch("KERNELSMITH_NO_POOL") { 0 } else { limit };
-        Self { limit, stock: Mutex::default() }
-    }
-
-    fn stock(&self) -> MutexGuard<'_, Stock> {
-        self.stock.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn take(&self, shelf: usize) -> Option<Buffer> {
-        let mut stock = self.stock();
-        let block = stock.shelves.get_mut(shelf)?.pop()?;
-        stock.bytes -= block.bytes;
-        Some(Buffer(ManuallyDrop::new(block)))
-    }
-
-    fn put(&self, shelf: usize, block: Arc<Block>) {
-        let mut stock = self.stock();
-        // A full pool starts afresh, so that sizes no longer in use cannot crowd out those that are.
-        let evicted = (stock.bytes + block.bytes > self.limit).then(|| std::mem::take(&mut *stock));
-        if stock.shelves.len() <= shelf {
-            stock.shelves.resize_with(shelf + 1, Vec::new);
-        }
-        stock.bytes += block.bytes;
-        stock.shelves[shelf].push(block);
-        drop(stock);
-        drop(evicted);
-    }
-
-    /// Gives every unused block back to the system.
-    fn trim(&self) {
-        let stock = std::mem::take(&mut *self.stock());
-        drop(stock);
-    }
+enum Origin {
+    /// The pool's shelf with this number.
+    Shelf(usize),
+    /// An allocation of its own, or memory that lasts as long as the process.
+    Single,
+    Managed,
+    /// Something else, which is dropped once all work on the memory has ended.
+    Owner(#[allow(dead_code)] Box<dyn Any + Send + Sync>),
+    /// Someone else's for a limited time. The lender sees to it that work ends in time.
+    Borrowed,
 }
 
 impl Buffer {
@@ -89,25 +43,35 @@ impl Buffer {
     pub const COUNTERS: usize = 16_384;
 
     /// Room for `count` items of `size` bytes, with unspecified content.
+    ///
+    /// The work that the caller queues next on its current stream may write it.
     pub fn new(device: &Device, count: usize, size: usize) -> Result<Self> {
-        let Some(bytes) = count.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize)
-        else {
-            bail!(
-                OutOfMemory,
-                "out of memory on {device}: the size of {count} elements of {size} bytes overflows"
-            );
-        };
+        let bytes = total_bytes(device, count, size)?;
+        if device.is_recording() && bytes > 0 {
+            // Safe code can read such an array before any replay has written it.
+            let make = || Self::outside_recording(device, bytes)?.cleared();
+            return Self::temporary(device, size_class(bytes).0, make);
+        }
+        Self::outside_recording(device, bytes)
+    }
+
+    /// As [`Self::new`], but no graph that is being recorded hears of it.
+    #[inline]
+    pub fn outside_recording(device: &Device, bytes: usize) -> Result<Self> {
+        device.backend().health()?;
         if bytes == 0 {
             return Ok(Self::unowned(device, 0));
         }
         let (shelf, rounded) = size_class(bytes);
-        let pool = &device.0.pool;
-        if rounded > pool.limit {
-            return Self::allocate(device, bytes, None);
+        if rounded > device.0.pool.capacity {
+            return Self::allocate(device, bytes, Origin::Single);
         }
-        match pool.take(shelf).map_or_else(|| Self::allocate(device, rounded, Some(shelf)), Ok) {
+        if let Some(buffer) = Self::reuse(device, shelf) {
+            return buffer;
+        }
+        match Self::allocate(device, rounded, Origin::Shelf(shelf)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                Self::allocate(device, bytes, None)
+                Self::allocate(device, bytes, Origin::Single)
             }
             result => result,
         }
@@ -115,48 +79,100 @@ impl Buffer {
 
     /// Counters that are all zero. The kernel that uses them must leave them so.
     pub fn counters(device: &Device) -> Result<Self> {
-        let pool = &device.0.pool;
-        if let Some(buffer) = pool.take(COUNTERS) {
+        device.backend().health()?;
+        let make = || {
+            Self::reuse(device, COUNTERS).unwrap_or_else(|| {
+                let bytes = Self::COUNTERS * size_of::<u32>();
+                Self::allocate(device, bytes, Origin::Shelf(COUNTERS))?.cleared()
+            })
+        };
+        if device.is_recording() { Self::temporary(device, COUNTERS, make) } else { make() }
+    }
+
+    /// Zeroed memory that the host can reach too.
+    pub fn managed(device: &Device, count: usize, size: usize) -> Result<Self> {
+        match total_bytes(device, count, size)? {
+            0 => Ok(Self::of(device, 0, 0, Origin::Managed)),
+            bytes => Self::allocate(device, bytes, Origin::Managed)?.cleared(),
+        }
+    }
+
+    /// Refers to memory that lasts as long as the process.
+    pub fn unowned(device: &Device, address: u64) -> Self {
+        Self::of(device, address, 0, Origin::Single)
+    }
+
+    /// Refers to memory that `owner` keeps, and that the current stream may still be writing.
+    pub fn owned_by(device: &Device, address: u64, owner: impl Any + Send + Sync) -> Result<Self> {
+        Self::of(device, address, 0, Origin::Owner(Box::new(owner))).claimed()
+    }
+
+    /// Refers to memory that the caller keeps, and that the current stream may still be writing.
+    pub fn borrowed(device: &Device, address: u64) -> Result<Self> {
+        Self::of(device, address, 0, Origin::Borrowed).claimed()
+    }
+
+    /// A buffer that the graph which is being recorded keeps.
+    #[cold]
+    fn temporary(device: &Device, shelf: usize, make: impl Fn() -> Result<Self>) -> Result<Self> {
+        if let Some(Some(buffer)) = scope::recording(device, |recording| recording.reuse(shelf)) {
             return Ok(buffer);
         }
-        let bytes = Self::COUNTERS * size_of::<u32>();
-        let buffer = Self::allocate(device, bytes, (bytes <= pool.limit).then_some(COUNTERS))?;
-        // SAFETY: the block was just allocated with this size.
-        match unsafe { device.backend().zero(buffer.address(), bytes) } {
-            Ok(()) => Ok(buffer),
+        let buffer = make()?;
+        scope::recording(device, |recording| recording.adopt(&buffer));
+        Ok(buffer)
+    }
+
+    #[inline]
+    fn reuse(device: &Device, shelf: usize) -> Option<Result<Self>> {
+        let block = device.0.pool.take(shelf, scope::lane(device))?;
+        Some(Self(ManuallyDrop::new(block)).claimed())
+    }
+
+    fn allocate(device: &Device, bytes: usize, origin: Origin) -> Result<Self> {
+        let address = device.0.pool.allocate(device, bytes, matches!(origin, Origin::Managed))?;
+        Self::of(device, address, bytes, origin).claimed()
+    }
+
+    fn of(device: &Device, address: u64, bytes: usize, origin: Origin) -> Self {
+        let (watch, history) = Default::default();
+        let block = Block { device: device.clone(), address, bytes, origin, watch, history };
+        Self(ManuallyDrop::new(Arc::new(block)))
+    }
+
+    /// Orders the current stream after the last owner's work, and expects it to write.
+    #[inline]
+    fn claimed(self) -> Result<Self> {
+        let lane = scope::lane(self.device());
+        self.history().prepare(self.device(), lane, Access::Write)?;
+        self.history().note(lane, Access::Write, UPCOMING);
+        Ok(self)
+    }
+
+    /// Zeroes a buffer that was just allocated.
+    fn cleared(self) -> Result<Self> {
+        // SAFETY: the range is allocated, and nothing else refers to it.
+        match unsafe { self.device().backend().zero(self.address(), self.0.bytes) } {
+            Ok(()) => Ok(self),
             Err(error) => {
-                buffer.discard();
+                self.discard();
                 Err(error)
             }
         }
     }
 
-    /// Refers to memory that something else keeps alive.
-    pub fn unowned(device: &Device, address: u64) -> Self {
-        Self::of(device, address, 0, None)
-    }
-
-    fn allocate(device: &Device, bytes: usize, shelf: Option<usize>) -> Result<Self> {
-        let address = device.backend().allocate(bytes).or_else(|error| {
-            if error.kind() != ErrorKind::OutOfMemory {
-                return Err(error);
-            }
-            device.0.pool.trim();
-            device.backend().allocate(bytes)
-        })?;
-        Ok(Self::of(device, address, bytes, shelf))
-    }
-
-    fn of(device: &Device, address: u64, bytes: usize, shelf: Option<usize>) -> Self {
-        let block =
-            Block { device: device.clone(), address, bytes, shelf, watch: Watch::default() };
-        Self(ManuallyDrop::new(Arc::new(block)))
+    /// Zeroes [counters](Self::counters) again, on a device whose work has all ended.
+    pub(super) fn reset_if_counters(&self) {
+        if self.shelf() == Some(COUNTERS) {
+            // SAFETY: the block has this size, and no kernel is using it.
+            let _ = unsafe { self.device().backend().zero(self.address(), self.0.bytes) };
+        }
     }
 
     /// Drops the buffer without offering it for reuse.
     pub fn discard(mut self) {
         if let Some(block) = Arc::get_mut(&mut self.0) {
-            block.shelf = None;
+            block.origin = Origin::Single;
         }
     }
 
@@ -168,38 +184,62 @@ impl Buffer {
         self.0.address
     }
 
+    pub fn is_managed(&self) -> bool {
+        matches!(self.0.origin, Origin::Managed)
+    }
+
+    pub(super) fn is_borrowed(&self) -> bool {
+        matches!(self.0.origin, Origin::Borrowed)
+    }
+
+    pub(super) fn shelf(&self) -> Option<usize> {
+        if let Origin::Shelf(shelf) = self.0.origin { Some(shelf) } else { None }
+    }
+
+    pub(super) fn is_only_share(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
+    /// A number that all the shares in one allocation have, and no others.
+    pub(super) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    #[inline]
+    pub(super) fn history(&self) -> &History {
+        &self.0.history
+    }
+
     /// The alarm that says whether the content can be trusted.
     pub fn alarm(&self) -> Option<&'static AlarmSlot> {
         self.0.watch.get()
     }
 
+    pub fn take_alarm(&self) -> Option<&'static AlarmSlot> {
+        self.alarm().inspect(|_| self.0.watch.set(None))
+    }
+
     pub fn watch(&self, alarm: &'static AlarmSlot) {
         self.0.watch.set(Some(alarm));
     }
+}
 
-    /// Waits for the device and copies to the host, unless a kernel has raised an alarm.
-    ///
-    /// # Safety
-    /// `from` must lie in this buffer, and both ranges must be valid for `bytes`.
-    pub unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
-        let backend = self.device().backend();
-        // SAFETY: the caller's promise.
-        if bytes == 0 {
-            backend.synchronize()
-        } else {
-            unsafe { backend.download(from, to, bytes) }
-        }?;
-        let alarm = self.alarm();
-        self.0.watch.set(None);
-        alarm::report(self.device(), alarm)
-    }
+fn total_bytes(device: &Device, count: usize, size: usize) -> Result<usize> {
+    let Some(bytes) = count.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize) else {
+        bail!(
+            OutOfMemory,
+            "out of memory on {device}: the size of {count} elements of {size} bytes overflows"
+        );
+    };
+    Ok(bytes)
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let shelf = self.shelf();
         // SAFETY: the field is not used again.
         let mut block = unsafe { ManuallyDrop::take(&mut self.0) };
-        if let Some(shelf) = block.shelf
+        if let Some(shelf) = shelf
             && Arc::strong_count(&block) == 1
             && let Some(only) = Arc::get_mut(&mut block)
         {
@@ -211,9 +251,15 @@ impl Drop for Buffer {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if self.bytes > 0 {
-            // SAFETY: this block owns the allocation, and no share in it is left.
-            unsafe { self.device.backend().free(self.address, self.bytes) };
+        if self.bytes == 0 && !matches!(self.origin, Origin::Owner(_)) {
+            return;
+        }
+        // This fails only after a fault, which every later call reports too.
+        if self.history.finish(&self.device, Access::Write).is_err() {
+            std::mem::forget(std::mem::replace(&mut self.origin, Origin::Single));
+        } else if self.bytes > 0 {
+            // SAFETY: this block owns the allocation, no share in it is left, and its work has ended.
+            unsafe { self.device.0.pool.free(&self.device, self.address, self.bytes) };
         }
     }
 }
@@ -221,19 +267,6 @@ impl Drop for Block {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn size_classes_are_tight_and_distinct() {
-        let mut previous = size_class(1);
-        assert_eq!(previous, (1, 512));
-        while previous.1 < 1 << 62 {
-            let next = size_class(previous.1 + 1);
-            assert_eq!(next.0, previous.0 + 1);
-            assert!(next.1 > previous.1 && next.1 - previous.1 <= previous.1 / 8);
-            assert_eq!(size_class(next.1), next);
-            previous = next;
-        }
-    }
 
     #[test]
     fn a_block_is_reused_only_after_its_last_share_drops() -> Result<()> {

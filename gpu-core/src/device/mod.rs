@@ -4,19 +4,37 @@ mod alarm;
 mod backend;
 mod cpu;
 mod cuda;
+mod event;
+mod graph;
+mod history;
+mod host;
+mod lane;
 mod launch;
 mod mapped;
 mod memory;
+mod pool;
+mod queue;
+mod recording;
+mod scope;
 mod select;
+mod stream;
 
 use std::ffi::c_void;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 
 pub(crate) use alarm::{AlarmSlot, Cause, report as report_alarms};
 pub use backend::Resources;
 pub(crate) use backend::{Backend, Function, Operand, Operands};
+pub use event::Event;
+pub use graph::Graph;
+pub(crate) use history::Access;
+pub(crate) use host::HostMemory;
 pub use launch::{Extent, Launch};
 pub(crate) use mapped::Mapped;
 pub(crate) use memory::Buffer;
+pub use pool::Memory;
+pub use stream::Stream;
 
 use crate::compile::Program;
 use crate::error::Result;
@@ -24,7 +42,8 @@ use crate::error::Result;
 /// A place where arrays live and kernels run: a GPU, the CPU, or the checked CPU.
 ///
 /// Opening the same device twice gives equal handles, and a clone is as cheap as a reference. Work
-/// on one device runs in the order in which it was submitted, from whichever thread.
+/// on one device runs in the order in which it was submitted, from whichever thread, unless it is
+/// given to a [`Stream`].
 ///
 /// ```
 /// # use kernelsmith_core as kernelsmith;
@@ -39,7 +58,12 @@ pub struct Device(&'static State);
 struct State {
     properties: Properties,
     backend: Box<dyn Backend>,
-    pool: memory::Pool,
+    pool: pool::Pool,
+    lanes: lane::Lanes,
+    /// See [`Device::turn`].
+    turn: Mutex<()>,
+    /// See [`Device::note_new_module`].
+    new_modules: AtomicUsize,
     mapped: mapped::Slots,
     retired_alarms: alarm::Retired,
 }
@@ -65,14 +89,22 @@ pub(crate) struct Properties {
 
 impl Device {
     fn open(properties: Properties, backend: Box<dyn Backend>) -> Self {
-        let pool = memory::Pool::new(properties.pool_bytes);
-        let (mapped, retired_alarms) = Default::default();
-        Self(Box::leak(Box::new(State { properties, backend, pool, mapped, retired_alarms })))
+        Self(Box::leak(Box::new(State {
+            pool: pool::Pool::new(properties.pool_bytes),
+            lanes: lane::Lanes::new(backend.streams()),
+            turn: Mutex::default(),
+            new_modules: AtomicUsize::default(),
+            mapped: mapped::Slots::default(),
+            retired_alarms: alarm::Retired::default(),
+            properties,
+            backend,
+        })))
     }
 
-    /// Waits until all work on the device has ended, and reports what went wrong in it.
+    /// Waits until all work on all the device's streams has ended, and reports what went wrong in it.
     pub fn synchronize(&self) -> Result<()> {
-        self.backend().synchronize()?;
+        self.refuse_in_recording("wait for the device")?;
+        self.finish()?;
         alarm::report(self, None)
     }
 
@@ -112,8 +144,17 @@ impl Device {
         &*self.0.backend
     }
 
+    fn streams(&self) -> Option<&'static dyn backend::Streams> {
+        self.backend().streams()
+    }
+
+    fn gpu(&self) -> Option<&'static cuda::Cuda> {
+        self.backend().gpu()
+    }
+
     /// Compiles and loads a kernel.
     pub(crate) fn load(&self, program: &Program) -> Result<Box<dyn Function>> {
+        let _span = tracing::info_span!("compile", kernel = program.name, device = %self).entered();
         let function = self.backend().load(program)?;
         if let Some(architecture) =
             select::setting("KERNELSMITH_ALSO_COMPILE").filter(|_| !self.is_gpu())
@@ -123,21 +164,34 @@ impl Device {
         Ok(function)
     }
 
-    /// Queues a kernel that was loaded on this device.
+    /// Hands the backend a kernel that was loaded on this device. See [`Self::submit`].
     ///
     /// # Safety
     /// As for [`Function::launch`].
     pub(crate) unsafe fn launch(
         &self,
+        name: &'static str,
         function: &dyn Function,
         launch: &Launch,
         parameters: &[*const c_void],
         operands: &Operands<'_>,
     ) -> Result<()> {
-        launch.validate()?;
+        let (grid, block) = (&launch.grid, &launch.block);
+        let _span =
+            tracing::trace_span!("launch", kernel = name, device = %self, ?grid, ?block).entered();
         // SAFETY: the caller's promise.
         unsafe { function.launch(launch, parameters, operands) }?;
-        if select::launches_wait() { self.backend().synchronize() } else { Ok(()) }
+        if select::launches_wait() { self.blame(name) } else { Ok(()) }
+    }
+
+    /// Waits for the kernel that was just queued, and remembers its name if it faults.
+    #[cold]
+    fn blame(&self, kernel: &'static str) -> Result<()> {
+        let outcome = self.backend().synchronize();
+        if let (Err(_), Some(gpu)) = (&outcome, self.gpu()) {
+            gpu.blame(kernel)?;
+        }
+        outcome
     }
 }
 

@@ -40,6 +40,15 @@ impl Device {
         Ok(device)
     }
 
+    /// Every GPU in order, or the CPU if there is none. `KERNELSMITH_DEVICE` narrows it to one.
+    pub fn all() -> Result<Vec<Self>> {
+        let is_chosen = setting("KERNELSMITH_DEVICE").is_some_and(|name| name != "auto");
+        match Self::auto()? {
+            first if is_chosen || !first.is_gpu() => Ok(vec![first]),
+            _ => (0..Cuda::count()?).map(Self::cuda).collect(),
+        }
+    }
+
     /// The CPU, which runs the same CUDA C through the host's C++ compiler.
     pub fn cpu() -> Result<Self> {
         static CPU: LazyLock<Device> = LazyLock::new(|| Device::host(Class::Cpu, "CPU", 1 << 30));

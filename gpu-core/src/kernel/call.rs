@@ -1,13 +1,12 @@
 //! One call of a kernel: checks that its arguments belong together, and launches it.
 
-use std::ffi::c_void;
-
 use super::Kernel;
 use super::definition::{Form, Parameter, Role};
+use super::values::Values;
 use super::variants::Compiled;
 use crate::array::{Argument, RawArray};
-use crate::device::{AlarmSlot, Device, Launch, Operand};
-use crate::error::{Result, bail};
+use crate::device::{Access, AlarmSlot, Device, Launch, Operand};
+use crate::error::{Error, Result, bail};
 use crate::layout::Dimensions;
 
 pub(super) struct Call<'a> {
@@ -98,15 +97,16 @@ impl<'a> Call<'a> {
         Ok(shape)
     }
 
-    /// Queues the kernel. `outputs` follow the parameters, and `scratch` is the library's own memory.
+    /// Queues or records the kernel. `outputs` follow the parameters, and `scratch` is the library's
+    /// own memory, which this call has allocated.
     ///
     /// # Safety
     /// As for [`Device::launch`].
     pub unsafe fn launch(
         &self,
-        compiled: &Compiled,
+        compiled: &'static Compiled,
         launch: &Launch,
-        parameters: &[*const c_void],
+        values: Values<'_>,
         outputs: &[RawArray],
         scratch: &dyn Fn() -> Vec<Operand>,
     ) -> Result<()> {
@@ -116,11 +116,12 @@ impl<'a> Call<'a> {
             all.filter_map(|(position, (parameter, array))| Some((position, parameter, array?)));
         let writable = |parameter: &Parameter| !matches!(parameter.role, Role::Value | Role::Whole);
         if let Some(alarm) = self.alarm {
+            self.device.may_raise(alarm);
             all.clone()
                 .filter(|(_, parameter, _)| writable(parameter))
                 .for_each(|(.., array)| array.buffer.watch(alarm));
         }
-        let operands = || {
+        let operands = || -> Vec<Operand> {
             let describe = |(position, parameter, array): (usize, &Parameter, &RawArray)| Operand {
                 name: parameter.name,
                 position: Some(position),
@@ -130,10 +131,24 @@ impl<'a> Call<'a> {
             };
             all.clone().map(describe).chain(scratch()).collect()
         };
-        // SAFETY: the caller's promise.
-        let outcome =
-            unsafe { self.device.launch(&*compiled.function, launch, parameters, &operands) };
-        outcome.map_err(|error| error.during(self.kernel.name()))
+        let uses = all.clone().map(|(_, parameter, array)| {
+            (&array.buffer, if writable(parameter) { Access::Write } else { Access::Read })
+        });
+        let (device, name, function) = (self.device, self.kernel.name(), &*compiled.function);
+        let named = move |error: Error| error.during(name);
+        launch.validate().map_err(named)?;
+        if !device.is_recording() {
+            // SAFETY: the caller's promise.
+            let run =
+                || unsafe { device.launch(name, function, launch, values.pointers, &operands) };
+            return device.submit(uses, run).map_err(named);
+        }
+        // SAFETY: the caller vouches for the values.
+        let (launch, kept, operands) = (*launch, unsafe { values.keep() }, operands());
+        // SAFETY: the caller's promise; and the graph holds the arrays and the scratch memory.
+        let run =
+            move || unsafe { function.launch(&launch, kept.pointers(), &|| operands.clone()) };
+        device.queue(uses, move || run().map_err(named)).map_err(named)
     }
 }
 

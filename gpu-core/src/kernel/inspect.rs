@@ -126,7 +126,8 @@ impl Kernel {
             }
             let _held = sharing::hold_variables();
             let (address, bytes) = function.global(&variable.symbol)?;
-            access(address, bytes)
+            device.refuse_in_recording("reach a variable")?;
+            device.between_streams(|| access(address, bytes))
         });
         outcome.map_err(|error| error.during(self.name()))
     }

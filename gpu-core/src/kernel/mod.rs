@@ -18,6 +18,7 @@ mod settings;
 mod sharing;
 mod signature;
 mod source;
+mod values;
 mod variables;
 pub mod variants;
 mod walk;

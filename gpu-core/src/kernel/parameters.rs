@@ -1,9 +1,9 @@
 //! Lays out a kernel's parameters as C does, on the stack.
 
-use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use super::plan::MAX_TRACKS;
+use super::values::Values;
 use crate::error::{Result, bail};
 
 /// What CUDA allows for all the parameters of a kernel.
@@ -95,7 +95,7 @@ impl Parameters {
     pub fn with_pointers(
         &self,
         kernel: &str,
-        launch: impl FnOnce(&[*const c_void]) -> Result<()>,
+        launch: impl FnOnce(Values<'_>) -> Result<()>,
     ) -> Result<()> {
         // The last struct's padding is copied too.
         if self.used.next_multiple_of(align_of::<Self>()) > MAX_BYTES {
@@ -106,7 +106,10 @@ impl Parameters {
             );
         }
         let pointers = self.starts.map(|start| self.bytes.as_ptr().wrapping_add(start).cast());
-        launch(&pointers[..self.count])
+        let ends = &self.starts[..self.count];
+        let last_end = || self.used.next_multiple_of(align_of::<Self>());
+        let size = |at: usize| ends.get(at + 1).copied().unwrap_or_else(last_end) - self.starts[at];
+        launch(Values { pointers: &pointers[..self.count], size: &size })
     }
 }
 

@@ -6,6 +6,7 @@ use super::call::{Call, arrays};
 use super::definition::{Form, Role};
 use super::plan::Variant;
 use super::source::Source;
+use super::values::Values;
 use super::{Kernel, bound, variables};
 use crate::array::Argument;
 use crate::device::Launch;
@@ -49,8 +50,13 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
             }
         };
     }
+    let size = |at: usize| match arguments[at] {
+        Argument::Scalar(..) => kernel.instance.parameters[at].size,
+        Argument::Array(_) => size_of::<u64>(),
+    };
+    let values = Values { pointers: &parameters[..arguments.len()], size: &size };
     // SAFETY: the caller's promise.
-    unsafe { call.launch(compiled, &launch, &parameters[..arguments.len()], &[], &Vec::new) }
+    unsafe { call.launch(compiled, &launch, values, &[], &Vec::new) }
 }
 
 /// The whole source of a raw kernel, with the library's `headers` before the user's text.

@@ -82,9 +82,9 @@ unsafe fn run(
         .transpose()
         .map_err(|error| error.during(kernel.name()))?;
     let ledger_address = ledger.as_ref().map_or(0, Buffer::address);
-    if words > 0 {
+    if let Some(ledger) = &ledger {
         // SAFETY: the buffer is new, and of this size.
-        unsafe { device.backend().zero(ledger_address, words * 8) }?;
+        unsafe { ledger.zero(ledger_address, words * 8) }?;
     }
 
     let (scanned_axes, other_axes) = space.axes().split_at(plan.scanned_rank);

@@ -86,6 +86,9 @@ impl Family {
         functions.push(newcomer);
         let functions = functions.into_iter().map(|function| &*Box::leak(function)).collect();
         *newest = Generation { functions, first_values };
+        if !members.is_empty() {
+            self.device.note_new_module();
+        }
         members.push(kernel);
         Ok(Box::new(Member { family: self, index: members.len() - 1 }))
     }
@@ -93,7 +96,7 @@ impl Family {
     fn move_variables(&self, from: &Generation, to: &dyn Function) -> Result<()> {
         let Some(old) = from.functions.first() else { return Ok(()) };
         let backend = self.device.backend();
-        backend.synchronize()?;
+        self.device.finish()?;
         for (Variable { symbol, .. }, first_value) in self.variables.iter().zip(&from.first_values)
         {
             // One that the preprocessor or the optimiser has removed is in neither module.

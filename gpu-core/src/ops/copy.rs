@@ -3,7 +3,7 @@
 use crate::array::{Array, ArrayRef, Input, View, ViewMut};
 use crate::device::Device;
 use crate::element::Element;
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::layout::Shape;
 
 crate::elementwise! {
@@ -29,9 +29,23 @@ impl<T: Element> ArrayRef<T> {
     }
 
     /// A new, contiguous array with the same elements, on `device`.
+    ///
+    /// Between two GPUs the copy is direct, and the host does not wait for it.
     pub fn to_device(&self, device: &Device) -> Result<Array<T>> {
         if device == self.device() {
             return self.to_owned();
+        }
+        if !self.is_contiguous() {
+            return self.to_owned()?.to_device(device);
+        }
+        if self.device().is_gpu() && device.is_gpu() {
+            // SAFETY: the copy writes every element, or else the array is dropped unread.
+            let copy = unsafe { Array::uninit(device, self.shape()) }?;
+            let (from, bytes) = (self.raw.address(), self.len() * size_of::<T>());
+            // SAFETY: both arrays are contiguous and of one size, and `copy` is new.
+            if unsafe { self.raw.buffer.copy_to_peer(from, &copy.raw.buffer, bytes) }? {
+                return Ok(copy);
+            }
         }
         Array::from_slice(device, &self.to_vec()?)?.reshape(self.shape())
     }
@@ -50,15 +64,7 @@ impl<T: Element> ViewMut<'_, T> {
 
     /// Overwrites the elements, in row-major order, with data from the host.
     pub fn copy_from_slice(&mut self, data: &[T]) -> Result<()> {
-        if data.len() != self.len() {
-            bail!(
-                Shape,
-                "copy_from_slice: the slice has {} elements, and {:?} has {}",
-                data.len(),
-                self.shape(),
-                self.len()
-            );
-        }
+        self.check_length("copy_from_slice", data.len())?;
         if !self.is_contiguous() {
             return self.assign(Array::from_slice(self.device(), data)?.reshape(self.shape())?);
         }

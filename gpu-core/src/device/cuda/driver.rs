@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUresult};
 
+use super::fault::Fault;
 use crate::error::{Error, ErrorKind, Result, bail, make_error};
 
 const OLDEST: u32 = 12_000;
@@ -60,6 +61,18 @@ pub(super) fn start() -> Result<u32> {
     VERSION.clone()
 }
 
+/// A function of the driver's that cudarc binds under some CUDA versions only, or under none.
+///
+/// # Safety
+/// The driver must have started, and `F` must be the function's type.
+pub(super) unsafe fn symbol<F: Copy>(name: &str) -> Result<F> {
+    // SAFETY: the caller's promise; and the library stays loaded.
+    let found = unsafe { sys::culib().get::<F>(name.as_bytes()) };
+    found.map(|function| *function).map_err(|_| {
+        make_error!(Unavailable, "the CUDA driver library has no `{name}`; update NVIDIA's driver")
+    })
+}
+
 fn describe(status: CUresult) -> String {
     let mut text = std::ptr::null();
     // SAFETY: the driver sets `text` to a static C string, or leaves it null.
@@ -78,11 +91,7 @@ fn is_fault(status: CUresult) -> bool {
 #[cold]
 fn failure(status: CUresult, action: &str) -> Error {
     if is_fault(status) {
-        return make_error!(
-            Fault,
-            "a kernel faulted on the GPU: {}. The GPU is unusable until the process ends; run with KERNELSMITH_SYNCHRONOUS=1 to name the kernel, or with KERNELSMITH_DEVICE=checked to find the line",
-            describe(status)
-        );
+        return Fault::raise(describe(status));
     }
     let kind = match status {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,

@@ -89,7 +89,7 @@ impl CudaFunction {
                 by,
                 bz,
                 dynamic,
-                self.device.stream,
+                self.device.stream(),
                 parameters,
             )
         };
@@ -147,7 +147,7 @@ impl Function for CudaFunction {
                 by,
                 bz,
                 dynamic as u32,
-                self.device.stream,
+                self.device.stream(),
                 parameters,
                 none,
             )

@@ -1,21 +1,30 @@
-//! The CUDA device: one primary context and one stream.
+//! The CUDA device: one primary context.
 
 mod driver;
+mod fault;
 mod function;
+mod graph;
+mod streams;
+mod transfer;
 
 use std::ffi::CStr;
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 
 use self::driver::{check, query};
-use super::{Backend, Class, Function, Properties};
+use self::fault::Fault;
+pub(super) use self::graph::Executable;
+use super::backend::{Handle, Streams};
+use super::{Backend, Class, Function, Properties, scope};
 use crate::compile::{Program, nvrtc};
 use crate::error::{Result, bail};
 
-pub(super) struct Cuda {
+pub(crate) struct Cuda {
     ordinal: usize,
+    device: sys::CUdevice,
     context: sys::CUcontext,
-    stream: sys::CUstream,
+    home: sys::CUstream,
+    fault: &'static Fault,
     architecture: String,
     max_shared_bytes: usize,
 }
@@ -26,14 +35,21 @@ unsafe impl Send for Cuda {}
 unsafe impl Sync for Cuda {}
 
 impl Cuda {
+    /// The number of GPUs.
+    pub fn count() -> Result<usize> {
+        driver::start()?;
+        // SAFETY: the driver has started, and fills the answer.
+        Ok(unsafe { query("count the GPUs", |count| sys::cuDeviceGetCount(count)) }? as usize)
+    }
+
     pub fn open(ordinal: usize) -> Result<(Self, Properties)> {
         nvrtc::prefer_driver(driver::start()?);
         let _compiler = nvrtc::warm_up();
         const OPEN: &str = "open the GPU";
         // SAFETY: the driver has started, and each call gets valid handles and fills its answer.
         unsafe {
-            let count = query(OPEN, |count| sys::cuDeviceGetCount(count))?;
-            if ordinal >= count as usize {
+            let count = Self::count()?;
+            if ordinal >= count {
                 bail!(
                     Unavailable,
                     "there is no device cuda:{ordinal}: the driver lists {count}, numbered from 0"
@@ -63,17 +79,37 @@ impl Cuda {
             };
             let context = query(OPEN, |context| sys::cuDevicePrimaryCtxRetain(context, device))?;
             check(sys::cuCtxSetCurrent(context), OPEN)?;
-            let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-            let stream = query(OPEN, |stream| sys::cuStreamCreate(stream, flags))?;
-            let architecture = format!("sm_{}{}", capability.0, capability.1);
-            let max_shared_bytes = properties.max_shared_bytes;
-            Ok((Self { ordinal, context, stream, architecture, max_shared_bytes }, properties))
+            let cuda = Self {
+                ordinal,
+                device,
+                context,
+                home: streams::create()?,
+                fault: Fault::of(context),
+                architecture: format!("sm_{}{}", capability.0, capability.1),
+                max_shared_bytes: properties.max_shared_bytes,
+            };
+            Ok((cuda, properties))
         }
+    }
+
+    /// The stream for the calling thread's work.
+    #[inline]
+    fn stream(&self) -> sys::CUstream {
+        scope::handle(self).map_or(self.home, |handle| handle as sys::CUstream)
+    }
+
+    /// Puts the kernel's name in every report of the GPU's fault, and reports it if there is one.
+    pub fn blame(&self, kernel: &'static str) -> Result<()> {
+        self.fault.check().or_else(|_| {
+            self.fault.blame(kernel);
+            self.fault.check()
+        })
     }
 
     /// Makes the context current. Other libraries may change it between any two of our calls.
     #[inline]
     fn bind(&self) -> Result<()> {
+        self.fault.check()?;
         // SAFETY: the context is retained for the life of the process.
         unsafe {
             if query("read the context", |context| sys::cuCtxGetCurrent(context))? == self.context {
@@ -106,9 +142,21 @@ impl Backend for Cuda {
         }
     }
 
+    fn allocate_managed(&self, bytes: usize) -> Result<u64> {
+        self.allocate_unified(bytes)
+    }
+
+    fn memory(&self) -> Result<(usize, usize)> {
+        self.bind()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the context is bound, and the pointers are valid.
+        let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
+        check(status, "measure the GPU's memory").map(|()| (free, total))
+    }
+
     unsafe fn free(&self, address: u64, _bytes: usize) {
         // This fails only after a fault, which every later call reports too.
-        if self.synchronize().is_ok() {
+        if self.bind().is_ok() {
             // SAFETY: the caller gives the allocation up, and the work that used it has ended.
             let _ = unsafe { sys::cuMemFree_v2(address) };
         }
@@ -131,14 +179,10 @@ impl Backend for Cuda {
     }
 
     unsafe fn upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {
-        self.bind()?;
         let mut kind = 0u32;
         // SAFETY: the caller vouches for both ranges, and the attribute is a `u32`.
         let pinned = unsafe {
-            check(
-                sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.stream),
-                "copy to the GPU",
-            )?;
+            self.start_upload(from, to, bytes)?;
             let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
             // Unlike its singular twin, this call does not count ordinary memory as an error.
             let status = sys::cuPointerGetAttributes(
@@ -154,25 +198,37 @@ impl Backend for Cuda {
     }
 
     unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
-        self.bind()?;
         // SAFETY: the caller vouches for both ranges, and the copy ends before this returns.
-        check(
-            unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.stream) },
-            "copy from the GPU",
-        )?;
+        unsafe { self.start_download(from, to, bytes) }?;
         self.synchronize()
     }
 
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
         self.bind()?;
         // SAFETY: the caller vouches for the range.
-        check(unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.stream) }, "clear memory")
+        check(unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.stream()) }, "clear memory")
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        self.bind()?;
+        // SAFETY: the caller vouches for both ranges.
+        check(unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream()) }, "copy memory")
     }
 
     fn synchronize(&self) -> Result<()> {
-        self.bind()?;
-        // SAFETY: the stream lasts as long as the process.
-        check(unsafe { sys::cuStreamSynchronize(self.stream) }, "wait for the GPU")
+        self.finish_stream(self.stream() as Handle)
+    }
+
+    fn health(&self) -> Result<()> {
+        self.fault.check()
+    }
+
+    fn streams(&self) -> Option<&dyn Streams> {
+        Some(self)
+    }
+
+    fn gpu(&self) -> Option<&Self> {
+        Some(self)
     }
 
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {

@@ -53,6 +53,7 @@ unsafe fn reduce_to_host(
 ) -> Result<()> {
     let mut call = Call::new(kernel, arguments)?;
     let (shape, device) = (call.shape()?, call.device);
+    device.refuse_in_recording("return a result").map_err(|error| error.during(kernel.name()))?;
     // SAFETY: the caller's promise; each branch gives the kernel room for one element, and reads
     // it only after the device has finished.
     unsafe {
@@ -125,7 +126,7 @@ unsafe fn run(
     let plan = ReducePlan::new(&mut space, Hardware::of(call.device));
     // SAFETY: the caller's promise; the plan is that of `space`.
     unsafe {
-        if call.device.properties().class == Class::Checked {
+        if call.device.properties().class == Class::Checked && !call.device.is_recording() {
             laws::check(call, &space, &plan, element)?;
         }
         launch::launch(call, &space, plan, element).map(drop)

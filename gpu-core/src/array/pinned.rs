@@ -1,0 +1,162 @@
+//! Pinned host memory, and copies that run while the host and the kernels do other work.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::{Array, ArrayRef, ViewMut};
+use crate::device::{Access, AlarmSlot, Device, Event, HostMemory, report_alarms};
+use crate::element::Element;
+use crate::error::{Result, bail};
+
+/// A slice in host memory that a GPU copies at full speed, and without the host's help.
+///
+/// It is slow to make, so keep it for many copies.
+///
+/// ```
+/// # use kernelsmith_core::{Array, Device, Pinned, Stream};
+/// let device = Device::auto()?;
+/// let (copies, mut x) = (Stream::new(&device)?, Array::zeros(&device, 3)?);
+/// let host = Pinned::from_slice(&device, &[1i32, 2, 3])?;
+/// let transfer = copies.run(|| x.start_upload(host))?;
+/// let reversed = x.slice(kernelsmith_core::s![..;-1])?; // whatever reads it waits for the copy
+/// assert_eq!(*reversed.start_download(transfer.wait()?)?.wait()?, [3, 2, 1]);
+/// # kernelsmith_core::Result::<()>::Ok(())
+/// ```
+pub struct Pinned<T> {
+    memory: HostMemory,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Pinned<T> {
+    /// `len` elements whose every byte is zero. On a CPU device it is ordinary memory.
+    pub fn zeros(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self { memory: HostMemory::new::<T>(device, len)?, len, element: PhantomData })
+    }
+
+    /// A copy of `data`.
+    pub fn from_slice(device: &Device, data: &[T]) -> Result<Self> {
+        let mut pinned = Self::zeros(device, data.len())?;
+        pinned.copy_from_slice(data);
+        Ok(pinned)
+    }
+}
+
+impl<T> Deref for Pinned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the memory holds `len` valid elements, and a copy in flight would own `self`.
+        unsafe { std::slice::from_raw_parts(self.memory.start().cast(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { std::slice::from_raw_parts_mut(self.memory.start().cast(), self.len) }
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Pinned<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self[..].fmt(formatter)
+    }
+}
+
+/// A copy in flight, which owns its host memory until it has ended. Dropping it waits.
+#[must_use = "dropping a transfer waits for it, and frees its host memory"]
+pub struct Transfer<T> {
+    // It is dropped before the memory.
+    end: End,
+    host: Pinned<T>,
+    /// For a download: the array's device, and the alarm that it watched.
+    source: Option<(Device, Option<&'static AlarmSlot>)>,
+}
+
+/// Waits when it is dropped.
+struct End(Event);
+
+impl Drop for End {
+    fn drop(&mut self) {
+        // After a fault the GPU copies nothing more.
+        let _ = self.0.wait();
+    }
+}
+
+impl<T: Element> Transfer<T> {
+    /// Whether the copy has ended. Does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        self.end.0.is_done()
+    }
+
+    /// Waits for the copy, and gives the host memory back.
+    pub fn wait(self) -> Result<Pinned<T>> {
+        self.end.0.wait()?;
+        if let Some((device, alarm)) = self.source {
+            report_alarms(&device, alarm)?;
+            // SAFETY: the memory holds `len` elements, and the copy has ended.
+            unsafe { T::TYPE.repair_bools(self.host.memory.start(), self.host.len) };
+        }
+        Ok(self.host)
+    }
+}
+
+impl<T> std::fmt::Debug for Transfer<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Transfer of {} elements", self.host.len)
+    }
+}
+
+impl<T: Element> ArrayRef<T> {
+    /// Queues a copy of the elements, in row-major order, to `host`. Does not wait.
+    pub fn start_download(&self, host: Pinned<T>) -> Result<Transfer<T>> {
+        self.check_length("start_download", host.len)?;
+        if !self.is_contiguous() {
+            return self.to_owned()?.start_download(host);
+        }
+        // SAFETY: the array is contiguous and as long as `host`, and is only read.
+        let mut transfer = unsafe { self.start_copy(Access::Read, host) }?;
+        transfer.source = Some((self.device().clone(), self.raw.buffer.take_alarm()));
+        Ok(transfer)
+    }
+
+    pub(crate) fn check_length(&self, operation: &str, len: usize) -> Result<()> {
+        if len != self.len() {
+            let (shape, own) = (self.shape(), self.len());
+            bail!(Shape, "{operation}: the slice has {len} elements, and {shape:?} has {own}");
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The array must be contiguous, as long as `host`, and the caller's to access so.
+    unsafe fn start_copy(&self, access: Access, host: Pinned<T>) -> Result<Transfer<T>> {
+        let (start, bytes) = (host.memory.start(), size_of_val(&*host));
+        // SAFETY: the caller's promise; and the transfer keeps `host` to itself until the event.
+        let end = unsafe { self.raw.buffer.start_copy(access, self.raw.address(), start, bytes) }?;
+        Ok(Transfer { end: End(end), host, source: None })
+    }
+}
+
+impl<T: Element> ViewMut<'_, T> {
+    /// Queues a copy of `host` over the elements, in row-major order. Does not wait.
+    pub fn start_upload(&mut self, host: Pinned<T>) -> Result<Transfer<T>> {
+        self.check_length("start_upload", host.len)?;
+        if self.is_contiguous() {
+            // SAFETY: the view is contiguous, as long as `host`, and borrowed mutably.
+            return unsafe { self.start_copy(Access::Write, host) };
+        }
+        // SAFETY: the upload writes every element.
+        let mut staged = unsafe { Array::uninit(self.device(), self.shape()) }?;
+        let transfer = staged.start_upload(host)?;
+        self.assign(&staged).map(|()| transfer)
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// See [`ViewMut::start_upload`].
+    pub fn start_upload(&mut self, host: Pinned<T>) -> Result<Transfer<T>> {
+        self.view_mut().start_upload(host)
+    }
+}
