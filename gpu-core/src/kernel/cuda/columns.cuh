@@ -20,7 +20,7 @@ template <class Plan> struct Columns {
 
         typename Fold::ks_state states[SWEEP][WIDTH];
         for (int pack = 0; pack < packs; ++pack) {
-            KS_UNROLL
+            KS_EACH_ITEM
             for (int item = 0; item < WIDTH; ++item) states[pack][item] = Fold::ks_identity();
         }
         if (working) fold_columns<Fold>(states, first, packs, part, lane, operands...);
@@ -28,7 +28,7 @@ template <class Plan> struct Columns {
 
         if (split.splits > 1) {
             for (int pack = 0; pack < packs && working && lane == 0; ++pack) {
-                KS_UNROLL
+                KS_EACH_ITEM
                 for (int item = 0; item < WIDTH; ++item) split.publish(part, first + pack * WIDTH + item, states[pack][item]);
             }
             if (!split.is_last(group)) return;
@@ -40,7 +40,7 @@ template <class Plan> struct Columns {
         for (int pack = 0; pack < packs && working && lane == 0; ++pack) {
             Place<Plan> place = column(first + pack * WIDTH);
             auto finished = result.template load<WIDTH, 1>(&place);
-            KS_UNROLL
+            KS_EACH_ITEM
             for (int item = 0; item < WIDTH; ++item) finished.at(0, item) = Fold::ks_finish(states[pack][item], split.length);
             finished.store(0, place);
         }

@@ -76,7 +76,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
 
     template <int WIDTH> static KS_DEVICE Pack<T, WIDTH> repeat(T value) {
         Pack<T, WIDTH> pack;
-        KS_UNROLL
+        KS_EACH_ITEM
         for (int item = 0; item < WIDTH; ++item) pack.items[item] = value;
         return pack;
     }
@@ -97,9 +97,10 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
             return bit_cast<Pack<T, WIDTH>>(carrier);
         } else {
             Pack<T, WIDTH> pack = repeat<WIDTH>(otherwise);
-            KS_UNROLL
-            for (int item = 0; item < WIDTH; ++item)
-                if (present) pack.items[item] = address(place)[item * stride(Plan::PACK_AXIS)];
+            if (present) {
+                KS_EACH_ITEM
+                for (int item = 0; item < WIDTH; ++item) pack.items[item] = address(place)[item * stride(Plan::PACK_AXIS)];
+            }
             return pack;
         }
     }
@@ -115,7 +116,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
         if constexpr (ROLE != READ && (ACCESS == PACKED || WIDTH == 1)) {
             *(Carrier<WIDTH>*)address(place) = bit_cast<Carrier<WIDTH>>(pack);
         } else if constexpr (ROLE != READ) {
-            KS_UNROLL
+            KS_EACH_ITEM
             for (int item = 0; item < WIDTH; ++item) address(place)[item * stride(Plan::PACK_AXIS)] = pack.items[item];
         }
     }

@@ -1,12 +1,23 @@
 // What every kernel can use.
 
 #define KS_DEVICE __device__ __forceinline__
-#ifdef KERNELSMITH_CPU
+
+// Arrays stay in registers only if the loops over them are unrolled.
+#if defined(KERNELSMITH_CHECKED)
 #define KS_UNROLL
+#elif defined(KERNELSMITH_CPU) && !defined(__clang__)
+#define KS_UNROLL _Pragma("GCC unroll 16")
+#else
+#define KS_UNROLL _Pragma("unroll")
+#endif
+
+// On a CPU, a loop over the many items of a narrow pack is left for the compiler to vectorise.
+#ifdef KERNELSMITH_CPU
+#define KS_EACH_ITEM _Pragma("GCC unroll 4")
 #define KS_NO_UNROLL
 #define KS_OFFSET(Struct, field) __builtin_offsetof(Struct, field)
 #else
-#define KS_UNROLL _Pragma("unroll")
+#define KS_EACH_ITEM KS_UNROLL
 #define KS_NO_UNROLL _Pragma("unroll 1")
 #define KS_OFFSET(Struct, field) __INTADDR__(&((Struct*)0)->field)
 #endif

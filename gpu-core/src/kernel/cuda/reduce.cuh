@@ -57,7 +57,7 @@ template <class Plan> struct Split {
     template <class Fold, int WIDTH> KS_DEVICE void gather(typename Fold::ks_state* states, Index output, Index lane) const {
         typedef typename Fold::ks_state State;
         constexpr int BATCH = WIDTH == 1 ? 8 : WIDTH <= 4 ? 4 : 1;
-        KS_UNROLL
+        KS_EACH_ITEM
         for (int item = 0; item < WIDTH; ++item) states[item] = Fold::ks_identity();
         KS_NO_UNROLL
         for (Index first = lane; first < splits; first += BATCH * lanes.value) {
@@ -88,7 +88,7 @@ template <class Plan> struct Split {
 // Folds item `k` of each pack into `states[k % STATES]`. The first pack is inside.
 template <class Fold, int WIDTH, int COUNT, int STATES, class Plan, class... Loaded>
 KS_DEVICE void fold(typename Fold::ks_state* states, const Place<Plan>* places, Loaded&&... loaded) {
-    KS_UNROLL
+    KS_EACH_ITEM
     for (int item = 0; item < WIDTH; ++item) {
         // Combining the new values first shortens the running state's chain, for speed and accuracy.
         typename Fold::ks_state fresh = Fold::ks_map(loaded.at(0, item)...);

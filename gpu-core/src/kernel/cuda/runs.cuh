@@ -6,7 +6,7 @@ template <class Body, int WIDTH, int COUNT, class Plan, class... Loaded>
 KS_DEVICE void compute_and_store(const Place<Plan>* places, Loaded&&... loaded) {
     KS_UNROLL
     for (int pack = 0; pack < COUNT; ++pack) {
-        KS_UNROLL
+        KS_EACH_ITEM
         for (int item = 0; item < WIDTH; ++item) Body::ks_apply(loaded.at(pack, item)...);
     }
     KS_UNROLL
