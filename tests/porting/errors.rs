@@ -77,6 +77,16 @@ fn the_hosts_compiler_points_at_the_mistake() -> Result<()> {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn nvrtc_refuses_a_name_that_is_no_single_kernel() {
+    let module = kernelsmith::Module::new(
+        "__global__ void twin(int) {} __global__ void twin(float) {} __device__ void helper() {}",
+    );
+    super::assert_says(module.kernel("twin").compile_for("sm_90"), "is not one `__global__`");
+    super::assert_says(module.kernel("helper").compile_for("sm_90"), "__global__");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn nvrtc_points_at_the_mistake() {
     check_reports(|kernel| kernel.compile_for("sm_90"));
 }

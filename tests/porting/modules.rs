@@ -45,6 +45,32 @@ on_every_device! {
         Ok(())
     }
 
+    fn kernels_are_found_however_they_are_declared(device: &Device) -> Result<()> {
+        let module = Module::new(
+            "#define min(a, b) ((a) < (b) ? (a) : (b))
+             #define M_PI 3
+             typedef unsigned long long uint64_t;
+             __device__ int one() { return 1; }
+             __device__ int (*chosen)() = one;
+             __device__ int sum;
+             static __global__ void hidden(int step = 0) { sum += step; }
+             __global__ void norm(const __grid_constant__ int step) { sum += step * chosen(); }
+             __global__ void twin(int step) { sum += min(step, M_PI); }
+             __global__ void twin(float) {}",
+        );
+        let launch = Launch::new(1, 1).on(device);
+        // SAFETY: one thread touches only the variables.
+        unsafe {
+            module.launch("hidden", launch, (100,))?;
+            module.launch("norm", launch, (20,))?;
+            module.launch("static_cast<void (*)(int)>(twin)", launch, (9,))?;
+            assert_says(module.launch("twin", launch, (9,)), "`twin` is not one `__global__`");
+            assert_says(module.launch("one", launch, ()), "`one` is not one `__global__`");
+        }
+        assert_eq!(module.kernel("hidden").variable::<i32>(device, "sum")?, [123]);
+        Ok(())
+    }
+
     fn an_edited_header_takes_effect(device: &Device) -> Result<()> {
         let source = b"\xef\xbb\xbf// caf\xe9\r\n#include <value.h>\r\n__global__ void k(int* x) { *x = VALUE; }";
         let folder = folder_of(&[("k.cu", source)]);

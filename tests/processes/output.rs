@@ -19,10 +19,10 @@ raw_kernel! {
 fn prints_and_asserts(test: &str, open: fn() -> Result<Device>) -> Result<()> {
     if is_child() {
         let device = open()?;
-        // SAFETY: the kernel touches no memory.
         let finish = |limit| {
-            unsafe { report(Launch::new(1, 4).on(&device), limit) }
-                .and_then(|()| device.synchronize())
+            // SAFETY: the kernel touches no memory.
+            unsafe { report(Launch::new(1, 4).on(&device), limit) }?;
+            device.synchronize()
         };
         finish(4)?;
         let error = finish(3).unwrap_err();

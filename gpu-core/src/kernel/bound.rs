@@ -34,8 +34,8 @@ pub(super) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
     host_code::remove(&mut source.program.source, user_start, &names);
     variables::expose(&mut source.program.source);
 
-    entries.iter().for_each(|(kernel, entry)| signature::push_check(&mut source, *kernel, entry));
-    let mut names = names.into_iter().map(str::to_owned);
+    let check = |(kernel, entry)| signature::push_check(&mut source, kernel, &entry);
+    let mut names = entries.into_iter().map(check).collect::<Vec<_>>().into_iter();
     source.program.entry = names.next().unwrap_or_default();
     source.program.siblings = names.collect();
     source

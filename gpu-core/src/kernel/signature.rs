@@ -10,23 +10,27 @@ use crate::error::{Error, ErrorKind, make_error};
 pub(super) const TEMPLATES: &str = include_str!("cuda/signature.cuh");
 
 /// Appends a check of the kernel's parameters against those of the C function `entry`.
-pub(super) fn push_check(source: &mut Source, kernel: Kernel, entry: &Snippet) {
-    let list = format!("ks_parameters_{}", source.program.snippets.len());
-    source.program.push(format_args!("using {list} = decltype(ks_signature::ks_parameters_of("));
+/// Gives an expression for that function which no overload makes ambiguous.
+pub(super) fn push_check(source: &mut Source, kernel: Kernel, entry: &Snippet) -> String {
+    let pointer = format!("ks_pointer_{}", source.program.snippets.len());
+    source.program.push(format_args!("using {pointer} = decltype(ks_signature::ks_pointer_to("));
     source.program.push_snippet(entry);
     source.program.push("));");
+    let function = format!("static_cast<{pointer}>({})", entry.text);
     let (parameters, types) = (kernel.definition.parameters, kernel.instance.parameters);
     if matches!(kernel.definition.form, Form::Bound { is_typed: false, .. }) {
-        return;
+        return function;
     }
     let passed = parameters.iter().zip(types).map(|(parameter, element)| {
         let element = matcher(source, element);
         if parameter.role == Role::Value { element } else { format!("ks_slice<{element}>") }
     });
     let passed = passed.collect::<Vec<_>>().join(", ");
+    let real = format!("decltype(ks_parameters_of({pointer}()))");
     source.program.push(format_args!(
-        "namespace ks_signature {{ static_assert(ks_check({list}(), ks_list<{passed}>())); }}"
+        "namespace ks_signature {{ static_assert(ks_check({real}(), ks_list<{passed}>())); }}"
     ));
+    function
 }
 
 /// Rewrites the compiler's report of a failed [`push_check`]. Other errors stay as they are.
@@ -38,6 +42,18 @@ pub(super) fn explain(kernel: Kernel, error: Error) -> Error {
             "{}: the number of parameters is {} in Rust and {count} in CUDA C",
             kernel.name(),
             parameters.len()
+        );
+    }
+    let first = report.lines().find(|line| line.starts_with("error")).unwrap_or_default();
+    if let Form::Bound { name, .. } = &kernel.definition.form
+        && (first.contains("ks_pointer_to") || first.contains("to type 'void (*)()'"))
+    {
+        return make_error!(
+            Compile,
+            "{}: `{}` is not one `__global__` function; give a template all its arguments, and \
+             choose among overloads with a name such as `static_cast<void (*)(float*)>(k)`",
+            kernel.name(),
+            name.text
         );
     }
     let described = wrong_type(&report).and_then(|(index, c_type)| {

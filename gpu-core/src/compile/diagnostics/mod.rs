@@ -18,13 +18,13 @@ const MOST_ERRORS: usize = 5;
 /// Explains why `program` did not compile, from the log of NVRTC, g++ or clang.
 pub(crate) fn explain(program: &Program, log: &str) -> Error {
     let mut reports: Vec<String> = Vec::new();
+    // After the first error, one in generated code is only an echo.
+    let is_echo = |error: &Diagnostic| {
+        !error.trail.is_empty() && error.trail.iter().all(|place| owner(program, place).is_none())
+    };
     let mut errors = log::parse(log);
-    // An error in generated code is an echo, if the user's own code has one too.
-    let is_direct = |error: &Diagnostic| error.trail.iter().any(|at| owner(program, at).is_some());
-    if let Some(first) = errors.iter().position(is_direct) {
-        let later = errors.split_off(first);
-        errors.extend(later.into_iter().filter(is_direct));
-    }
+    let later = errors.split_off(errors.len().min(1));
+    errors.extend(later.into_iter().filter(|error| !is_echo(error)));
     // A snippet that is pasted in several places fails in each.
     for report in errors.iter().map(|error| render(program, error)) {
         if !reports.contains(&report) {

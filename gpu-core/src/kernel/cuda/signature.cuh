@@ -10,6 +10,9 @@ template <int Count> struct wrong_count {};
 template <int Index, class C> struct wrong_type {};
 
 template <class...> struct ks_list {};
+template <class... C> using Pointer = void (*)(C...);
+// Among functions of one name, such as a kernel `norm` and CUDA's own, only a kernel returns void.
+template <class... C> __device__ Pointer<C...> ks_pointer_to(void (*)(C...));
 template <class... C> __device__ ks_list<C...> ks_parameters_of(void (*)(C...));
 
 template <class A, class B> constexpr bool same = false;
