@@ -30,6 +30,7 @@ macro_rules! on_every_device {
 
 mod arrays;
 mod bad_input;
+mod built_ins;
 mod checking;
 mod counting;
 mod design;

@@ -62,6 +62,10 @@ impl Case {
     /// What is wrong with the checked device's verdicts on the bug and its twin, if anything.
     fn complaint(&self, device: &Device) -> Option<String> {
         let path = self.path.display();
+        if self.text.contains("// Clang does not") && is_compiled_by_clang() {
+            eprintln!("skipped: {path} needs g++");
+            return None;
+        }
         let Err(error) = self.run(device, Some(false)) else {
             return Some(format!("{path}: the bug was not found"));
         };
@@ -80,6 +84,11 @@ impl Case {
         }
         self.run(device, Some(true)).err().map(|error| format!("{path}: once mended,\n{error}"))
     }
+}
+
+fn is_compiled_by_clang() -> bool {
+    let module = Module::new("#ifdef __clang__\n__global__ void run() {}\n#endif");
+    Device::checked().and_then(|device| module.kernel("run").compile(&device)).is_ok()
 }
 
 macro_rules! planted_bugs {

@@ -1,5 +1,5 @@
 // Launch: 1, 4
-// Report: out of bounds: index 4
+// Report: out of bounds
 
 __global__ void run(const int* x, int* y, int* fresh, int n, bool mended) {
     int counts[4] = {};

@@ -65,47 +65,6 @@ KS_INLINE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 KS_INLINE int __double2loint(double x) { return __double_as_longlong(x); }
 KS_INLINE double __hiloint2double(int high, int low) { return __longlong_as_double(ks_cpu::join(low, high)); }
 
-namespace ks_cpu {
-template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
-    constexpr bool is_signed = Integer(-1) < 0;
-    constexpr Integer lowest = is_signed ? Integer(1ull << (8 * sizeof(Integer) - 1)) : 0, highest = ~lowest;
-    return x != x ? 0 : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
-}
-
-// Hides a value from the optimiser, which would fuse a product with a later sum.
-template <class T> KS_INLINE T rounded(T x) {
-#ifdef __x86_64__
-    __asm__("" : "+x"(x));
-#else
-    __asm__("" : "+w"(x));
-#endif
-    return x;
-}
-}  // namespace ks_cpu
-
-#define KS_CONVERT(Real, name, Integer)                                                              \
-    KS_INLINE Integer __##Real##2##name##_rn(Real x) { return ks_cpu::saturate<Integer>(rint(x)); }  \
-    KS_INLINE Integer __##Real##2##name##_rz(Real x) { return ks_cpu::saturate<Integer>(x); }        \
-    KS_INLINE Integer __##Real##2##name##_rd(Real x) { return ks_cpu::saturate<Integer>(floor(x)); } \
-    KS_INLINE Integer __##Real##2##name##_ru(Real x) { return ks_cpu::saturate<Integer>(ceil(x)); }  \
-    KS_INLINE Real __##name##2##Real##_rn(Integer x) { return x; }
-#define KS_ARITHMETIC(T, letter)                                                                     \
-    KS_CONVERT(T, int, int) KS_CONVERT(T, uint, unsigned)                                            \
-    KS_CONVERT(T, ll, long long) KS_CONVERT(T, ull, unsigned long long)                              \
-    KS_INLINE T __##letter##add_rn(T x, T y) { return ks_cpu::rounded(x) + ks_cpu::rounded(y); }     \
-    KS_INLINE T __##letter##sub_rn(T x, T y) { return ks_cpu::rounded(x) - ks_cpu::rounded(y); }     \
-    KS_INLINE T __##letter##mul_rn(T x, T y) { return ks_cpu::rounded(x * y); }                      \
-    KS_INLINE T __##letter##div_rn(T x, T y) { return x / y; }                                       \
-    KS_INLINE T __##letter##rcp_rn(T x) { return 1 / x; }                                            \
-    KS_INLINE T __##letter##sqrt_rn(T x) { return sqrt(x); }
-KS_ARITHMETIC(float, f) KS_ARITHMETIC(double, d)
-#undef KS_CONVERT
-#undef KS_ARITHMETIC
-
-KS_INLINE float __double2float_rn(double x) { return x; }
-KS_INLINE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
-KS_INLINE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
-KS_INLINE float __frsqrt_rn(float x) { return rsqrtf(x); }
 KS_INLINE float __fdividef(float x, float y) { return x / y; }
 KS_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 KS_INLINE float __expf(float x) { return expf(x); }

@@ -1,0 +1,96 @@
+//! What CUDA C has built in or in the toolkit's headers. The CPU imitates all of it, so the same
+//! expectations are held against the CPU and the GPU.
+
+mod narrow_floats;
+
+use kernelsmith::prelude::*;
+use kernelsmith::{ErrorKind, Result};
+
+raw_kernel! {
+    #[file = "integers.cu"]
+    unsafe fn integers(zero: i32, verdict: &mut [i32]);
+
+    #[file = "maths.cu"]
+    unsafe fn maths(zero: i32, verdict: &mut [i32]);
+
+    #[file = "atomics.cu"]
+    unsafe fn atomics(zero: i32, verdict: &mut [i32]);
+
+    #[file = "warps.cu"]
+    unsafe fn warps(zero: i32, verdict: &mut [i32]);
+
+    #[file = "groups.cu"]
+    unsafe fn groups(zero: i32, verdict: &mut [i32]);
+
+    #[file = "libraries.cu"]
+    unsafe fn libraries(zero: i32, verdict: &mut [i32]);
+
+    #[preamble = "#include <cooperative_groups.h>"]
+    unsafe fn meet(absent: u32) { "if (blockIdx.x != absent) cooperative_groups::this_grid().sync();" }
+
+    #[preamble = "__device__ int sign(int x) { if (x > 0) return 1; }"]
+    unsafe fn falls_off(x: &mut [i32]) { "x[0] = sign(x[0]);" }
+}
+
+/// Runs a kernel that uses `expect.h` in one block of `threads`.
+macro_rules! assert_expectations {
+    ($device:expr, $kernel:ident, $threads:expr) => {{
+        let mut verdict = Array::zeros($device, [2])?;
+        // SAFETY: the kernel touches only its own memory and the two words of its verdict.
+        unsafe { $kernel(Launch::new(1, $threads), 0, &mut verdict) }?;
+        let verdict = verdict.to_vec()?;
+        assert!(verdict[1] > 0, "nothing was expected");
+        assert_eq!(verdict[0], 0, "this line of {}.cu does not hold", stringify!($kernel));
+        Ok(())
+    }};
+}
+
+on_every_device! {
+    fn integer_intrinsics(device: &Device) -> Result<()> {
+        assert_expectations!(device, integers, 1)
+    }
+
+    fn maths_functions(device: &Device) -> Result<()> {
+        assert_expectations!(device, maths, 1)
+    }
+
+    fn atomic_operations(device: &Device) -> Result<()> {
+        assert_expectations!(device, atomics, 100)
+    }
+
+    fn warp_operations(device: &Device) -> Result<()> {
+        assert_expectations!(device, warps, [8, 4, 2])
+    }
+
+    fn cooperative_groups(device: &Device) -> Result<()> {
+        assert_expectations!(device, groups, 64)
+    }
+
+    fn standard_and_toolkit_headers(device: &Device) -> Result<()> {
+        assert_expectations!(device, libraries, 1)
+    }
+}
+
+// Each of these would hang a GPU or leave it unusable.
+#[test]
+fn the_cpu_reports_what_cannot_go_on() -> Result<()> {
+    for device in [Device::cpu()?, Device::checked()?] {
+        let launch = Launch::new(3, 8).on(&device);
+        // SAFETY: the kernels touch only `x[0]`.
+        let outcomes = unsafe {
+            meet(launch.cooperative(), 3)?;
+            [
+                (meet(launch.cooperative(), 1), "another block has ended"),
+                (meet(launch, 3), "only be synchronised in a cooperative launch"),
+                (falls_off(launch, &mut Array::zeros(&device, [1])?), "without returning a value"),
+            ]
+        };
+        for (outcome, expected) in outcomes {
+            let error = outcome.unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Fault);
+            let message = error.to_string();
+            assert!(message.contains(expected) && message.contains(file!()), "{message}");
+        }
+    }
+    Ok(())
+}
