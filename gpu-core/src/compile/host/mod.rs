@@ -38,7 +38,10 @@ const LAST: &[SourceFile] = source_files!("shim": "last.h");
 /// On a GPU signed overflow wraps, pointers are cast freely, and nothing sets `errno`.
 const KERNEL_OPTIONS: &str = "-fwrapv -fno-strict-aliasing -fno-math-errno -fno-trapping-math \
     -fno-threadsafe-statics -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Wno-narrowing -w";
-const PLAIN_OPTIONS: &str = "-O2 -ftree-vectorize -ffp-contract=fast";
+/// Below -O3, GCC leaves the short loops of `#pragma unroll` rolled, and their arrays in memory.
+const PLAIN_OPTIONS: &str = "-O3 -ffp-contract=fast";
+/// Both only multiply the code of a kernel whose calls are all inlined.
+const PLAIN_GCC_OPTIONS: &str = "-fno-split-paths -fno-unswitch-loops";
 /// Nothing may move, merge or copy an access or a barrier, nor assume that an index is in bounds.
 const CHECKED_OPTIONS: &str =
     "-DKERNELSMITH_CHECKED -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset";
@@ -67,7 +70,8 @@ pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> 
 fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Result<Vec<u8>> {
     let compiler = Compiler::get()?;
     let by_device = match (checked, compiler.is_clang()) {
-        (false, _) => [PLAIN_OPTIONS, ""],
+        (false, false) => [PLAIN_OPTIONS, PLAIN_GCC_OPTIONS],
+        (false, true) => [PLAIN_OPTIONS, ""],
         (true, false) => [CHECKED_OPTIONS, CHECKED_GCC_OPTIONS],
         (true, true) => [CHECKED_OPTIONS, CHECKED_CLANG_OPTIONS],
     };

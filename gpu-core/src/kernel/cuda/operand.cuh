@@ -58,10 +58,15 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
     Index strides[Plan::RANK];
     T scalar;
 
+#if defined(KERNELSMITH_CPU) && !defined(KERNELSMITH_CHECKED)
+    // The host's compiler vectorises narrow elements only if they stay what they are.
+    template <int WIDTH> using Carrier = Pack<T, WIDTH>;
+#else
     // Narrow elements travel as 32-bit words, or the compiler splits their access.
     template <int WIDTH>
     using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * WIDTH % 4 == 0),
                                     Pack<unsigned, (sizeof(T) * WIDTH + 3) / 4>, Pack<T, WIDTH>>::type;
+#endif
 
     KS_DEVICE Index stride(int axis) const {
         return axis == Plan::PACK_AXIS && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1 : strides[axis];

@@ -45,7 +45,7 @@ public:
     static dim3 group_dim() { return gridDim; }
     static dim3 block_index() { return blockIdx; }
 
-    static void sync() {
+    static KS_INLINE void sync() {
         if (ks_cpu::barrier(false).first == ks_cpu::thread_rank()) {
             ks_cpu::Waiting waiting;
             ks_cpu::block->grid_barrier(ks_cpu::block, ks_cpu::thread_rank());
@@ -125,8 +125,8 @@ inline coalesced_group binary_partition(const coalesced_group& parent, bool pred
     return {__match_any_sync(parent.ks_lanes(), predicate), predicate, 2};
 }
 
-template <class Group> void sync(const Group& group) { group.sync(); }
-template <class Group> void synchronize(const Group& group) { group.sync(); }
+template <class Group> KS_INLINE void sync(const Group& group) { group.sync(); }
+template <class Group> KS_INLINE void synchronize(const Group& group) { group.sync(); }
 template <class Group> auto thread_rank(const Group& group) { return group.thread_rank(); }
 template <class Group> auto group_size(const Group& group) { return group.size(); }
 
