@@ -42,6 +42,8 @@ raw_kernel! {
 
 elementwise! {
     fn scatter(at: u32, value: f32, table: &mut [f32]) { "table[at] = value;" }
+
+    fn double(x: f32) -> (y: f32) { "y = 2 * x;" }
 }
 
 #[test]
@@ -68,6 +70,26 @@ fn a_fault_in_generated_code_is_blamed_on_the_snippet() -> Result<()> {
     let report = report_of(scatter(&Array::from_slice(&device, &[3, 0, 3])?, &values, &mut table));
     assert!(report.contains("race: two threads touch `table[3]`"), "{report}");
     assert_eq!(report.matches(&place_of("table[at] = value")).count(), 2, "{report}");
+    Ok(())
+}
+
+#[test]
+fn an_input_that_nothing_wrote_is_blamed_on_its_kernel() -> Result<()> {
+    // SAFETY: the checked device stops the kernel before it reads what nothing wrote.
+    let report = report_of(double(&unsafe { Array::uninit(&Device::checked()?, [9]) }?));
+    assert!(report.contains("read of `x[0]`, which nothing has written"), "{report}");
+    assert!(report.ends_with(&place_of("y = 2 * x;")), "{report}");
+    Ok(())
+}
+
+#[test]
+fn many_indices_out_of_range_are_no_race() -> Result<()> {
+    let device = Device::checked()?;
+    let (at, values) = ([7, 8, 9], [1.0, 2.0, 3.0]);
+    let (at, values) = (Array::from_slice(&device, &at)?, Array::from_slice(&device, &values)?);
+    let mut table = Array::<f32>::zeros(&device, [4])?;
+    let report = report_of(scatter(&at, &values, &mut table).and_then(|()| table.to_vec()));
+    assert!(report.contains("index 7 is out of range for `table`"), "{report}");
     Ok(())
 }
 

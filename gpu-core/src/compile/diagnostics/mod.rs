@@ -71,7 +71,7 @@ fn blame(program: &Program, error: &Diagnostic) -> Option<Position> {
 }
 
 /// The end of the snippet before `line` of the source, or the start of the one after it.
-fn nearest_snippet(program: &Program, line: usize) -> Option<Position> {
+pub(crate) fn nearest_snippet(program: &Program, line: usize) -> Option<Position> {
     let marks = program.source.lines().zip(1usize..).filter_map(|(text, number)| {
         let file = text.strip_prefix("#line 1 \"")?.strip_suffix('"')?;
         Some((owner(program, &Place { file, line: 1, column: None })?, number))

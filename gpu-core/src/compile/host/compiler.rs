@@ -26,9 +26,10 @@ const OPTIONS: &[&str] = &[
     "-fdiagnostics-color=never",
 ];
 
-/// Leaving out the C++ library halves the time to link.
+/// Leaving out the C++ library halves the time to link. `-Bsymbolic` keeps two kernels from
+/// sharing a variable template, which GCC exports whatever the visibility.
 const LIBRARIES: &[&str] = if cfg!(target_os = "linux") {
-    &["-nostdlib", "-Wl,--no-undefined", "-lm", "-lc", "-lgcc"]
+    &["-nostdlib", "-Wl,--no-undefined,-Bsymbolic", "-lm", "-lc", "-lgcc"]
 } else {
     &[]
 };

@@ -40,12 +40,12 @@ const KERNEL_OPTIONS: &str = "-fwrapv -fno-strict-aliasing -fno-math-errno -fno-
     -fno-threadsafe-statics -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Wno-narrowing -w";
 /// Below -O3, GCC leaves the short loops of `#pragma unroll` rolled, and their arrays in memory.
 const PLAIN_OPTIONS: &str = "-O3 -ffp-contract=fast";
-/// Both only multiply the code of a kernel whose calls are all inlined.
-const PLAIN_GCC_OPTIONS: &str = "-fno-split-paths -fno-unswitch-loops";
+/// The last two only multiply the code of a kernel whose calls are all inlined.
+const PLAIN_GCC_OPTIONS: &str = "-fno-gnu-unique -fno-split-paths -fno-unswitch-loops";
 /// Nothing may move, merge or copy an access or a barrier, nor assume that an index is in bounds.
 const CHECKED_OPTIONS: &str =
     "-DKERNELSMITH_CHECKED -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset";
-const CHECKED_GCC_OPTIONS: &str = "-Og -fsanitize=thread,bounds-strict -fstack-clash-protection \
+const CHECKED_GCC_OPTIONS: &str = "-Og -fno-gnu-unique -fsanitize=thread,bounds-strict -fstack-clash-protection \
     -fno-thread-jumps -fno-tree-ch -fno-tree-sink -fno-aggressive-loop-optimizations \
     --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0";
 const CHECKED_CLANG_OPTIONS: &str = "-O0 -fsanitize=thread,array-bounds,alignment \
@@ -106,7 +106,8 @@ fn translation_unit(
     let device = if checked { CHECKED } else { PLAIN };
     // These many functions take as long to parse as a small kernel takes to compile.
     let mut texts = rewritten.files.iter().map(|file| file.1).chain([&*program.source]);
-    let names_mode = |text: &str| ["_rn", "_rz", "_rd", "_ru"].iter().any(|end| ends_a_word(text, end));
+    let names_mode =
+        |text: &str| ["_rn", "_rz", "_rd", "_ru"].iter().any(|end| ends_a_word(text, end));
     let rounding = if texts.any(names_mode) { ROUNDING } else { &[] };
     let shim = [INTERFACE, LANGUAGE, IMPLICIT, device, BUILT_IN, rounding, LAST].concat();
     let mut source = rewritten.preface + &concatenate(&shim);

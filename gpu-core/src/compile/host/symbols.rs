@@ -27,6 +27,11 @@ impl Symbol {
                 .any(|prefix| self.name.starts_with(prefix))
     }
 
+    /// Whether it is in the namespace of the library's generated code.
+    pub fn is_generated(&self) -> bool {
+        self.name.starts_with("_ZN2ks")
+    }
+
     /// Whether this is `symbol`, or a `const` variable that would otherwise have that symbol.
     pub fn is_named(&self, symbol: &str) -> bool {
         let name = self.source_name();

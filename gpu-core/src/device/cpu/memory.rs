@@ -2,6 +2,9 @@
 
 use std::alloc::Layout;
 
+use once_cell::sync::Lazy;
+
+use crate::device::host;
 use crate::error::{Error, Result, make_error};
 
 const ALIGNMENT: usize = 256;
@@ -42,17 +45,7 @@ pub(super) unsafe fn free(pointer: *mut u8, bytes: usize) {
 }
 
 /// The host's physical memory.
-#[cfg(unix)]
 pub(super) fn capacity() -> usize {
-    static BYTES: once_cell::sync::Lazy<usize> = once_cell::sync::Lazy::new(|| {
-        // SAFETY: `sysconf` only reads. It returns -1, all ones, if it does not know.
-        let ask = |name| unsafe { libc::sysconf(name) } as usize;
-        ask(libc::_SC_PHYS_PAGES).saturating_mul(ask(libc::_SC_PAGESIZE))
-    });
+    static BYTES: Lazy<usize> = Lazy::new(|| host::capacity().map_or(usize::MAX, |(_, all)| all));
     *BYTES
-}
-
-#[cfg(not(unix))]
-fn capacity() -> usize {
-    usize::MAX
 }

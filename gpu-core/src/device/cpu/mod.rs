@@ -51,6 +51,11 @@ impl Backend for Cpu {
         memory::allocate(bytes).map(|pointer| pointer as u64)
     }
 
+    // The host writes to this memory unseen, so all of it counts as written.
+    fn allocate_managed(&self, bytes: usize) -> Result<u64> {
+        self.allocate(bytes).inspect(|&address| self.note_write(address, bytes))
+    }
+
     unsafe fn free(&self, address: u64, bytes: usize) {
         // SAFETY: the caller passes an allocation of `allocate`.
         unsafe {
@@ -86,6 +91,16 @@ impl Backend for Cpu {
         // SAFETY: the caller vouches for the range.
         unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) };
         self.note_write(address, bytes);
+        Ok(())
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+        if self.checked {
+            // SAFETY: as above.
+            unsafe { heap::mark_copied(from, to, bytes) };
+        }
         Ok(())
     }
 

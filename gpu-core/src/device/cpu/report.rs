@@ -61,9 +61,14 @@ fn place(program: &Program, chain: &[(String, usize)]) -> String {
         .collect();
     positions.dedup();
     let Some((nearest, callers)) = positions.split_first() else {
-        let generated = chain.iter().find(|(file, _)| file == Program::GENERATED);
-        let at = |(_, line): &(_, _)| format!(", at line {line} of the kernel's generated source");
-        return generated.map(at).unwrap_or_default();
+        // The kernel's own function is outermost, and comes right after the snippets that it runs.
+        let generated = chain.iter().filter(|(file, _)| file == Program::GENERATED);
+        let lines: Vec<_> = generated.map(|&(_, line)| line).collect();
+        let line = lines.iter().find(|&&line| borders_a_snippet(program, line)).or(lines.last());
+        let near = line.and_then(|&line| diagnostics::nearest_snippet(program, line));
+        return near.map_or_else(String::new, |near| {
+            format!(", in the code generated for {}:{}", near.file, near.line)
+        });
     };
     let mut place =
         format!(", at {}:{}\n      {}", nearest.file, nearest.line, nearest.quote.trim());
@@ -71,4 +76,10 @@ fn place(program: &Program, chain: &[(String, usize)]) -> String {
         let _ = write!(place, "\n      called from {}:{}", caller.file, caller.line);
     }
     place
+}
+
+/// The value of an expression snippet is read by the generated line that follows it.
+fn borders_a_snippet(program: &Program, line: usize) -> bool {
+    let before = program.source.lines().nth(line.saturating_sub(2));
+    before.is_some_and(|before| before.starts_with("#line"))
 }

@@ -93,6 +93,24 @@ pub(crate) fn mark_written(address: u64, bytes: usize) {
     }
 }
 
+/// Records a copy that leaves unwritten what was so.
+///
+/// # Safety
+/// Both ranges must be valid for `bytes`.
+pub(crate) unsafe fn mark_copied(from: u64, to: u64, bytes: usize) {
+    match (find(from), find(to)) {
+        // SAFETY: each byte of a live allocation has a flag.
+        (Some(source), Some(target)) => unsafe {
+            std::ptr::copy(
+                source.flags_of(from) as *const u8,
+                target.flags_of(to) as *mut u8,
+                bytes,
+            );
+        },
+        _ => mark_written(to, bytes),
+    }
+}
+
 /// Zeroed memory with a gap of reserved addresses on each side. A process has only so many mappings.
 #[cfg(unix)]
 mod spaced {

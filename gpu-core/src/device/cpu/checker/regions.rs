@@ -87,7 +87,10 @@ pub(super) fn of_library(library: &Library, extent: &Range<u64>) -> Vec<(Region,
     let variables =
         library.variables().map(|symbol| (Kind::Variable, extent.start + symbol.offset, symbol));
     let named = shared.chain(variables).map(|(kind, begin, symbol)| {
-        (Region::new(kind, begin, symbol.size as u64), c_name(symbol.source_name()))
+        let region = Region::new(kind, begin, symbol.size as u64);
+        // Every index that is out of range leads to one stand-in, and is reported by other means.
+        let can_race = region.can_race && !symbol.is_generated();
+        (Region { can_race, ..region }, c_name(symbol.source_name()))
     });
     let image = Region::new(Kind::Constants, extent.start, extent.end - extent.start);
     named.chain([(image, CString::default())]).collect()
