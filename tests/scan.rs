@@ -49,7 +49,7 @@ fn sums<T: Copy + Default + std::ops::Add<Output = T>>(
 
 on_every_device! {
     fn lengths_around_packs_and_tiles_scan(device: &Device) -> Result<()> {
-        for length in [0, 1, 3, 64, 67, 1025, 8191, 8192, 8195, 16_384, 20_001] {
+        for length in [0, 1, 3, 64, 67, 252, 1025, 8191, 8192, 8195, 20_001] {
             let values: Vec<_> = random_words(length).iter().map(|&word| word as i32 >> 20).collect();
             let (x, mut expected) = (Array::from_slice(device, &values)?, sums(values));
             assert!(running_total(&x)?.to_vec()? == expected, "inclusive, {length}");
@@ -78,7 +78,7 @@ on_every_device! {
     }
 
     fn each_axis_scans_by_itself(device: &Device) -> Result<()> {
-        for shape in [[3, 300, 2], [2, 3, 1028], [1, 2, 601], [70, 1, 301], [2, 0, 3]] {
+        for shape in [[3, 300, 2], [2, 3, 1028], [1, 2, 601], [70, 1, 301], [50, 7, 12], [3, 3, 132], [2, 0, 3]] {
             let values = random_words(shape.iter().product());
             let x = Array::from_slice(device, &values)?.reshape(shape)?;
             for (axis, is_exclusive) in [(0, false), (1, true), (2, false)] {

@@ -38,7 +38,7 @@ fn check<T: Ordered>(device: &Device, values: &[T], bits: impl Fn(T) -> u64) -> 
 /// Enough for several tiles on each device.
 fn several_tiles(device: &Device) -> usize {
     match device.to_string().as_str() {
-        "checked" => 16_001,
+        "checked" => 25_001,
         "cpu" => 140_001,
         _ => 3_000_001,
     }
@@ -80,7 +80,7 @@ on_every_device! {
     }
 
     fn lengths_around_a_tile_and_skewed_keys_sort(device: &Device) -> Result<()> {
-        for length in [0, 1, 2, 33, 5376, 7679, 7680, 7681] {
+        for length in [0, 1, 2, 33, 9216, 9217, 12_287, 12_288, 12_289] {
             let values: Vec<_> = random_words(length, 4).map(|word| word as u8 | 0xFC).collect();
             check(device, &values, u64::from)?;
         }

@@ -79,7 +79,8 @@ template <class Count> struct Ledger {
     // Where the keys of `tile` start. The first tile only ever publishes an `END`.
     //
     // A dozen tiles start in the time of one trip to memory, so a trip asks about several.
-    template <int WINDOW> __device__ __forceinline__ Count start_of(int tile) const {
+    __device__ __forceinline__ Count start_of(int tile) const {
+        constexpr int WINDOW = 4;
         Count sum = 0;
         for (;; tile -= WINDOW) {
             Count window[WINDOW];
@@ -201,7 +202,7 @@ template <class Count> __device__ __forceinline__ Count sum_before(Count value, 
 }
 
 // Moves one tile with a block of threads. `staging` has room for its keys and positions.
-template <int THREADS, int ITEMS, int WINDOW, class T, class Count, bool INDEXED>
+template <int THREADS, int ITEMS, class T, class Count, bool INDEXED>
 __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, void* staging) {
     constexpr unsigned WARPS = THREADS / 32, TILE = THREADS * ITEMS;
     // First each warp's count of a digit, then where its next such key goes in `staged`.
@@ -283,7 +284,7 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
 
     if (owns_digit) {
         if (tile > 0) {
-            start = ledger.template start_of<WINDOW>(tile);
+            start = ledger.start_of(tile);
             ledger.publish(tile, ledger.END | (start + count));
         }
         shifts[threadIdx.x] = start - staged_start;
@@ -315,7 +316,7 @@ __device__ __forceinline__ void move_tile_alone(const Pass<T, Count, INDEXED> pa
     Count smaller = 0;
     for (unsigned digit = 0; digit < DIGITS; ++digit) {
         const Ledger<Count> ledger = pass.ledger(digit);
-        Count start = tile == 0 ? smaller : ledger.template start_of<1>(tile);
+        Count start = tile == 0 ? smaller : ledger.start_of(tile);
         ledger.publish(tile, ledger.END | (start + places[digit]));
         places[digit] = start;
         smaller += pass.totals[digit];

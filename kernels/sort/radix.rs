@@ -5,6 +5,9 @@ use crate::{Array, ArrayRef, Integer, Launch, Ordered, Result, raw_kernel, s};
 
 const DIGITS: usize = 256;
 
+/// More than the shared memory that a block needs beside its tile.
+const TABLE_BYTES: usize = 16 << 10;
+
 /// The ledger keeps two flags beside each count.
 const LONGEST_WITH_NARROW_COUNTS: usize = (1 << 30) - 1;
 
@@ -20,10 +23,10 @@ raw_kernel! {
 
     #[preamble = include_str!("order.cuh")]
     #[preamble = include_str!("radix.cuh")]
-    #[launch_bounds = "THREADS, BLOCKS"]
+    #[launch_bounds = "THREADS, 2"]
     unsafe fn sort_by_byte<
         T: Ordered, Count: Integer, const INDEXED: bool,
-        const THREADS: u32, const ITEMS: u32, const BLOCKS: u32, const WINDOW: u32,
+        const THREADS: u32, const ITEMS: u32,
     >(
         keys: &[T], positions: &[Count], length: u64, byte: u32, is_last: bool,
         keys_out: &mut [T], positions_out: &mut [Count], order_out: &mut [u64],
@@ -39,7 +42,7 @@ raw_kernel! {
             radix::move_tile_alone<ITEMS>(pass);
         } else {
             extern __shared__ unsigned long long staging[];
-            radix::move_tile<THREADS, ITEMS, WINDOW>(pass, staging);
+            radix::move_tile<THREADS, ITEMS>(pass, staging);
         }
         "#
     }
@@ -78,16 +81,20 @@ fn sort_counting_in<T: Ordered, Count: Integer, const INDEXED: bool>(
     keys: &ArrayRef<T>,
     bytes: usize,
 ) -> Result<Sorted<T>> {
-    if Machine::of(keys.device()).serial {
-        return passes::<T, Count, INDEXED, 1, 65_536, 1, 1>(keys, bytes);
-    }
-    // A constant condition keeps the other tiles from being instantiated.
-    if const { staged_bytes::<T, Count>(INDEXED) <= 4 } {
-        passes::<T, Count, INDEXED, 384, 20, 3, 8>(keys, bytes)
-    } else if const { staged_bytes::<T, Count>(INDEXED) <= 8 } {
-        passes::<T, Count, INDEXED, 384, 14, 2, 8>(keys, bytes)
+    let machine = Machine::of(keys.device());
+    let fits = |items: usize| {
+        384 * items * staged_bytes::<T, Count>(INDEXED) + TABLE_BYTES <= machine.shared_bytes
+    };
+    if machine.serial {
+        passes::<T, Count, INDEXED, 1, 65_536>(keys, bytes)
+    } else if const { staged_bytes::<T, Count>(INDEXED) <= 4 } && fits(32) {
+        passes::<T, Count, INDEXED, 384, 32>(keys, bytes)
+    } else if const { staged_bytes::<T, Count>(INDEXED) <= 8 } && fits(24) {
+        passes::<T, Count, INDEXED, 384, 24>(keys, bytes)
+    } else if fits(16) {
+        passes::<T, Count, INDEXED, 384, 16>(keys, bytes)
     } else {
-        passes::<T, Count, INDEXED, 256, 12, 2, 8>(keys, bytes)
+        passes::<T, Count, INDEXED, 256, 8>(keys, bytes)
     }
 }
 
@@ -117,15 +124,7 @@ fn totals<T: Ordered, Count: Integer>(keys: &ArrayRef<T>) -> Result<Array<Count>
     Ok(totals)
 }
 
-fn passes<
-    T: Ordered,
-    Count: Integer,
-    const INDEXED: bool,
-    const THREADS: u32,
-    const ITEMS: u32,
-    const BLOCKS: u32,
-    const WINDOW: u32,
->(
+fn passes<T: Ordered, Count: Integer, const INDEXED: bool, const THREADS: u32, const ITEMS: u32>(
     keys: &ArrayRef<T>,
     bytes: usize,
 ) -> Result<Sorted<T>> {
@@ -152,7 +151,7 @@ fn passes<
             let mut keys_out = Array::uninit(device, room(!writes_order))?;
             let mut positions_out = Array::uninit(device, room(INDEXED && !is_last))?;
             let mut order = Array::uninit(device, room(writes_order))?;
-            sort_by_byte::<T, Count, INDEXED, THREADS, ITEMS, BLOCKS, WINDOW>(
+            sort_by_byte::<T, Count, INDEXED, THREADS, ITEMS>(
                 launch.shared_bytes(staging),
                 if byte == 0 { keys } else { &*sorted.keys },
                 &positions,
@@ -176,17 +175,19 @@ mod tests {
     use super::*;
     use crate::Device;
 
-    /// Only arrays of a billion elements take this path by themselves.
+    /// Only arrays of a billion elements, and cards with little shared memory, take these paths.
     #[test]
-    fn wide_counts_give_the_same_order() -> Result<()> {
+    fn wide_counts_and_small_tiles_give_the_same_order() -> Result<()> {
         let keys: Vec<u16> =
             (0..9000u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 20) as u16).collect();
         let mut expected: Vec<u64> = (0..keys.len() as u64).collect();
         expected.sort_by_key(|&at| keys[at as usize]);
         for device in [Device::auto()?, Device::checked()?] {
-            let sorted =
-                sort_counting_in::<u16, u64, true>(&*Array::from_slice(&device, &keys)?, 2)?;
-            assert_eq!(sorted.order.to_vec()?, expected, "on {device}");
+            let keys = Array::from_slice(&device, &keys)?;
+            let wide = sort_counting_in::<u16, u64, true>(&keys, 2)?;
+            assert_eq!(wide.order.to_vec()?, expected, "on {device}");
+            let small = passes::<u16, u32, true, 256, 8>(&keys, 2)?;
+            assert_eq!(small.order.to_vec()?, expected, "on {device}");
         }
         Ok(())
     }

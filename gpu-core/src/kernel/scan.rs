@@ -94,7 +94,7 @@ unsafe fn run(
     packed.begin(8);
     packed.word(ledger_address);
     axes.clone().map(|axis| axis.extent).chain([plan.lines]).for_each(|size| packed.divisor(size));
-    packed.indices([plan.length, plan.span, is_exclusive.into()]);
+    packed.indices([plan.length, plan.span, plan.lead, is_exclusive.into()]);
     pack_array(
         &mut packed,
         result.address(),
@@ -141,6 +141,7 @@ pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
 
 pub(super) fn program(kernel: Kernel, fold: &Fold, variant: &Variant) -> Program {
     let mut headers = vec![include_str!("cuda/reduce.cuh"), include_str!("cuda/scan.cuh")];
+    headers.extend((variant.walk != Walk::Lines).then_some(include_str!("cuda/bands.cuh")));
     headers.extend((variant.walk == Walk::Chain).then_some(include_str!("cuda/chain.cuh")));
     let mut source = Source::walking(kernel, &fold.snippets(), &headers, variant);
     let operands = source.operands(kernel, variant);

@@ -10,39 +10,6 @@
 
 namespace ks {
 
-// Scans across the lanes of a warp.
-template <class Fold> struct Warp {
-    typedef typename Fold::ks_state State;
-
-    static KS_DEVICE int lane() { return threadIdx.x % 32; }
-
-    static KS_DEVICE State from_lane(const State& state, int source) {
-        Words<State> value(state);
-        KS_UNROLL
-        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_sync(~0u, value.words[word], source);
-        return value.state;
-    }
-
-    static KS_DEVICE State from_below(const State& state, int distance) {
-        Words<State> value(state);
-        KS_UNROLL
-        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_up_sync(~0u, value.words[word], distance);
-        return value.state;
-    }
-
-    // The fold of the lanes before this one. `total` gets that of the first LANES.
-    template <int LANES = 32> static KS_DEVICE State before(State state, State& total) {
-        KS_UNROLL
-        for (int distance = 1; distance < LANES; distance *= 2) {
-            State earlier = from_below(state, distance);
-            if (lane() >= distance) state = Fold::ks_reduce(earlier, state);
-        }
-        total = from_lane(state, LANES - 1);
-        state = from_below(state, 1);
-        return lane() == 0 ? Fold::ks_identity() : state;
-    }
-};
-
 // The published states of one line: an entry for each tile, then one for each group. Every 32 bits
 // of a state share a 64-bit word with the entry's meaning, so no fence is needed.
 template <class Fold> struct Ledger {
@@ -155,7 +122,13 @@ template <class Plan> struct Chain {
         scan.template spread<UNROLL>(places, line, first, ROW, packed_length);
 
         Words<State> states[UNROLL][WIDTH];
-        State total = scan_in_warp<Fold>(states, places, operands.template load<WIDTH, UNROLL>(places)...);
+        State total = Fold::ks_identity();
+        (prefetch(operands), ...);
+        [&](auto&&... loaded) {
+            KS_UNROLL
+            for (int row = 0; row < UNROLL; ++row)
+                Warp<Fold>::scan_packs(states[row], total, 32, scan.is_exclusive, places[row].inside, row, loaded...);
+        }(operands.template load<WIDTH, UNROLL>(places)...);
         State start = state_before_warp<Fold>(total, line_number, int(tile));
 
         auto results = result.template load<WIDTH, UNROLL>(places);
@@ -178,30 +151,22 @@ template <class Plan> struct Chain {
         }
     }
 
-    // Gives each element its state from the start of the warp's part, and returns that part's total.
-    template <class Fold, class State, class... Loaded>
-    KS_DEVICE State scan_in_warp(Words<State> (&states)[UNROLL][WIDTH], const Place<Plan>* places, Loaded&&... loaded) const {
-        State total = Fold::ks_identity();
-        KS_UNROLL
-        for (int row = 0; row < UNROLL; ++row) {
-            State own = Fold::ks_identity(), row_total = own;
-            KS_UNROLL
-            for (int item = 0; item < WIDTH; ++item) {
-                State mapped = places[row].inside ? Fold::ks_map(loaded.at(row, item)...) : Fold::ks_identity();
-                states[row][item].state = mapped;
-                own = item == 0 ? mapped : Fold::ks_reduce(own, mapped);
-            }
-            State state = Fold::ks_reduce(total, Warp<Fold>::before(own, row_total));
-            total = Fold::ks_reduce(total, row_total);
-            KS_UNROLL
-            for (int item = 0; item < WIDTH; ++item) {
-                State next = Fold::ks_reduce(state, states[row][item].state);
-                states[row][item].state = scan.is_exclusive ? state : next;
-                state = next;
-            }
-        }
-        return total;
+    // Has the cache fetch this warp's part of a later block's tile. While blocks wait for each
+    // other the memory then stays busy, and no block's load lags far behind its neighbours'.
+    template <class T, Access ACCESS> KS_DEVICE void prefetch(const Elements<Plan, T, READ, ACCESS>& operand) const {
+#if __CUDA_ARCH__ >= 900
+        Index line, tile = scan.lines.divide(blockIdx.x + scan.lead, line);
+        Index first = (tile * WARPS + threadIdx.x / 32) * (UNROLL * ROW);
+        bool is_adjacent = Plan::KEPT == 1 && operand.data && operand.strides[0] == 1;
+        if (!is_adjacent || scan.lead == 0 || threadIdx.x % 32 != 0 || tile >= scan.span - 1) return;
+        Place<Plan> place;
+        scan.template spread<1>(&place, scan.line(line), first, 0, scan.length);
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((unsigned long long)operand.address(place) & ~15ull),
+                     "r"(int(UNROLL * ROW * sizeof(T))));
+#endif
     }
+
+    template <class Other> KS_DEVICE void prefetch(const Other&) const {}
 
     template <class Fold, class State> KS_DEVICE State state_before_warp(const State& warp_total, Index line, int tile) const {
         auto before_tile = [&](const State& total) {
@@ -226,7 +191,7 @@ template <class Plan> struct Chain {
             __syncthreads();
             if (warp == 0) {
                 State total = warp_total;
-                State in_tile = Warp<Fold>::template before<WARPS>(lane < WARPS ? get(lane) : Fold::ks_identity(), total);
+                State in_tile = Warp<Fold>::before(lane < WARPS ? get(lane) : Fold::ks_identity(), total);
                 State start = Fold::ks_reduce(before_tile(total), in_tile);
                 if (lane < WARPS) put(lane, start);
             }

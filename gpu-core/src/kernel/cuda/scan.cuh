@@ -1,4 +1,4 @@
-// What both kinds of scan share, and the simpler kind. The scanned axes come first, then from KEPT
+// What all kinds of scan share, and the simplest kind. The scanned axes come first, then from KEPT
 // the others. A line is the elements that share their place on those others.
 
 namespace ks {
@@ -8,8 +8,9 @@ template <class Plan> struct Scan {
 
     unsigned long long* ledger;
     Divisor<Index> extents[Plan::RANK], lines;
-    // `span` is the number of tiles in a line for a Chain, and of lines in a thread for Lines.
-    Index length, span, is_exclusive;
+    // `span` counts the lines of a thread (Lines), or the lanes (Bands) or tiles (Chain) of a line.
+    // `lead` is how many blocks ahead a Chain prefetches.
+    Index length, span, lead, is_exclusive;
 
     KS_DEVICE Place<Plan> line(Index number) const {
         Place<Plan> place = {};

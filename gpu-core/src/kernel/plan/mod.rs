@@ -79,6 +79,7 @@ pub(crate) enum Walk {
     Columns,
     Probes,
     Lines,
+    Bands,
     Chain,
 }
 

@@ -6,8 +6,10 @@ use super::{Access, Hardware, Space, Usage, Variant, Walk, padded_rank};
 /// it, so the memory stays busy only if much is in flight.
 const BYTES_HELD: usize = 128;
 const CHAIN_THREADS: usize = 256;
-/// A shorter line leaves most of a warp idle.
-const SHORTEST_CHAIN: usize = 64;
+/// How far ahead of its loads a chain fills the cache.
+const PREFETCHED_BYTES: usize = 4 << 20;
+/// A shorter line leaves most of a tile empty.
+const SHORTEST_CHAIN: usize = 256;
 /// `Lines::MOST_LINES` in `cuda/scan.cuh`.
 const SERIAL_LINES: usize = 256;
 
@@ -20,6 +22,7 @@ pub(crate) struct ScanPlan {
     pub lines: usize,
     pub length: usize,
     pub span: usize,
+    pub lead: usize,
     pub blocks: usize,
 }
 
@@ -40,7 +43,7 @@ impl ScanPlan {
         };
         space.memory().for_each(|track| variant.access[track] = Access::Strided);
         let lines = space.count() / length;
-        let mut plan = Self { variant, scanned_rank, lines, length, span: 1, blocks: 0 };
+        let mut plan = Self { variant, scanned_rank, lines, length, span: 1, lead: 0, blocks: 0 };
 
         let is_last_axis = space.axes[0].strides[result] == 1;
         let inputs: usize = space.having(Usage::Read).map(|track| space.tracks[track].size).sum();
@@ -53,8 +56,11 @@ impl ScanPlan {
             Hardware::Parallel { threads } if !is_last_axis && lines >= threads / 64 => {
                 plan.lines(64, 1, items.min(16))
             }
-            Hardware::Parallel { .. } if length < SHORTEST_CHAIN => plan.lines(64, 1, items.min(4)),
-            Hardware::Parallel { .. } => plan.chain(space, items),
+            Hardware::Parallel { .. } if length >= SHORTEST_CHAIN => {
+                plan.chain(space, items, inputs)
+            }
+            Hardware::Parallel { .. } if scanned_rank > 0 => plan.bands(space, items),
+            Hardware::Parallel { .. } => plan.lines(64, 1, 1),
         }
         plan
     }
@@ -71,27 +77,39 @@ impl ScanPlan {
         self.blocks = self.lines.div_ceil(threads * lines_each);
     }
 
-    fn chain(&mut self, space: &Space, items: usize) {
-        let width = space.widest_pack(space.memory()).min(items);
-        let runs_split_packs = self.scanned_rank > 1 && !space.axes[0].extent.is_multiple_of(width);
-        let packed =
-            !runs_split_packs && space.access(space.used - 1, 0, width, 0) == Access::Packed;
-        let width = if packed { width } else { 1 };
-        if packed {
-            space
-                .memory()
-                .for_each(|track| self.variant.access[track] = space.access(track, 0, width, 0));
-        }
+    fn bands(&mut self, space: &Space, items: usize) {
+        const THREADS: usize = 128;
+        let width = self.choose_packs(space, items, true);
+        let unroll = (items / width).min(4);
+        self.set_walk(Walk::Bands, THREADS, width, unroll);
+        self.span = (self.length / width).next_power_of_two().min(32);
+        self.blocks = self.lines.div_ceil(THREADS / self.span * unroll);
+    }
+
+    fn chain(&mut self, space: &Space, items: usize, input_bytes: usize) {
+        let width = self.choose_packs(space, items, self.scanned_rank > 1);
         let unroll = (items / width).min(16);
-        // Many short lines each take a warp or a few, and not most of a block.
-        let threads = if self.lines > 1 && self.length < 2 * CHAIN_THREADS * unroll * width {
-            32
-        } else {
-            CHAIN_THREADS
-        };
+        // Each of many lines takes a warp or a few, if it would leave much of a block idle.
+        let is_short = self.lines > 1 && self.length < 2 * CHAIN_THREADS * unroll * width;
+        let threads = if is_short { 32 } else { CHAIN_THREADS };
         self.set_walk(Walk::Chain, threads, width, unroll);
-        self.span = self.length.div_ceil(threads * unroll * width);
+        let tile = threads * unroll * width;
+        self.span = self.length.div_ceil(tile);
         self.blocks = self.lines * self.span;
+        self.lead = PREFETCHED_BYTES / (tile * input_bytes.max(4));
+    }
+
+    /// The elements in a pack. With `whole_runs`, packs must fill the fastest axis exactly.
+    fn choose_packs(&mut self, space: &Space, items: usize, whole_runs: bool) -> usize {
+        let width = space.widest_pack(space.memory()).min(items);
+        let splits_packs = whole_runs && !space.axes[0].extent.is_multiple_of(width);
+        if splits_packs || space.access(space.used - 1, 0, width, 0) != Access::Packed {
+            return 1;
+        }
+        space
+            .memory()
+            .for_each(|track| self.variant.access[track] = space.access(track, 0, width, 0));
+        width
     }
 
     fn set_walk(&mut self, walk: Walk, threads: usize, width: usize, unroll: usize) {
@@ -138,8 +156,8 @@ mod tests {
     }
 
     #[test]
-    fn lines_get_a_thread_each_only_if_they_are_short_or_side_by_side() {
-        assert_eq!(plan([1 << 20, 8], &[1], 0).variant.walk, Walk::Lines);
+    fn the_walk_suits_the_lines() {
+        assert_eq!(plan([1 << 20, 8], &[1], 0).variant.walk, Walk::Bands);
         assert_eq!(plan([1 << 14, 1 << 14], &[0], 0).variant.walk, Walk::Lines);
         assert_eq!(plan([1 << 14, 1 << 14], &[1], 0).variant.walk, Walk::Chain);
         assert_eq!(plan([1 << 20, 8], &[0], 0).variant.walk, Walk::Chain);
