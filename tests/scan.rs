@@ -99,6 +99,16 @@ on_every_device! {
         Ok(())
     }
 
+    fn rows_that_start_off_a_pack_boundary_scan(device: &Device) -> Result<()> {
+        let x = Array::from_slice(device, &random_words(9 * 305))?.reshape([9, 305])?;
+        for length in [12, 132, 300] {
+            let view = x.slice(s![.., 1..=length])?;
+            let expected: Vec<_> = view.to_vec()?.chunks(length).flat_map(|row| hashes(row, false)).collect();
+            assert!(running_hash::along(1, &view)?.to_vec()? == expected, "rows of {length}");
+        }
+        Ok(())
+    }
+
     fn parameters_broadcast_and_index(device: &Device) -> Result<()> {
         scan! {
             fn looked_up(table: &[i64], row: u8, column: u8, less: u8) -> i64 {
