@@ -37,18 +37,31 @@ raw_kernel! {
     #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
     #[preamble = include_str!("planes.cuh")]
+    #[preamble = include_str!("dealer.cuh")]
     unsafe fn write_target_planes<const STRATIFIED: bool>(
         seed: u64, first_shuffle: u64, starts: &[u32], half: u32, strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, words: u32, classes: u32, out: &mut [u32],
     ) {
         r#"
         using namespace information;
+        u32 planes = classes - 1, shuffles = gridDim.y;
+        #ifdef KERNELSMITH_CPU
+        if (blockDim.x == 1) {
+            Dealer<STRATIFIED> dealer(seed, first_shuffle, starts, half, strata, ranks);
+            auto write_slab = [&](u32 shuffle, u32 slab, auto in_slab) {
+                u32* own = out + shuffle * SLAB_WORDS;
+                auto class_of = [&](u32 at) { return in_slab(at % SLAB_ROWS); };
+                for (u32 word = slab * SLAB_WORDS; word < (slab + 1) * SLAB_WORDS; ++word)
+                    write_planes(class_of, word, planes, shuffles, planes * shuffles, own);
+            };
+            return dealer.template deal_runs<SLAB_ROWS>(first_row, count, write_slab);
+        }
+        #endif
         u64 number = first_shuffle + blockIdx.y;
         ShuffledTarget<STRATIFIED> target(seed, number, starts, half, strata, ranks);
         // Rows past the end are in no plane of the features, so any class will do for them.
         auto class_of = [&](u32 at) { return target(first_row + min(at, count - 1)); };
         out += blockIdx.y * SLAB_WORDS;
-        u32 planes = classes - 1, shuffles = gridDim.y;
         for (u64 word : spread::over_grid(words))
             write_planes(class_of, u32(word), planes, shuffles, planes * shuffles, out);
         "#

@@ -32,12 +32,25 @@ raw_kernel! {
     #[preamble = include_str!("../spread.cuh")]
     #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
+    #[preamble = include_str!("dealer.cuh")]
     unsafe fn write_labels<Y, const STRATIFIED: bool>(
         seed: u64, first_shuffle: u64, starts: &[u32], half: u32, strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, labels: &mut [Y],
     ) {
         r#"
         using namespace information;
+        #ifdef KERNELSMITH_CPU
+        if (blockDim.x == 1) {
+            constexpr u32 RUN = 64;
+            Dealer<STRATIFIED> dealer(seed, first_shuffle, starts, half, strata, ranks);
+            auto write_run = [&](u64 shuffle, u32 run, auto class_of) {
+                Y* own = labels + shuffle * count + run * RUN;
+                u32 length = min(RUN, count - run * RUN);
+                for (u32 at = 0; at < length; ++at) own[at] = class_of(at);
+            };
+            return dealer.template deal_runs<RUN>(first_row, count, write_run);
+        }
+        #endif
         u64 number = first_shuffle + blockIdx.y;
         ShuffledTarget<STRATIFIED> class_of(seed, number, starts, half, strata, ranks);
         labels += u64(blockIdx.y) * count;

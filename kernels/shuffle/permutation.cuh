@@ -45,30 +45,11 @@ struct Keys {
 // rotate each column and each row by a keyed amount.
 //
 // The width is even, so a rotation of a row can be odd and both parities are equally likely.
-class Permutation {
-    Keys keys;
+struct Grid {
     unsigned size, width_bits, height, passes;
 
-    // The high bits are the good ones.
-    static __device__ __forceinline__ unsigned hash(unsigned value, unsigned key) {
-        unsigned bits = value * 0x9E3779B1u + key;
-        return (bits ^ bits >> 16) * key;
-    }
-
-    __device__ __forceinline__ void rotate(const Keys& by, unsigned& row, unsigned& column) const {
-#pragma unroll
-        for (int round = 0; round < ROUNDS; round += 2) {
-            row += __umulhi(hash(column, by.words[round]), height);
-            row = min(row, row - height);
-            column += hash(row, by.words[round + 1]) >> (32 - width_bits);
-            column &= (1u << width_bits) - 1;
-        }
-    }
-
-public:
     // `size` is at least 1.
-    __device__ __forceinline__ Permutation(unsigned size, const Keys& keys)
-        : keys(keys), size(size) {
+    __device__ __forceinline__ explicit Grid(unsigned size) : size(size) {
         unsigned last = max(size, 16u) - 1;
         width_bits = (32 - __clz(last)) / 2;
         height = (last >> width_bits) + 1;
@@ -77,17 +58,60 @@ public:
         passes = size > 16384 ? 1 : size > 256 ? 2 : 4;
     }
 
-    // `place` is below `size`.
+    __device__ __forceinline__ void split(unsigned place, unsigned& row, unsigned& column) const {
+        row = place >> width_bits, column = place & ((1u << width_bits) - 1);
+    }
+
+    __device__ __forceinline__ unsigned join(unsigned row, unsigned column) const {
+        return row << width_bits | column;
+    }
+
+    // The high bits are the good ones.
+    static __device__ __forceinline__ unsigned hash(unsigned value, unsigned key) {
+        unsigned bits = value * 0x9E3779B1u + key;
+        return (bits ^ bits >> 16) * key;
+    }
+
+    // Two rounds.
+    __device__ __forceinline__ void turn(unsigned first_key, unsigned second_key, unsigned& row,
+                                         unsigned& column) const {
+        row += __umulhi(hash(column, first_key), height);
+        row = min(row, row - height);
+        column += hash(row, second_key) >> (32 - width_bits);
+        column &= (1u << width_bits) - 1;
+    }
+};
+
+// What sets the keys of one pass through the rounds apart from those of the one before.
+constexpr unsigned PASS_SALT = 0x6A09E667u;
+
+class Permutation {
+    Keys keys;
+    Grid grid;
+
+    __device__ __forceinline__ void rotate(const Keys& by, unsigned& row, unsigned& column) const {
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round += 2)
+            grid.turn(by.words[round], by.words[round + 1], row, column);
+    }
+
+public:
+    // `size` is at least 1.
+    __device__ __forceinline__ Permutation(unsigned size, const Keys& keys)
+        : keys(keys), grid(size) {}
+
+    // `place` is below `size`, or lies on the way of one that is.
     __device__ __forceinline__ unsigned operator()(unsigned place) const {
-        unsigned row = place >> width_bits, column = place & ((1u << width_bits) - 1);
+        unsigned row, column;
+        grid.split(place, row, column);
         // A place past the end moves on along its cycle, which must lead back inside.
         do {
             rotate(keys, row, column);
 #pragma unroll 1
-            for (unsigned pass = 1; pass < passes; ++pass)
-                rotate(keys.salted(pass * 0x6A09E667u), row, column);
-            place = row << width_bits | column;
-        } while (place >= size);
+            for (unsigned pass = 1; pass < grid.passes; ++pass)
+                rotate(keys.salted(pass * PASS_SALT), row, column);
+            place = grid.join(row, column);
+        } while (place >= grid.size);
         return place;
     }
 };
