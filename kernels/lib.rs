@@ -16,6 +16,9 @@
 //! # kernelsmith::Result::<()>::Ok(())
 //! ```
 
+#[cfg(feature = "mpi")]
+pub mod mpi;
+pub mod selection;
 pub mod table;
 
 mod histogram;
@@ -70,3 +73,11 @@ mod porting_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/compiling.md")]
 mod compiling_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tables.md")]
+mod tables_page {}
+
+#[cfg(all(doctest, feature = "mpi"))]
+#[doc = include_str!("../docs/mpi.md")]
+mod mpi_page {}

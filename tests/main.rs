@@ -46,6 +46,7 @@ mod processes;
 mod random;
 mod reduction;
 mod scan;
+mod selection;
 mod shuffling;
 mod sort;
 mod streams;

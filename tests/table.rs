@@ -167,12 +167,6 @@ fn ambiguous_files_name_the_option_that_settles_them() {
             reader().text("1"),
             20,
         ),
-        (
-            lines(900, |row| format!("w{},1", row % 300)),
-            ["256", "`ignore`"],
-            reader().ignore("0"),
-            900,
-        ),
     ] {
         assert_refused(&text, &words);
         assert_eq!(settled.read_from(text.as_bytes()).unwrap().rows(), rows);
@@ -230,6 +224,16 @@ fn identifiers_are_flagged() {
         let kinds: Vec<_> = table.columns().iter().map(|column| column.kind()).collect();
         assert_eq!(kinds, [Identifiers, Identifiers, Identifiers, Numbers, Text], "{rows} rows");
     }
+}
+
+#[test]
+fn a_column_of_too_many_texts_is_flagged_and_spares_the_others() {
+    let text = lines(900, |row| format!("w{},w{}", row % 257, row % 256));
+    let table = Reader::new().header(false).read_from(text.as_bytes()).unwrap();
+    let [crowded, full] = table.columns() else { panic!("{table:?}") };
+    assert_eq!([crowded.kind(), full.kind()], [ColumnKind::TooManyClasses, ColumnKind::Text]);
+    assert!(crowded.classes(10).unwrap_err().to_string().contains("limit of 256"));
+    assert_eq!(full.classes(10).unwrap().into_iter().max(), Some(255));
 }
 
 #[test]

@@ -116,8 +116,11 @@ impl Harness {
         let once = batch(1)?;
         let batch_seconds = if name.starts_with("sweep/") { 0.005 } else { 0.02 };
         let count = ((batch_seconds / once) as usize).clamp(1, 2000);
-        let samples = (0..if once < 0.1 { 7 } else { 3 }).map(|_| batch(count));
-        let mut samples = samples.collect::<Result<Vec<_>>>()?;
+        let mut samples = match once {
+            ..0.1 => (0..7).map(|_| batch(count)).collect::<Result<_>>()?,
+            ..1.0 => (0..3).map(|_| batch(count)).collect::<Result<_>>()?,
+            _ => vec![once],
+        };
         samples.sort_by(f64::total_cmp);
         let name = format!("{}{name}", self.size.prefix());
         let mut line = line(&name, &self.device, samples[samples.len() / 2]);

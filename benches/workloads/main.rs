@@ -15,6 +15,7 @@ mod launches;
 mod maps;
 mod orderings;
 mod reductions;
+mod selection;
 mod sweep;
 
 use std::process::ExitCode;
@@ -36,7 +37,8 @@ const ON_BOTH_DEVICES: &[Group] = &[
 ];
 /// These go first, while nothing else has warmed or filled the device.
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run)];
-const ON_THE_GPU: &[Group] = &[(&["mi/"], information::run), (&["sweep/"], sweep::run)];
+const ON_THE_GPU: &[Group] =
+    &[(&["mi/"], information::run), (&["select/"], selection::run), (&["sweep/"], sweep::run)];
 
 fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.

@@ -1,37 +1,65 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use clap::{Parser, value_parser};
+use clap::{ArgGroup, Parser, value_parser};
 use kernelsmith::Error;
+use kernelsmith::selection::Selector;
 use kernelsmith::table::Reader;
 
-use crate::generated;
-
+const SELECTING: &str = "Selecting";
 const READING: &str = "Reading the file (needed only where it is ambiguous)";
 
-/// Ranks the columns of a table by their mutual information with a target.
+/// Picks the columns of a table that explain a target, and ranks all by mutual information.
 #[derive(Debug, Parser)]
 #[command(name = "select_features")]
+#[command(group = ArgGroup::new("goal").args(["target", "labels"]).multiple(true))]
 pub struct Options {
     /// A table of delimited text. Without one, a generated table is used.
-    #[arg(requires = "target")]
+    #[arg(requires = "goal")]
     pub file: Option<PathBuf>,
     /// The column to explain: a name in the header, or a number from 0.
     #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
+    pub target: Option<String>,
+    /// Reads the target from this file, row for row. If it has several columns, add --target.
+    #[arg(long, value_name = "FILE", requires = "file")]
+    pub labels: Option<PathBuf>,
     /// Columns with more distinct numbers than this are cut into this many quantiles.
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u8).range(2..))]
     pub bins: u8,
+    /// As --bins, for the target alone. Give 255 for classes that are numbered.
+    #[arg(long, value_name = "BINS", value_parser = value_parser!(u8).range(2..))]
+    pub target_bins: Option<u8>,
     /// The number of shuffles of the target behind each p-value.
     #[arg(long, default_value_t = 1000)]
-    pub permutations: usize,
-    /// Picks the shuffles. One seed gives the same p-values on every device.
+    permutations: usize,
+    /// Picks the shuffles. One seed gives the same picks and p-values on every device.
     #[arg(long, default_value_t = 0)]
-    pub seed: u64,
+    seed: u64,
     /// Prints JSON instead of a table.
     #[arg(long)]
     pub json: bool,
+    /// Draws each column's information against that under the shuffles.
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    /// Splits the work over these devices, such as `cuda:0,cuda:1,cpu`, or over `all` GPUs.
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub devices: Vec<String>,
+
+    /// A pick needs a p-value of at most 1 minus this.
+    #[arg(long, help_heading = SELECTING, default_value_t = 0.99, value_parser = confidence)]
+    confidence: f64,
+    /// With 2, also tries every pair of columns.
+    #[arg(long, help_heading = SELECTING, value_name = "1|2", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u8).range(1..=2))]
+    interactions: u8,
+    /// Stops at this many picks. With 0, the columns are only ranked.
+    #[arg(long, help_heading = SELECTING, value_name = "COUNT")]
+    max_features: Option<usize>,
+    /// Stops this long after the table is read, and keeps what was found, as Ctrl-C does.
+    #[arg(long, help_heading = SELECTING, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
 
     /// The character between cells, `tab`, or `space` for any run of blanks.
     #[arg(long, help_heading = READING, value_parser = separator)]
@@ -41,7 +69,7 @@ pub struct Options {
     decimal: Option<char>,
     /// Whether the first row names the columns.
     #[arg(long, help_heading = READING, value_name = "yes|no", value_parser = yes_or_no)]
-    header: Option<bool>,
+    pub header: Option<bool>,
     /// Passes over this many lines at the top.
     #[arg(long, help_heading = READING, value_name = "LINES", default_value_t = 0)]
     skip: usize,
@@ -60,27 +88,53 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn target(&self) -> &str {
-        self.target.as_deref().unwrap_or(generated::TARGET)
+    pub fn selector<'a>(&self) -> Selector<'a> {
+        Selector::new()
+            .shuffles(self.permutations)
+            .seed(self.seed)
+            .confidence(self.confidence)
+            .interactions(self.interactions.into())
+            .max_features(self.max_features.unwrap_or(usize::MAX))
+            .time_limit(self.time_limit.unwrap_or(Duration::MAX))
+            .keep_null(self.plot.is_some())
     }
 
-    pub fn reader(&self) -> Reader {
-        let is_named = self.target().trim().parse::<usize>().is_err();
-        let header = self.header.or(is_named.then_some(true));
-        let mut reader = Reader::new().skip(self.skip);
+    pub fn table_reader(&self) -> Reader {
+        let mut reader = self.reader(self.labels.is_none()).skip(self.skip);
+        reader = self.text.iter().fold(reader, Reader::text);
+        self.ignore.iter().fold(reader, Reader::ignore)
+    }
+
+    pub fn labels_reader(&self) -> Reader {
+        self.reader(true)
+    }
+
+    /// The flags that both files share.
+    fn reader(&self, holds_target: bool) -> Reader {
+        let is_named = self.target.as_ref().is_some_and(|it| it.trim().parse::<usize>().is_err());
+        let header = self.header.or((holds_target && is_named).then_some(true));
+        let mut reader = Reader::new();
         reader = self.separator.into_iter().fold(reader, Reader::separator);
         reader = self.decimal.into_iter().fold(reader, Reader::decimal);
         reader = header.into_iter().fold(reader, Reader::header);
         reader = self.rows.into_iter().fold(reader, Reader::rows);
-        reader = self.missing.iter().fold(reader, Reader::missing);
-        reader = self.text.iter().fold(reader, Reader::text);
-        self.ignore.iter().fold(reader, Reader::ignore)
+        self.missing.iter().fold(reader, Reader::missing)
     }
 }
 
-/// An error's message, with the reader's options spelt as the flags of the same names.
-pub fn with_flags(error: &Error) -> String {
-    error.to_string().replace("option `", "`--")
+/// The error, with the library's options spelt as the flags of the same names.
+pub fn with_flags(error: Error) -> Error {
+    Error::new(error.kind(), error.to_string().replace("option `", "`--"))
+}
+
+fn confidence(word: &str) -> Result<f64, &'static str> {
+    let number = word.parse().ok().filter(|number| (0.0..=0.999_999).contains(number));
+    number.ok_or("expected a number from 0 to 0.999999, such as 0.95")
+}
+
+fn seconds(word: &str) -> Result<Duration, &'static str> {
+    let duration = word.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.ok_or("expected a number of seconds, such as 2.5")
 }
 
 fn separator(word: &str) -> Result<char, &'static str> {

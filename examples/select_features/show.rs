@@ -1,42 +1,72 @@
 //! The two forms of the output.
 
+use kernelsmith::selection::Pick;
 use serde_json::json;
 
-use crate::ranking::{Feature, Ranking};
+use crate::report::{Report, printable};
 
 const BAR_WIDTH: f64 = 24.0;
+const NAME_WIDTH: usize = 60;
 
-pub fn json(ranking: &Ranking) -> String {
-    let describe = |Feature { column, name, information, p_value }: &Feature| json!({"column": column, "name": name, "mi": information, "p_value": p_value});
-    let features: Vec<_> = ranking.features.iter().map(describe).collect();
-    json!({"device": ranking.device, "rows": ranking.rows, "features": features}).to_string()
+pub fn json(report: &Report) -> String {
+    let Report { device, legend, found } = report;
+    let feature = |at: usize| {
+        let (column, name, alone) = (legend.columns[at], &legend.names[at], &found.alone[at]);
+        json!({"column": column, "name": name, "mi": alone.information, "p_value": alone.p_value})
+    };
+    let pick = |Pick { feature, gain, given, p_value, .. }: &Pick| {
+        let (column, name) = (legend.columns[*feature], &legend.names[*feature]);
+        let given: Vec<_> = given.iter().map(|&at| legend.columns[at]).collect();
+        json!({"column": column, "name": name, "gain": gain, "given": given, "p_value": p_value})
+    };
+    let whole = json!({
+        "device": device,
+        "rows": legend.rows,
+        "features": report.ranked().into_iter().map(feature).collect::<Vec<_>>(),
+        "selected": report.selected(),
+        "picks": found.picks.iter().map(pick).collect::<Vec<_>>(),
+        "stopped": report.stop().0,
+    });
+    whole.to_string()
 }
 
-pub fn table(ranking: &Ranking) -> String {
-    let Ranking { device, rows, target, permutations, features, .. } = ranking;
-    let names: Vec<_> = features.iter().map(|feature| printable(&feature.name)).collect();
+/// The picks come last, where a long ranking does not scroll them away.
+pub fn table(report: &Report) -> String {
+    let Report { device, legend, found } = report;
+    let names: Vec<_> = legend.names.iter().map(|name| printable(name, NAME_WIDTH)).collect();
     let width = names.iter().map(|name| name.chars().count()).fold("name".len(), usize::max);
     // The smallest p-value keeps a digit however many shuffles there are.
-    let decimals = permutations.to_string().len().max(5);
-    let best = features[0].information.max(f64::MIN_POSITIVE);
+    let picked = found.picks.iter().map(|pick| pick.p_value);
+    let smallest = picked.fold(1.0 / (1 + found.shuffles) as f64, f64::min);
+    let decimals = (-smallest.log10()).ceil().max(5.0) as usize;
+    let digits = decimals + 2;
+    let heading = |value, last| {
+        format!("column  {:width$}  {value:>8}  {:digits$}  {last}", "name", "p-value")
+    };
+    let row = |at: usize, nats: f64, p_value: f64, last: String| {
+        let (column, name) = (legend.columns[at], &names[at]);
+        format!("{column:6}  {name:width$}  {nats:.6}  {p_value:.decimals$}  {last}")
+    };
 
-    let mut lines = vec![
-        format!(
-            "Target {}: {rows} rows, {permutations} shuffles, on {device}\n",
-            printable(target)
-        ),
-        format!("column  {:width$}      nats  p-value", "name"),
-    ];
-    for (Feature { column, information, p_value, .. }, name) in features.iter().zip(names) {
-        let bar = "#".repeat((BAR_WIDTH * information / best).round() as usize);
-        let line =
-            format!("{column:6}  {name:width$}  {information:.6}  {p_value:.decimals$}  {bar}");
-        lines.push(line.trim_end().to_owned());
+    let (target, rows, shuffles) =
+        (printable(&legend.target, NAME_WIDTH), legend.rows, found.shuffles);
+    let mut lines = vec![format!("Target {target}: {rows} rows, {shuffles} shuffles, on {device}")];
+    lines.extend([String::new(), heading("nats", "")]);
+    let ranked = report.ranked();
+    let best = found.alone[ranked[0]].information.max(f64::MIN_POSITIVE);
+    for (at, alone) in ranked.into_iter().map(|at| (at, &found.alone[at])) {
+        let bar = "#".repeat((BAR_WIDTH * alone.information / best).round() as usize);
+        lines.push(row(at, alone.information, alone.p_value, bar));
     }
-    lines.join("\n")
-}
 
-/// A name from a file must not move the cursor or colour the terminal.
-fn printable(name: &str) -> String {
-    name.replace(char::is_control, " ")
+    let (picks, all, why) = (found.picks.len(), names.len(), report.stop().1);
+    lines.push(format!("\nSelected {picks} of {all}, and stopped because {why}."));
+    if picks > 0 {
+        lines.extend([String::new(), heading("gain", "given")]);
+    }
+    for pick in &found.picks {
+        let given: Vec<_> = pick.given.iter().map(|&at| names[at].as_str()).collect();
+        lines.push(row(pick.feature, pick.gain, pick.p_value, given.join(", ")));
+    }
+    lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
 }

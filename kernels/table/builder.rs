@@ -43,7 +43,7 @@ enum State {
         values: Vec<f64>,
         mark: Option<Mark>,
     },
-    /// Too many texts for classes, which is allowed only if they are identifiers.
+    /// Too many texts for classes, which so far may be identifiers.
     Crowded {
         dictionary: Dictionary,
         present: usize,
@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
                 }
                 let distinct = dictionary.entries().len();
                 if !are_identifiers(distinct, *present) {
-                    return Err(rules.too_many_classes());
+                    self.state = State::Done(Values::TooManyClasses);
                 } else if distinct >= CERTAIN_IDENTIFIERS {
                     self.state = State::Done(Values::Identifiers);
                 }
@@ -231,15 +231,6 @@ impl Rules<'_> {
         malformed(format!(
             "line {line}: {label} holds numbers, but {found} {cause}; mend it, give that value to \
              option `missing`, or give the column to option `text` or option `ignore`"
-        ))
-    }
-
-    #[cold]
-    fn too_many_classes(&self) -> Error {
-        malformed(format!(
-            "{} has more than the limit of {MAX_CLASSES} distinct texts; leave it out with option \
-             `ignore`",
-            self.label
         ))
     }
 }

@@ -18,6 +18,8 @@ pub enum ColumnKind {
     /// A name for each row: texts that hardly repeat, a run of whole numbers, or whole numbers that
     /// all differ under a name such as `id`. They seem to explain any target, and predict nothing.
     Identifiers,
+    /// Over 256 distinct texts that are not identifiers. They were not kept.
+    TooManyClasses,
     /// Nothing, because the column was given to [`Reader::ignore`](super::Reader::ignore).
     Ignored,
 }
@@ -37,6 +39,7 @@ pub enum Values {
     },
     /// Too many texts to keep.
     Identifiers,
+    TooManyClasses,
     Ignored,
 }
 
@@ -92,7 +95,7 @@ impl Column {
                 Ok(values.iter().map(|&value| bins.class(value)).collect())
             }
             Values::Text { codes, .. } => Ok(codes.clone()),
-            Values::Identifiers => refuse(format!(
+            Values::Identifiers | Values::TooManyClasses => refuse(format!(
                 "{} has more than the limit of {MAX_CLASSES} distinct texts",
                 label()
             )),
@@ -128,6 +131,7 @@ impl Values {
                 return if identifiers { ColumnKind::Identifiers } else { ColumnKind::Text };
             }
             Self::Identifiers => return ColumnKind::Identifiers,
+            Self::TooManyClasses => return ColumnKind::TooManyClasses,
             Self::Ignored => return ColumnKind::Ignored,
         };
         if are_row_numbers(numbers, name) { ColumnKind::Identifiers } else { ColumnKind::Numbers }

@@ -19,7 +19,8 @@ use crate::{Error, ErrorKind, Result};
 /// whether there is a title or a header. Where a file is ambiguous, the error names the option
 /// that settles it, which is the method of that name.
 ///
-/// A table may have 100,000 columns, a line 16 MiB, and a column of text 256 distinct values.
+/// A table may have 100,000 columns and a line 16 MiB. Of a column with over 256 distinct texts,
+/// only the [`ColumnKind`](super::ColumnKind) is kept.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Reader {
