@@ -112,28 +112,47 @@ pub const fn describe<T: Element>() -> &'static ElementType {
     T::TYPE
 }
 
-/// An element that has a sum and a mean, of the types that NumPy gives them.
+/// An element that has arithmetic: any but a struct. Results have the types that NumPy gives them.
 pub trait Summable: Element {
     /// 64 bits wide for `bool` and the integers, and otherwise `Self`.
     type Sum: Summable;
     /// `f64` for `bool` and the integers, and otherwise `Self`.
     type Mean: Summable;
+    /// The type of a sine or a root: the narrowest float that holds an integer, or else `Self`.
+    type Inexact: Summable;
+    /// The type of a complex number's parts, and otherwise `Self`.
+    type Real: Ordered;
 }
 
 /// An element that can be compared: `bool` or a [`Number`].
-pub trait Ordered: Summable + PartialOrd + Default + Debug + Display {}
+pub trait Ordered: Summable<Real = Self> + PartialOrd + Default + Debug + Display {}
 
 /// An integer or a real floating-point element.
 pub trait Number: Ordered {}
 
 /// An integer element.
-pub trait Integer: Number + Ord {}
+pub trait Integer: Number + Ord + Into<i128> {}
 
 /// A real floating-point element: [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
-pub trait Float: Number + Summable<Sum = Self, Mean = Self> {}
+pub trait Float: Number + Summable<Sum = Self, Mean = Self, Inexact = Self> + Into<f64> {
+    /// The nearest value of this type, for code that is generic over floats.
+    fn nearest(value: f64) -> Self;
+}
+
+macro_rules! floats {
+    ($($float:ty = $nearest:expr),+) => {$(
+        impl Float for $float {
+            fn nearest(value: f64) -> Self {
+                $nearest(value)
+            }
+        }
+    )+};
+}
+
+floats!(f16 = f16::from_f64, bf16 = bf16::from_f64, f32 = |value| value as f32, f64 = f64::from);
 
 macro_rules! elements {
-    ($($rust:ty = $c:literal, $kind:ident, $sum:ty, $mean:ty $(, $class:ident)*;)+) => {$(
+    ($($rust:ty = $c:literal, $kind:ident, $sum:ty, $mean:ty, $inexact:ty, $real:ty $(, $class:ident)*;)+) => {$(
         // SAFETY: the size and alignment are the type's own, and it is plain data.
         unsafe impl Described for $rust {
             const TYPE: &'static ElementType =
@@ -143,25 +162,27 @@ macro_rules! elements {
         impl Summable for $rust {
             type Sum = $sum;
             type Mean = $mean;
+            type Inexact = $inexact;
+            type Real = $real;
         }
         $(impl $class for $rust {})*
     )+};
 }
 
 elements! {
-    bool = "bool", Bool, i64, f64, Ordered;
-    i8 = "signed char", Signed, i64, f64, Ordered, Number, Integer;
-    i16 = "short", Signed, i64, f64, Ordered, Number, Integer;
-    i32 = "int", Signed, i64, f64, Ordered, Number, Integer;
-    i64 = "long long", Signed, i64, f64, Ordered, Number, Integer;
-    u8 = "unsigned char", Unsigned, u64, f64, Ordered, Number, Integer;
-    u16 = "unsigned short", Unsigned, u64, f64, Ordered, Number, Integer;
-    u32 = "unsigned int", Unsigned, u64, f64, Ordered, Number, Integer;
-    u64 = "unsigned long long", Unsigned, u64, f64, Ordered, Number, Integer;
-    f16 = "ks::f16", Float, Self, Self, Ordered, Number, Float;
-    bf16 = "ks::bf16", Float, Self, Self, Ordered, Number, Float;
-    f32 = "float", Float, Self, Self, Ordered, Number, Float;
-    f64 = "double", Float, Self, Self, Ordered, Number, Float;
-    Complex<f32> = "ks::complex<float>", Complex, Self, Self;
-    Complex<f64> = "ks::complex<double>", Complex, Self, Self;
+    bool = "bool", Bool, i64, f64, f16, Self, Ordered;
+    i8 = "signed char", Signed, i64, f64, f16, Self, Ordered, Number, Integer;
+    i16 = "short", Signed, i64, f64, f32, Self, Ordered, Number, Integer;
+    i32 = "int", Signed, i64, f64, f64, Self, Ordered, Number, Integer;
+    i64 = "long long", Signed, i64, f64, f64, Self, Ordered, Number, Integer;
+    u8 = "unsigned char", Unsigned, u64, f64, f16, Self, Ordered, Number, Integer;
+    u16 = "unsigned short", Unsigned, u64, f64, f32, Self, Ordered, Number, Integer;
+    u32 = "unsigned int", Unsigned, u64, f64, f64, Self, Ordered, Number, Integer;
+    u64 = "unsigned long long", Unsigned, u64, f64, f64, Self, Ordered, Number, Integer;
+    f16 = "ks::f16", Float, Self, Self, Self, Self, Ordered, Number;
+    bf16 = "ks::bf16", Float, Self, Self, Self, Self, Ordered, Number;
+    f32 = "float", Float, Self, Self, Self, Self, Ordered, Number;
+    f64 = "double", Float, Self, Self, Self, Self, Ordered, Number;
+    Complex<f32> = "ks::complex<float>", Complex, Self, Self, Self, f32;
+    Complex<f64> = "ks::complex<double>", Complex, Self, Self, Self, f64;
 }

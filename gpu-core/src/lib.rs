@@ -21,8 +21,9 @@ pub use half::{bf16, f16};
 pub use kernel::{Arguments, Kernel, Module};
 pub use kernelsmith_macros::Element;
 pub use layout::Shape;
-pub use ndarray::{NewAxis, s};
+pub use ndarray::{self, NewAxis, s};
 pub use num_complex::Complex;
+pub use ops::{Alternative, Expression, HostSlices, Operand, Promote, concatenate};
 
 /// What the macros' output refers to. It changes without notice.
 #[doc(hidden)]

@@ -28,7 +28,7 @@ impl RawArray {
         Ok(Self { buffer, layout: Layout::row_major(shape), element })
     }
 
-    fn with_layout(&self, layout: Layout) -> Self {
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         Self { buffer: self.buffer.clone(), layout, element: self.element }
     }
 

@@ -18,7 +18,7 @@ pub struct ViewMut<'a, T>(ArrayRef<T>, PhantomData<&'a mut T>);
 // These repeat methods of `ArrayRef` so that the result borrows the array and not this view, which
 // lets calls be chained.
 impl<T> View<'_, T> {
-    pub(super) fn new(raw: RawArray) -> Self {
+    pub(crate) fn new(raw: RawArray) -> Self {
         Self(ArrayRef::new(raw), PhantomData)
     }
 

@@ -5,6 +5,7 @@ mod call;
 mod declarations;
 pub mod definition;
 mod elementwise;
+mod fused;
 mod handle;
 mod host_code;
 mod inspect;
@@ -24,6 +25,7 @@ pub mod variants;
 mod walk;
 
 pub use elementwise::elementwise;
+pub(crate) use fused::Formula;
 pub use handle::{Kernel, kernel};
 pub use module::{Arguments, Module};
 pub use raw::raw;

@@ -7,8 +7,8 @@ mod tests;
 
 use std::ops::Range;
 
-pub(crate) use shape::Dimensions;
 pub use shape::Shape;
+pub(crate) use shape::{Dimensions, extent};
 
 use crate::error::{Result, bail};
 
@@ -99,6 +99,14 @@ impl Layout {
             Some(own) if self.shape[own] != 1 => self.strides[own],
             _ => 0,
         }
+    }
+
+    /// The elements repeated along new axes on both sides. Such a layout must only be read.
+    pub fn repeated(&self, before: &[usize], after: &[usize]) -> Result<Self> {
+        let shape = Dimensions::new(&[before, &self.shape, after].concat())?;
+        let mut strides = [0; MAX_RANK];
+        strides[before.len()..][..self.shape.len()].copy_from_slice(self.strides());
+        Ok(Self { shape, strides, offset: self.offset })
     }
 
     /// The same elements with the axes in reverse order.

@@ -46,6 +46,14 @@ impl<S: sealed::Shape + ?Sized> sealed::Shape for &S {
     }
 }
 
+/// The length of an axis that the caller of `operation` named.
+pub(crate) fn extent(operation: &str, shape: &[usize], axis: usize) -> Result<usize> {
+    match shape.get(axis) {
+        Some(&extent) => Ok(extent),
+        None => bail!(Shape, "{operation}: axis {axis} is out of range for the shape {shape:?}"),
+    }
+}
+
 /// A shape held by value. The product of its non-zero extents fits an `isize`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Dimensions {

@@ -8,9 +8,8 @@ use crate::element::Element;
 /// Copies the elements to the host and prints them as ndarray does. If that fails, it prints why.
 impl<T: Element + Display> Display for ArrayRef<T> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        match self.to_vec().map(|elements| ndarray::ArrayD::from_shape_vec(self.shape(), elements))
-        {
-            Ok(host) => Display::fmt(&host.map_err(|_| fmt::Error)?, formatter),
+        match self.to_ndarray() {
+            Ok(host) => Display::fmt(&host, formatter),
             Err(error) => write!(formatter, "<unreadable array: {error}>"),
         }
     }

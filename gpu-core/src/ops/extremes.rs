@@ -3,15 +3,16 @@
 use crate::array::{Array, ArrayRef};
 use crate::element::{Integer, Ordered};
 use crate::error::{Result, bail};
+use crate::layout::extent;
 
 crate::reduction! {
     #[preamble = include_str!("extremes.cuh")]
-    fn extreme<T: Ordered, const LARGEST: bool>(x: T) -> T {
+    pub(super) fn extreme<T: Ordered, const LARGEST: bool>(x: T) -> T {
         state: "Wide", map: "x", reduce: "stronger(a, b)", identity: "weakest()"
     }
 
     #[preamble = include_str!("extremes.cuh")]
-    fn extreme_index<T: Ordered, I: Integer, const LARGEST: bool>(x: T) -> u64 {
+    pub(super) fn extreme_index<T: Ordered, I: Integer, const LARGEST: bool>(x: T) -> u64 {
         state: "Found<I>",
         map: "Found<I>::of(x, i)",
         reduce: "winner(a, b)",
@@ -78,20 +79,18 @@ impl<T: Ordered> ArrayRef<T> {
         }
     }
 
-    /// How many elements each result is chosen from, which must be at least one.
     fn candidates(&self, operation: &str, axis: Option<usize>) -> Result<usize> {
-        let shape = self.shape();
-        match axis.map_or(Some(self.len()), |axis| shape.get(axis).copied()) {
-            None => bail!(
-                Shape,
-                "{operation}: axis {} is out of range for the shape {shape:?}",
-                axis.unwrap_or(0)
-            ),
-            Some(0) => bail!(
-                Shape,
-                "{operation}: the array {shape:?} is empty, so there is no element to choose"
-            ),
-            Some(count) => Ok(count),
-        }
+        candidates(operation, self.shape(), axis)
+    }
+}
+
+/// How many elements each result is chosen from, which must be at least one.
+pub(super) fn candidates(operation: &str, shape: &[usize], axis: Option<usize>) -> Result<usize> {
+    match axis.map_or(Ok(shape.iter().product()), |axis| extent(operation, shape, axis))? {
+        0 => bail!(
+            Shape,
+            "{operation}: the array {shape:?} is empty, so there is no element to choose"
+        ),
+        count => Ok(count),
     }
 }

@@ -2,5 +2,15 @@
 
 mod copy;
 mod display;
+mod expression;
 mod extremes;
+mod host;
+mod indexing;
+mod ranges;
 mod sum;
+mod truth;
+mod vectors;
+
+pub use expression::{Alternative, Expression, Operand, Promote};
+pub use host::HostSlices;
+pub use indexing::concatenate;

@@ -5,9 +5,9 @@ use crate::element::Summable;
 use crate::error::Result;
 
 crate::reduction! {
-    fn sum<T: Summable>(x: T) -> T::Sum { map: "x", reduce: "a + b", identity: "0" }
+    pub(super) fn sum<T: Summable>(x: T) -> T::Sum { map: "x", reduce: "a + b", identity: "0" }
 
-    fn mean<T: Summable>(x: T) -> T::Mean { map: "x", reduce: "a + b", identity: "0", finish: "a / n" }
+    pub(super) fn mean<T: Summable>(x: T) -> T::Mean { map: "x", reduce: "a + b", identity: "0", finish: "a / n" }
 }
 
 impl<T: Summable> ArrayRef<T> {
