@@ -19,11 +19,13 @@
 #[cfg(feature = "mpi")]
 pub mod mpi;
 pub mod selection;
+pub mod files;
 pub mod table;
 
 mod histogram;
 mod information;
 mod packed;
+mod random;
 mod running;
 mod shuffle;
 mod sort;
@@ -32,6 +34,7 @@ mod spread;
 pub use histogram::{Bins, bincount, histogram};
 pub use information::{PermutationTest, Significance, Strata, joint_counts, mutual_information};
 pub use kernelsmith_core::*;
+pub use random::Random;
 pub use running::{cumsum, cumsum_axis, extract};
 pub use shuffle::{permutation, shuffled};
 pub use sort::{Side, argsort, quantile, searchsorted, sort};

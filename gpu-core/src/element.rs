@@ -131,7 +131,7 @@ pub trait Ordered: Summable<Real = Self> + PartialOrd + Default + Debug + Displa
 pub trait Number: Ordered {}
 
 /// An integer element.
-pub trait Integer: Number + Ord + Into<i128> {}
+pub trait Integer: Number + Ord + Into<i128> + TryFrom<i128> {}
 
 /// A real floating-point element: [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
 pub trait Float: Number + Summable<Sum = Self, Mean = Self, Inexact = Self> + Into<f64> {

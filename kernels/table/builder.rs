@@ -121,7 +121,7 @@ type Numbers = (Vec<f64>, Option<Mark>);
 
 impl Rules<'_> {
     #[inline]
-    fn is_named_missing(&self, cell: &[u8]) -> bool {
+    pub fn is_named_missing(&self, cell: &[u8]) -> bool {
         self.missing.iter().any(|word| word.as_bytes() == cell)
     }
 
@@ -141,7 +141,7 @@ impl Rules<'_> {
 
     /// Reads a cell of a column that is known to hold numbers.
     #[inline]
-    fn number(&self, cell: &[u8], line: u64, mark: &mut Option<Mark>) -> Result<f64> {
+    pub fn number(&self, cell: &[u8], line: u64, mark: &mut Option<Mark>) -> Result<f64> {
         if mark.is_none() && cell.iter().any(|byte| matches!(byte, b'.' | b',')) {
             // The cells so far were all plain, as `0` is.
             *mark = self.decimals.settle(&[b"0", cell]).map_err(|_| self.ambiguous(cell, line))?;
@@ -212,7 +212,7 @@ impl Rules<'_> {
     }
 
     #[cold]
-    fn ambiguous(&self, cell: &[u8], line: u64) -> Error {
+    pub fn ambiguous(&self, cell: &[u8], line: u64) -> Error {
         malformed(format!(
             "line {line}: {} in {} may have a decimal mark or grouped thousands; give the decimal \
              mark with option `decimal`",

@@ -15,6 +15,8 @@ pub struct Form {
     pub rows: Option<usize>,
     /// Whether the user has accounted for words among numbers.
     pub expects_words: bool,
+    /// Whether a first row of numbers may be a header.
+    pub allows_numbers_as_names: bool,
 }
 
 /// One record among the first of a file.

@@ -32,6 +32,9 @@ impl Heading {
         let line = first.start.line;
         let has_header = match (form.header, Votes::of(sample, titles).verdict()) {
             (Some(answer), _) | (None, Some(answer)) => answer,
+            _ if !form.allows_numbers_as_names && first.cells.iter().all(|it| is_number(it)) => {
+                false
+            }
             (None, None) => {
                 return Err(malformed(format!(
                     "line {line} may be a header or data; say which with option `header`"

@@ -10,6 +10,7 @@
 //! # Ok::<(), kernelsmith::Error>(())
 //! ```
 
+mod array;
 mod bins;
 mod builder;
 mod cell;

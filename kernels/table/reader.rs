@@ -29,9 +29,9 @@ pub struct Reader {
     header: Option<bool>,
     skip: usize,
     rows: Option<usize>,
-    missing: Vec<String>,
+    pub(super) missing: Vec<String>,
     text: Vec<String>,
-    ignore: Vec<String>,
+    pub(super) ignore: Vec<String>,
 }
 
 impl Reader {
@@ -129,7 +129,7 @@ impl Reader {
         Ok(Table { columns, rows: rows.count, notes: rows.notes })
     }
 
-    fn form(&self) -> Result<Form> {
+    pub(super) fn form(&self) -> Result<Form> {
         let refuse = |message: String| Err(Error::new(ErrorKind::Argument, message));
         let separator = match self.separator {
             Some(c) if !c.is_ascii() || "\"\r\n".contains(c) => {
@@ -150,6 +150,14 @@ impl Reader {
         }
         let Self { header, skip, rows, .. } = *self;
         let expects_words = self.missing.len() + self.text.len() + self.ignore.len() > 0;
-        Ok(Form { separator, decimal, header, skip, rows, expects_words })
+        Ok(Form {
+            separator,
+            decimal,
+            header,
+            skip,
+            rows,
+            expects_words,
+            allows_numbers_as_names: true,
+        })
     }
 }

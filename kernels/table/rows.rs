@@ -145,6 +145,11 @@ impl<'a> Rows<'a> {
         })
     }
 
+    /// The width, less the nameless columns that separators at the ends of the first lines leave.
+    pub fn filled_width(&self) -> usize {
+        self.least_width
+    }
+
     /// The next rows, or `None` after the last. A file with no rows is an error.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
         self.cells.clear();

@@ -100,6 +100,9 @@ impl Source {
                 source.program.push("using ks::complex;");
             }
         }
+        if says("ks::Random") {
+            source.program.push(include_str!("cuda/random.cuh"));
+        }
         headers.iter().for_each(|header| source.program.push(header));
         source
     }

@@ -1,0 +1,117 @@
+//! Reads a table of numbers as a matrix.
+
+use std::any::{Any, TypeId};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::builder::Rules;
+use super::column::label;
+use super::dialect::Form;
+use super::encoding::unreadable;
+use super::number::Mark;
+use super::rows::Rows;
+use super::{Reader, cell, find_column, malformed};
+use crate::files::about;
+use crate::{Array, Device, Error, Float, Number, Result, bf16, f16};
+
+/// Takes a cell and its value, which is NaN if it is missing, or says why it cannot.
+type Store<'a> = dyn FnMut(&[u8], f64) -> Result<(), &'static str> + 'a;
+
+impl Reader {
+    /// Reads a file of numbers as a matrix, with a row for each row and without the header.
+    ///
+    /// A missing value is NaN among floats, and an error among integers. A first row of numbers
+    /// is data unless [`header`](Self::header) says otherwise.
+    pub fn read_array<T: Number>(
+        &self,
+        device: &Device,
+        path: impl AsRef<Path>,
+    ) -> Result<Array<T>> {
+        let (path, mut values) = (path.as_ref(), Vec::new());
+        let mut store = |cell: &[u8], value| convert::<T>(cell, value).map(|it| values.push(it));
+        let shape = File::open(path)
+            .map_err(unreadable)
+            .and_then(|mut file| self.visit_numbers(&mut file, &mut store))
+            .map_err(about(path))?;
+        Array::from_slice(device, &values)?.reshape(shape)
+    }
+
+    /// Hands the cells to `store` in row-major order, and returns their shape.
+    fn visit_numbers(&self, source: &mut dyn Read, store: &mut Store<'_>) -> Result<[usize; 2]> {
+        let mut rows = Rows::open(source, Form { allows_numbers_as_names: false, ..self.form()? })?;
+        let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
+        let names: Vec<_> =
+            header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
+        let (decimals, width) = (rows.decimals, rows.filled_width());
+        let mut columns: Option<Vec<(usize, Rules<'_>, Option<Mark>)>> = None;
+        while let Some(batch) = rows.next_batch()? {
+            let columns = match &mut columns {
+                Some(columns) => columns,
+                None => {
+                    let ignored = self.ignore.iter().map(|column| find_column(&names, column));
+                    let ignored = ignored.collect::<Result<Vec<_>>>()?;
+                    let settled = (0..width).filter(|at| !ignored.contains(at)).map(|at| {
+                        let (label, missing) = (label(at, names[at]), &self.missing[..]);
+                        let rules = Rules { label, is_text: false, decimals, missing };
+                        let (mut cells, mut lines): (Vec<_>, Vec<_>) = Default::default();
+                        for (cell, line) in
+                            batch.column(at).filter(|it| !rules.is_named_missing(it.0))
+                        {
+                            cells.push(cell);
+                            lines.push(line);
+                        }
+                        let mark = decimals.settle(&cells);
+                        let mark = mark.map_err(|row| rules.ambiguous(cells[row], lines[row]))?;
+                        Ok((at, rules, mark))
+                    });
+                    columns.insert(settled.collect::<Result<_>>()?)
+                }
+            };
+            let mut beyond = (width..names.len()).flat_map(|at| batch.column(at));
+            if let Some((cell, line)) = beyond.find(|(cell, _)| !cell.is_empty()) {
+                return Err(malformed(format!(
+                    "line {line} has {} in a column that is empty in the first rows and has no name",
+                    cell::quote(cell)
+                )));
+            }
+            let mut cursors: Vec<_> = columns.iter().map(|(at, ..)| batch.column(*at)).collect();
+            for _ in batch.column(0) {
+                for ((_, rules, mark), cursor) in columns.iter_mut().zip(&mut cursors) {
+                    let (cell, line) = cursor.next().unwrap_or_default();
+                    let value = rules.number(cell, line, mark)?;
+                    store(cell, value).map_err(|cause| unfit(cell, line, &rules.label, cause))?;
+                }
+            }
+        }
+        Ok([rows.count, columns.map_or(0, |columns| columns.len())])
+    }
+}
+
+#[cold]
+fn unfit(cell: &[u8], line: u64, label: &str, cause: &str) -> Error {
+    malformed(format!("line {line}: {} in {label} {cause}", cell::quote(cell)))
+}
+
+/// The `T` for a cell that has this value.
+fn convert<T: Number>(cell: &[u8], value: f64) -> Result<T, &'static str> {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    macro_rules! first_that_is_t {
+        ($($candidate:ty),+ => $make:expr) => {$(
+            if TypeId::of::<T>() == TypeId::of::<$candidate>() {
+                let made: Option<$candidate> = $make;
+                let made = made.and_then(|made| (&made as &dyn Any).downcast_ref().copied());
+                return made.ok_or("is not an integer of the array's type; read a wider type or floats");
+            }
+        )+};
+    }
+    first_that_is_t!(f16, bf16, f32, f64 => Some(Float::nearest(value)));
+    if value.is_nan() {
+        return Err("is a missing value, which an integer cannot hold; read floats instead");
+    }
+    let digits = || str::from_utf8(cell).ok()?.parse().ok();
+    let whole = if value.abs() < EXACT { Some(value as i128) } else { digits() };
+    let whole = whole.filter(|_| value.fract() == 0.0);
+    first_that_is_t!(i8, i16, i32, i64, u8, u16, u32, u64 => whole.and_then(|it| it.try_into().ok()));
+    Err("cannot be read as the array's type")
+}
