@@ -37,6 +37,10 @@ on_every_device! {
         assert_eq!(z.to_vec()?, [3.0, 3.5, 8.0, 6.0]);
         assert_eq!(dot(&x, &z)?, 58.0);
         assert_eq!(dot::along(&[1], &x, &z)?.to_vec()?, [10.0, 48.0]);
+        let fused = (&x * 2.0 + &z).sin().eval()?;
+        for (found, angle) in fused.to_vec()?.into_iter().zip([5f32, 7.5, 14.0, 14.0]) {
+            assert!((found - angle.sin()).abs() < 1e-6, "{fused}");
+        }
         assert_eq!(rms(&x)?, 7.5f32.sqrt());
 
         let (radius, angle) = polar(x.slice(s![1, 0])?, 4.0)?;

@@ -23,7 +23,7 @@ pub use kernelsmith_macros::Element;
 pub use layout::Shape;
 pub use ndarray::{self, NewAxis, s};
 pub use num_complex::Complex;
-pub use ops::{Alternative, Expression, HostSlices, Operand, Promote, concatenate};
+pub use ops::{Alternative, Expression, HostSlices, Matmul, Operand, Promote, concatenate};
 
 /// What the macros' output refers to. It changes without notice.
 #[doc(hidden)]

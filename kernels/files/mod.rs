@@ -10,7 +10,7 @@
 //!
 //! save_npy(&path, Array::from_slice(&device, &[1.5f32, 2.5])?)?;
 //! assert_eq!(load_npy::<f32>(&device, &path)?.to_vec()?, [1.5, 2.5]);
-//! # kernelsmith::Result::Ok(())
+//! # kernelsmith::Result::<()>::Ok(())
 //! ```
 
 mod dtype;

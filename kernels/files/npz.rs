@@ -20,7 +20,7 @@ use crate::{Array, Device, Element, Error, ErrorKind, Result, Source};
 /// let labels = Array::from_slice(&device, &[3u8, 1])?;
 /// NpzWriter::create(&path)?.add("labels", &labels)?.finish()?;
 /// assert_eq!(Npz::open(&path)?.load::<u8>(&device, "labels")?.to_vec()?, [3, 1]);
-/// # kernelsmith::Result::Ok(())
+/// # kernelsmith::Result::<()>::Ok(())
 /// ```
 #[derive(Debug)]
 pub struct Npz {

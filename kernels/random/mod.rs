@@ -59,7 +59,7 @@ raw_kernel! {
 /// let dice: Array<u8> = random.integers(1000, 1..=6)?;
 /// assert!(weights.mean()?.abs() < 0.01);
 /// assert_eq!((dice.min()?, dice.max()?), (1, 6));
-/// # kernelsmith::Result::Ok(())
+/// # kernelsmith::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Random {

@@ -13,6 +13,7 @@ mod launch;
 mod mapped;
 mod memory;
 mod pool;
+mod product;
 mod queue;
 mod recording;
 mod scope;
@@ -34,6 +35,7 @@ pub use launch::{Extent, Launch};
 pub(crate) use mapped::Mapped;
 pub(crate) use memory::Buffer;
 pub use pool::Memory;
+pub(crate) use product::{Matrix, Product};
 pub use stream::Stream;
 
 use crate::compile::Program;

@@ -15,7 +15,7 @@ impl<T: Element> Array<T> {
     /// let host = ndarray::array![[1, 2, 3], [4, 5, 6]];
     /// let x = Array::from_ndarray(&Device::auto()?, &host.t())?;
     /// assert_eq!(x.to_ndarray()?, host.t().into_dyn());
-    /// # kernelsmith_core::Result::Ok(())
+    /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
     pub fn from_ndarray<D: Dimension>(
         device: &Device,
@@ -74,7 +74,7 @@ impl Device {
     /// let (x, mut y) = ([1, 2], [0; 2]);
     /// Device::auto()?.with_copies((&x[..], &mut y[..]), |(x, y)| x.square().eval_into(y))?;
     /// assert_eq!(y, [1, 4]);
-    /// # kernelsmith_core::Result::Ok(())
+    /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
     pub fn with_copies<Slices: HostSlices, R>(
         &self,

@@ -106,7 +106,7 @@ impl<T: Element> Array<T> {
 /// # use kernelsmith_core::{Array, Device, concatenate, s};
 /// let x = Array::from_slice(&Device::auto()?, &[1, 2, 3])?;
 /// assert_eq!(concatenate(&[x.view(), x.slice(s![..1])?], 0)?.to_vec()?, [1, 2, 3, 1]);
-/// # kernelsmith_core::Result::Ok(())
+/// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 pub fn concatenate<T: Element>(parts: &[impl Source<T>], axis: usize) -> Result<Array<T>> {
     let Some(first) = parts.first().map(Source::view_of) else {

@@ -2,7 +2,7 @@
 
 mod headers;
 mod library;
-mod search;
+pub(crate) mod search;
 #[cfg(test)]
 mod tests;
 

@@ -161,6 +161,15 @@ pub(super) fn within(roots: &[PathBuf], patterns: &[&str]) -> Vec<PathBuf> {
     roots.iter().map(PathBuf::as_path).flat_map(under).collect()
 }
 
+/// The files of another of CUDA's libraries, best first. `wheel` is its folder under `nvidia`.
+pub(crate) fn companions(wheel: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let own = [format!("nvidia/{wheel}/lib"), format!("nvidia/{wheel}/bin")];
+    let mut folders: Vec<_> = places().into_iter().flat_map(|(_, folders)| folders).collect();
+    folders.extend(within(&wheel_folders(), &own.each_ref().map(String::as_str)));
+    folders.extend(from_variable(OVERRIDE).and_then(|nvrtc| Some(nvrtc.parent()?.to_owned())));
+    distinct(distinct(folders).iter().flat_map(|folder| children(folder, &is_wanted)).collect())
+}
+
 fn libraries() -> Vec<PathBuf> {
     if let Some(path) = from_variable(OVERRIDE) {
         let is_bare = !path.exists() && path.components().count() == 1;

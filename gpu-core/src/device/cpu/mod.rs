@@ -4,6 +4,7 @@ mod checker;
 mod job;
 mod kernel;
 mod memory;
+pub(super) mod product;
 mod report;
 mod runtime;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The CUDA device: one primary context.
 
+mod blas;
 mod driver;
 mod fault;
 mod function;
@@ -27,6 +28,7 @@ pub(crate) struct Cuda {
     fault: &'static Fault,
     architecture: String,
     max_shared_bytes: usize,
+    blas: once_cell::sync::OnceCell<blas::Blas>,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and each call binds the context first.
@@ -87,6 +89,7 @@ impl Cuda {
                 fault: Fault::of(context),
                 architecture: format!("sm_{}{}", capability.0, capability.1),
                 max_shared_bytes: properties.max_shared_bytes,
+                blas: Default::default(),
             };
             Ok((cuda, properties))
         }

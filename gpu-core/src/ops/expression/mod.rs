@@ -38,7 +38,7 @@ crate::elementwise! {
 /// assert_eq!((2.0 * x.sqrt() + &x).eval()?.to_vec()?, [3.0, 8.0, 15.0]);
 /// x.update(|x| x - 4.0)?;
 /// assert_eq!(x.greater(0.0).sum()?, 1);
-/// # kernelsmith_core::Result::Ok(())
+/// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
 #[must_use = "an expression does nothing until `.eval()` or a reduction runs it"]

@@ -1,0 +1,194 @@
+//! Text, `.npy` and `.npz` files, sound and damaged. `with_numpy` exchanges them with NumPy.
+
+use std::fs;
+use std::path::Path;
+
+use kernelsmith::files::{Npz, NpzWriter, load_npy, load_text, save_npy, save_text};
+use kernelsmith::prelude::*;
+use kernelsmith::table::Reader;
+use kernelsmith::{ErrorKind, Result};
+use tempfile::tempdir;
+
+use crate::draws::Draws;
+
+fn npy(header: &str, elements: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), elements]
+        .concat()
+}
+
+fn assert_refused<T>(outcome: Result<T>, kind: ErrorKind, part: &str) {
+    let error = outcome.map(drop).unwrap_err();
+    assert!(error.kind() == kind && error.to_string().contains(part), "{error}");
+}
+
+on_every_device! {
+    fn arrays_come_back_from_files(device: &Device) -> Result<()> {
+        let folder = tempdir().unwrap();
+        let path = folder.path().join("a b é");
+        let values: Vec<i32> = (0..60_000).map(|at| at * 7 % 1000).collect();
+        let x = Array::from_slice(device, &values)?.reshape([3, 20_000])?;
+        save_npy(&path, &x)?;
+        assert!(load_npy::<i32>(device, &path)?.to_ndarray()? == x.to_ndarray()?);
+
+        NpzWriter::create(&path)?.add("plain", &x)?.compressed().add("é", &x)?.finish()?;
+        assert!(fs::metadata(&path).unwrap().len() < 260_000);
+        let mut archive = Npz::open(&path)?;
+        assert_eq!(archive.names(), ["plain", "é"]);
+        for name in archive.names() {
+            assert!(archive.load::<i32>(device, &name)?.to_ndarray()? == x.to_ndarray()?);
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn a_bad_npy_names_its_fault() -> Result<()> {
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let path = folder.path().join("x.npy");
+    let with = |descr: &str, shape: &str| {
+        npy(&format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}"), &[0; 8])
+    };
+    for (bytes, kind, part) in [
+        (with("'<f4'", "(3,)"), ErrorKind::Format, "promises [3] of f32, and only 8 bytes"),
+        (with("'<f4'", "(1000000, 1000000)"), ErrorKind::Format, "promises"),
+        (with("'<f4'", "(4294967296, 4294967296)"), ErrorKind::Format, "promises"),
+        (with("'<f4'", "(-1,)"), ErrorKind::Format, "damaged"),
+        (with("'<f4'", "(1,1,1,1,1,1,1,1,1)"), ErrorKind::Shape, "9 axes"),
+        (with("'>f8'", "(1,)"), ErrorKind::Argument, "holds f64, and f32 was asked for"),
+        (with("'|O'", "(1,)"), ErrorKind::Argument, "`|O`"),
+        (with(&"[".repeat(60_000), "()"), ErrorKind::Format, "damaged"),
+        (b"\x93NUMPY\x02\0\xff\xff\xff\xff".to_vec(), ErrorKind::Format, "promises"),
+        (b"\x93NUMPY\x04\0".to_vec(), ErrorKind::Format, "version 4"),
+        (b"1,2\n3,4\n".to_vec(), ErrorKind::Format, "x.npy: this is not a .npy file"),
+    ] {
+        fs::write(&path, bytes).unwrap();
+        assert_refused(load_npy::<f32>(&device, &path), kind, part);
+    }
+    fs::write(&path, npy("{'shape': (2L,), 'descr': '|b1', 'fortran_order': False}", &[0, 7]))
+        .unwrap();
+    assert_eq!(load_npy::<bool>(&device, &path)?.to_vec()?, [false, true]);
+    assert_refused(Npz::open(&path), ErrorKind::Format, "not a .npz file");
+    assert_refused(load_npy::<f32>(&device, folder.path().join("absent")), ErrorKind::Io, "absent");
+    Ok(())
+}
+
+#[test]
+fn a_damaged_npz_gives_an_error_or_the_right_elements() -> Result<()> {
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let (path, values) = (folder.path().join("x.npz"), [5u16, 6, 7]);
+    let x = Array::from_slice(&device, &values)?;
+    NpzWriter::create(&path)?.add("a", &x)?.compressed().add("b", &x)?.finish()?;
+    let sound = fs::read(&path).unwrap();
+    let load = |bytes: &[u8], name| {
+        fs::write(&path, bytes).unwrap();
+        Npz::open(&path)?.load::<u16>(&device, name)?.to_vec()
+    };
+    let mut draws = Draws(1);
+    for at in 0..sound.len() {
+        assert!(load(&sound[..at], "a").is_err());
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1 << draws.below(8);
+        for found in ["a", "b"].into_iter().flat_map(|name| load(&damaged, name)) {
+            assert_eq!(found, values, "byte {at}");
+        }
+    }
+    // The directory's 64-bit size of the last entry follows its name and four bytes.
+    let size = sound.windows(5).rposition(|bytes| bytes == b"b.npy").unwrap() + 9;
+    let boastful = [&sound[..size], &(1u64 << 40).to_le_bytes(), &sound[size + 8..]].concat();
+    assert_refused(load(&boastful, "b"), ErrorKind::Format, "promises 1099511627776 bytes");
+    assert_refused(load(&sound, "c"), ErrorKind::Argument, r#"the names are ["a", "b"]"#);
+    Ok(())
+}
+
+#[test]
+fn a_failed_save_leaves_the_old_file() -> Result<()> {
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let (path, x) = (folder.path().join("old"), Array::<u8>::zeros(&device, [1, 1, 1])?);
+    fs::write(&path, "old").unwrap();
+    assert_refused(
+        NpzWriter::create(&path)?.add("x", &x)?.add("x", &x),
+        ErrorKind::Argument,
+        "taken",
+    );
+    assert_refused(save_text(&path, &x, ','), ErrorKind::Shape, "more than two axes");
+    assert_refused(save_npy(folder.path(), &x), ErrorKind::Io, "not a regular file");
+    assert_refused(save_npy(path.join("below"), &x), ErrorKind::Io, "cannot write");
+    assert_eq!(fs::read(&path).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_keeps_links_and_permissions() -> Result<()> {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempdir().unwrap();
+    let (path, link) = (folder.path().join("file"), folder.path().join("link"));
+    fs::write(&path, "old").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&path, &link).unwrap();
+    save_text(&link, Array::from_slice(&Device::cpu()?, &[1, 2])?, ',')?;
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&path).unwrap(), b"1\n2\n");
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o640);
+    Ok(())
+}
+
+fn text<T: Number>(path: &Path, reader: Reader, contents: &str) -> Result<String> {
+    fs::write(path, contents).unwrap();
+    Ok(reader.read_array::<T>(&Device::cpu()?, path)?.to_string().replace('\n', ""))
+}
+
+#[test]
+fn text_is_read_as_people_save_it() -> Result<()> {
+    let folder = tempdir().unwrap();
+    let (path, plain) = (&folder.path().join("x.csv"), Reader::new);
+    assert_eq!(text::<i32>(path, plain(), "\u{feff}1,2\n3,4")?, "[[1, 2], [3, 4]]");
+    assert_eq!(text::<i32>(path, plain(), "1,2,\r\n3,4,\r\n")?, "[[1, 2], [3, 4]]");
+    assert_eq!(
+        text::<f32>(path, plain(), "Title\n\na;b\n0,5;\n-inf;2\n")?,
+        "[[0.5, NaN], [-inf, 2]]"
+    );
+    assert_eq!(
+        text::<u64>(path, plain(), "18446744073709551615 1.0e+03")?,
+        "[[18446744073709551615, 1000]]"
+    );
+    assert_eq!(
+        text::<u8>(path, plain().ignore("name"), "name,age\nAda,36\nBo,7\n")?,
+        "[[36], [7]]"
+    );
+    for (contents, part) in [
+        ("1,2\n3,256\n", "line 2: `256` in column 1 is not an integer"),
+        ("1,2\n3,4.5\n", "`4.5`"),
+        ("1,2\n3,\n5,6\n", "missing value"),
+        ("1,2\n3,4\n5\n", "line 3"),
+        ("a,b\n1,2\n3,4\n5,six\n", "`six`"),
+        ("", "no rows"),
+    ] {
+        assert_refused(text::<u8>(path, plain(), contents), ErrorKind::Format, part);
+    }
+    Ok(())
+}
+
+#[test]
+fn text_keeps_every_bit() -> Result<()> {
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let (path, mut draws) = (folder.path().join("x.txt"), Draws(2));
+    let mut floats = vec![0.0, 1.0, 2.0, -0.0, 1.234, f64::INFINITY, 5e-324, f64::MAX, f64::NAN];
+    floats.extend((0..9000).map(|_| f64::from_bits(draws.bits() & !(1 << 62))));
+    let bits = |values: Vec<f64>| values.into_iter().map(f64::to_bits).collect::<Vec<_>>();
+    for (separator, width) in [(',', 3), (';', 3), ('\t', 3), (' ', 3), ('|', 3), (',', 1)] {
+        let shape = [floats.len() / width, width];
+        save_text(&path, Array::from_slice(&device, &floats)?.reshape(shape)?, separator)?;
+        let loaded = load_text::<f64>(&device, &path)?;
+        assert!(
+            loaded.shape() == shape && bits(loaded.to_vec()?) == bits(floats.clone()),
+            "{separator:?}"
+        );
+    }
+    // A first row of 0, 1, 2 is no header.
+    let counted: Vec<i64> = (0..60).collect();
+    save_text(&path, Array::from_slice(&device, &counted)?.reshape([20, 3])?, ',')?;
+    assert_eq!(load_text::<i64>(&device, &path)?.to_vec()?, counted);
+    Ok(())
+}
