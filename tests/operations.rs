@@ -13,7 +13,7 @@ on_every_device! {
         let spaced = Array::linspace(device, 0.1f64, 0.9, 4)?.to_vec()?;
         assert_eq!(spaced, [0.1, 0.366_666_666_666_666_7, 0.633_333_333_333_333_3, 0.9]);
         assert_eq!(Array::linspace(device, 5.0f64, 9.0, 1)?.to_vec()?, [5.0]);
-        assert_eq!(Array::<i8>::eye(device, 3)?.to_ndarray()?, ndarray::Array2::eye(3).into_dyn());
+        assert_eq!(Array::<i8>::eye(device, 3)?.to_ndarray()?, ndarray::Array2::<i8>::eye(3).into_dyn());
         Ok(())
     }
 

@@ -118,7 +118,7 @@ macro_rules! binary {
     ($bound:ident => $result:ty, $combine:expr; $($(#[$doc:meta])+ $name:ident = $function:literal;)+) => {
         impl<'a, T: Summable> Expression<'a, T> {$(
             $(#[$doc])+
-            pub fn $name<Other: Operand<T, Common: $bound> + 'a>(
+            pub fn $name<Other: Operand<'a, T, Common: $bound>>(
                 self,
                 other: Other,
             ) -> Expression<'a, $result> {
@@ -128,7 +128,7 @@ macro_rules! binary {
 
         impl<T: Summable> ArrayRef<T> {$(
             $(#[$doc])+
-            pub fn $name<'a, Other: Operand<T, Common: $bound> + 'a>(
+            pub fn $name<'a, Other: Operand<'a, T, Common: $bound>>(
                 &'a self,
                 other: Other,
             ) -> Expression<'a, $result> {
@@ -205,8 +205,8 @@ impl<'a, T: Summable> Expression<'a, T> {
     /// Each element, raised to at least `low` and then lowered to at most `high`.
     pub fn clip<Low, High>(self, low: Low, high: High) -> Expression<'a, High::Common>
     where
-        Low: Operand<T, Common: Ordered> + 'a,
-        High: Operand<Low::Common, Common: Ordered> + 'a,
+        Low: Operand<'a, T, Common: Ordered>,
+        High: Operand<'a, Low::Common, Common: Ordered>,
     {
         self.maximum(low).minimum(high)
     }
@@ -216,8 +216,7 @@ impl<'a> Expression<'a, bool> {
     /// NumPy's `where`: `if_true` where an element is true, and `if_false` elsewhere.
     pub fn select<A, B>(self, if_true: A, if_false: B) -> Expression<'a, A::Common>
     where
-        A: Alternative<B> + 'a,
-        B: 'a,
+        A: Alternative<'a, B>,
     {
         let common = <A::Common>::TYPE;
         let [if_true, if_false] = if_true.graphs(if_false).map(|part| part.cast(common));
@@ -234,8 +233,8 @@ impl<T: Summable> ArrayRef<T> {
     /// Each element, raised to at least `low` and then lowered to at most `high`.
     pub fn clip<'a, Low, High>(&'a self, low: Low, high: High) -> Expression<'a, High::Common>
     where
-        Low: Operand<T, Common: Ordered> + 'a,
-        High: Operand<Low::Common, Common: Ordered> + 'a,
+        Low: Operand<'a, T, Common: Ordered>,
+        High: Operand<'a, Low::Common, Common: Ordered>,
     {
         self.lazy().clip(low, high)
     }
@@ -245,8 +244,7 @@ impl ArrayRef<bool> {
     /// NumPy's `where`: `if_true` where an element is true, and `if_false` elsewhere.
     pub fn select<'a, A, B>(&'a self, if_true: A, if_false: B) -> Expression<'a, A::Common>
     where
-        A: Alternative<B> + 'a,
-        B: 'a,
+        A: Alternative<'a, B>,
     {
         self.lazy().select(if_true, if_false)
     }

@@ -10,20 +10,21 @@ use crate::element::{Float, Summable};
 
 /// What can be combined with elements of type `T`: any array, view or expression, or a scalar.
 ///
+/// The arrays that it reads outlive `'a`.
 /// A scalar is a `T`, or a literal of another kind, which behaves as Python's numbers do in NumPy:
 /// `2` or `2.5` beside floats takes their type, and `2.5` beside integers gives `f64`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be combined with elements of type `{T}`",
     label = "expected a `{T}`, an array, a view or an expression"
 )]
-pub trait Operand<T>: sealed::Operand<T> {
+pub trait Operand<'a, T>: sealed::Operand<T> {
     /// The type to which both sides are converted.
     type Common: Summable;
 }
 
 /// The first of the two values that [`Expression::select`] chooses from. `Other` is the second.
 #[diagnostic::on_unimplemented(message = "`{Self}` and `{Other}` have no common element type")]
-pub trait Alternative<Other>: sealed::Alternative<Other> {
+pub trait Alternative<'a, Other>: sealed::Alternative<Other> {
     /// The type to which both are converted.
     type Common: Summable;
 }
@@ -41,7 +42,7 @@ pub(super) mod sealed {
     }
 }
 
-impl<T: Summable> Operand<T> for T {
+impl<T: Summable> Operand<'_, T> for T {
     type Common = T;
 }
 
@@ -51,7 +52,7 @@ impl<T: Summable> sealed::Operand<T> for T {
     }
 }
 
-impl<T: Summable> Alternative<T> for T {
+impl<T: Summable> Alternative<'_, T> for T {
     type Common = T;
 }
 
@@ -65,7 +66,7 @@ impl<T: Summable> sealed::Alternative<T> for T {
 macro_rules! literals {
     ($($literal:ty, $($beside:ty)|+ => $common:ty = $convert:expr;)+) => {$($(
         #[doc(hidden)]
-        impl Operand<$beside> for $literal {
+        impl Operand<'_, $beside> for $literal {
             type Common = $common;
         }
 
@@ -98,34 +99,35 @@ literals! {
     Complex<f64>, f64 => Complex<f64> = Complex::from;
 }
 
+/// `'b` is how long the arrays that each type reads are borrowed.
 macro_rules! arrays {
     ($($array:ty),+ => |$it:ident| $graph:expr) => {$(
-        impl<T: Promote<U>, U: Summable> Operand<T> for $array {
+        impl<'a, 'b: 'a, T: Promote<U>, U: Summable> Operand<'a, T> for $array {
             type Common = T::Common;
         }
 
-        impl<T, U: Summable> sealed::Operand<T> for $array {
+        impl<'b, T, U: Summable> sealed::Operand<T> for $array {
             fn graph(self) -> Graph {
                 let $it = self;
                 $graph
             }
         }
 
-        impl<U: Summable, Other: Operand<U>> Alternative<Other> for $array {
+        impl<'a, 'b: 'a, U: Summable, Other: Operand<'a, U>> Alternative<'a, Other> for $array {
             type Common = Other::Common;
         }
 
-        impl<U: Summable, Other: Operand<U>> sealed::Alternative<Other> for $array {
+        impl<'b, U: Summable, Other: sealed::Operand<U>> sealed::Alternative<Other> for $array {
             fn graphs(self, other: Other) -> [Graph; 2] {
                 [sealed::Operand::<U>::graph(self), other.graph()]
             }
         }
 
-        impl<U: Summable, Scalar: Summable + Operand<U>> Alternative<$array> for Scalar {
-            type Common = Scalar::Common;
+        impl<'a, 'b: 'a, U: Summable, S: Summable + Operand<'a, U>> Alternative<'a, $array> for S {
+            type Common = S::Common;
         }
 
-        impl<U: Summable, Scalar: Summable + Operand<U>> sealed::Alternative<$array> for Scalar {
+        impl<'b, U: Summable, S: Summable + sealed::Operand<U>> sealed::Alternative<$array> for S {
             fn graphs(self, other: $array) -> [Graph; 2] {
                 [sealed::Operand::<U>::graph(self), sealed::Operand::<U>::graph(other)]
             }
@@ -133,7 +135,7 @@ macro_rules! arrays {
     )+};
 }
 
-arrays!(Array<U>, &Array<U>, &ArrayRef<U>, View<'_, U>, &View<'_, U>, &ViewMut<'_, U>
+arrays!(Array<U>, &'b Array<U>, &'b ArrayRef<U>, View<'b, U>, &'b View<'_, U>, &'b ViewMut<'_, U>
     => |array| Graph::array(&array.raw));
-arrays!(Expression<'_, U> => |expression| expression.graph);
-arrays!(&Expression<'_, U> => |expression| expression.graph.clone());
+arrays!(Expression<'b, U> => |expression| expression.graph);
+arrays!(&Expression<'b, U> => |expression| expression.graph.clone());

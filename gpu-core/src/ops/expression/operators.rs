@@ -46,7 +46,7 @@ macro_rules! binary {
         $(binary!(@left $scalar, $array, $operator::$method = $apply($function), $bound -> $result);)+
     };
     (@right $array:ty, $operator:ident::$method:ident = $apply:ident($function:literal), [$($bound:tt)+] -> $result:ident) => {
-        impl<'a, T: Summable, Right: Operand<T, Common: $($bound)+> + 'a> $operator<Right> for $array {
+        impl<'a, T: Summable, Right: Operand<'a, T, Common: $($bound)+>> $operator<Right> for $array {
             type Output = Expression<'a, $result<Right::Common>>;
 
             fn $method(self, right: Right) -> Self::Output {
@@ -58,9 +58,9 @@ macro_rules! binary {
         #[doc(hidden)]
         impl<'a, T: Summable> $operator<$array> for $scalar
         where
-            Self: Operand<T, Common: $($bound)+>,
+            Self: Operand<'a, T, Common: $($bound)+>,
         {
-            type Output = Expression<'a, $result<<Self as Operand<T>>::Common>>;
+            type Output = Expression<'a, $result<<Self as Operand<'a, T>>::Common>>;
 
             fn $method(self, right: $array) -> Self::Output {
                 Expression::$apply($function, [Sealed::<T>::graph(self), Sealed::<T>::graph(right)])
