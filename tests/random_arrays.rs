@@ -89,7 +89,7 @@ on_every_device! {
             assert!((found - share).abs() < 4.0 * (share * (1.0 - share) / COUNT as f64).sqrt());
         }
         let digests = [digest(single.iter().map(|it| it.to_bits().into())), digest(double.iter().map(|it| it.to_bits()))];
-        assert_eq!(digests, [1, 2]);
+        assert_eq!(digests, [9_274_470_787_988_616_647, 8_888_742_407_169_491_322]);
         Ok(())
     }
 }
