@@ -16,10 +16,10 @@
 //! # kernelsmith::Result::<()>::Ok(())
 //! ```
 
+pub mod files;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 pub mod selection;
-pub mod files;
 pub mod table;
 
 mod histogram;
