@@ -11,7 +11,7 @@ from html import escape
 from pathlib import Path
 
 from results import Result, read_results
-from targets import TARGETS, verdict
+from targets import describe_target, verdict
 
 HEADINGS = ["Workload", "Ours, µs", "Fastest peer", "Peer, µs", "Ratio", "Of a copy", "Target"]
 IS_TEXT = [True, False, True, False, False, False, True]
@@ -29,7 +29,7 @@ def cells(result: Result) -> list[str]:
         time(result.peer_us),
         "" if result.ratio is None else f"{result.ratio:.2f}",
         "" if result.share is None else f"{result.share:.0%}",
-        f"{TARGETS[result.workload]:.3g} {judged}" if judged else result.note,
+        f"{describe_target(result.workload)} {judged}" if judged else result.note,
     ]
 
 

@@ -27,7 +27,7 @@ BUILD = HERE.parent / "target" / "benchmark"
 CUB_GROUPS = ["reduce/", "hist/", "shuffle/", "scan/", "sort/"]
 STREAMING_GROUPS = ["map/", "sweep/", *CUB_GROUPS]
 PYTHON_PEERS = {
-    "peers.py": ["launch/", "limit/", "map/", "mi/", *CUB_GROUPS],
+    "peers.py": ["launch/", "graph/", "limit/", "map/", "mi/", *CUB_GROUPS],
     "peers_sweep.py": ["sweep/"],
     "peers_numpy.py": ["cpu/"],
 }

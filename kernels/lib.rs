@@ -62,6 +62,10 @@ mod shuffling_page {}
 mod feature_selection_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/devices.md")]
+mod devices_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/macros.md")]
 mod macros_page {}
 

@@ -155,3 +155,14 @@ on_every_device! {
         Ok(())
     }
 }
+
+#[test]
+fn the_tasks_of_a_thread_pool_can_replay_on_the_cpu() -> Result<()> {
+    use rayon::prelude::*;
+    let device = Device::cpu()?;
+    let mut total = Array::<i64>::zeros(&device, 1 << 20)?;
+    let (graph, ()) = Graph::record(&device, || add_to(1, &mut total))?;
+    (0..32).into_par_iter().try_for_each(|_| graph.replay())?;
+    assert_eq!((total.min()?, total.max()?), (32, 32));
+    Ok(())
+}

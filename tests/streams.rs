@@ -18,7 +18,7 @@ elementwise! {
     fn double_it(x: i32) -> (y: i32) { "y = 2 * x;" }
 }
 
-const LEN: usize = 777;
+pub const LEN: usize = 777;
 
 /// Loading a kernel or allocating may wait for the GPU, which would hide a missing wait.
 fn warmed_up(device: &Device) -> Result<(Array<i32>, Stream, Stream)> {

@@ -1,5 +1,6 @@
 //! The cost of a launch, on arrays too small for the kernel's time to count.
 
+use kernelsmith::Graph;
 use kernelsmith::prelude::*;
 
 use crate::data::{Pattern, compare, compare_windows, host_sum};
@@ -17,6 +18,7 @@ raw_kernel! {
 
 elementwise! {
     fn add_new<T: Number>(x: T, y: T) -> (z: T) { "z = x + y;" }
+    fn accumulate(x: f32, total: &mut f32) { "total += x;" }
 }
 
 pub fn run(harness: &Harness) -> Outcome {
@@ -37,5 +39,17 @@ pub fn run(harness: &Harness) -> Outcome {
     );
     let check = |total: f32| compare(total, host_sum(LEN, |at| a.at(at)));
     harness.time("launch/sum_to_host", 0, || sum::<f32, f32, f32>(&x), check);
+    Ok(())
+}
+
+/// One replay of a hundred kernels, each of which needs the result of the one before.
+pub fn graph(harness: &Harness) -> Outcome {
+    let device = &harness.device;
+    let ramp: Vec<f32> = (0..LEN).map(|at| at as f32).collect();
+    let (x, mut total) = (Array::from_slice(device, &ramp)?, Array::zeros(device, LEN)?);
+    let (graph, ()) =
+        Graph::record(device, || (0..100).try_for_each(|_| accumulate(&x, &mut total)))?;
+    let check = |()| compare_windows(&total, 1, |at| 100.0 * at as f64);
+    harness.time("graph/100_kernels", 0, || graph.replay(), check);
     Ok(())
 }

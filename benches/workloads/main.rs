@@ -36,7 +36,7 @@ const ON_BOTH_DEVICES: &[Group] = &[
     (&["sort/"], orderings::sort),
 ];
 /// These go first, while nothing else has warmed or filled the device.
-const LAUNCHES: &[Group] = &[(&["launch/"], launches::run)];
+const LAUNCHES: &[Group] = &[(&["launch/"], launches::run), (&["graph/"], launches::graph)];
 const ON_THE_GPU: &[Group] =
     &[(&["mi/"], information::run), (&["select/"], selection::run), (&["sweep/"], sweep::run)];
 

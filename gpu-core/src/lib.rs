@@ -13,8 +13,13 @@ mod ops;
 // `#[derive(Element)]` names this crate, here as elsewhere.
 extern crate self as kernelsmith_core;
 
+#[cfg(feature = "opengl")]
+pub use array::GlBuffer;
 pub use array::{Alarm, Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
+pub use array::{Bridge, Texel, Texture};
+pub use cudarc;
 pub use device::{Device, Event, Extent, Graph, Launch, Memory, Resources, Stream};
+pub use device::{Edge, Sampling};
 pub use element::{Element, Float, Integer, Number, Ordered, Summable};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
@@ -29,6 +34,7 @@ pub use ops::{Alternative, Expression, HostSlices, Matmul, Operand, Promote, con
 #[doc(hidden)]
 pub mod __private {
     pub use crate::array::{Argument, RawArray, input, scalar, source, target, typed};
+    pub use crate::array::{TEXTURE, texture};
     pub use crate::compile::{Header, Snippet};
     pub use crate::element::{Described, ElementType, Field, Kind, describe};
     pub use crate::kernel::definition::{

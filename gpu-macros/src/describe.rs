@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Type};
 
-use crate::kernel::{Code, Fold, Form, Macro, Settings, Signature, State};
+use crate::kernel::{Code, Fold, Form, Macro, Role, Settings, Signature, State};
 use crate::names;
 use crate::snippet::Snippet;
 
@@ -28,7 +28,8 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
     let name = signature.name.unraw().to_string();
     let parameters = signature.parameters.iter().chain(&signature.outputs).map(|parameter| {
         let name = parameter.name.unraw().to_string();
-        let role = format_ident!("{}", format!("{:?}", parameter.role));
+        let role = if parameter.role == Role::Texture { Role::Value } else { parameter.role };
+        let role = format_ident!("{}", format!("{role:?}"));
         quote!(#private::Parameter { name: #name, role: #private::Role::#role })
     });
     let preambles = code.preambles.iter().map(|preamble| preamble.describe(private));
@@ -103,8 +104,12 @@ fn instance(signature: &Signature, code: &Code, private: &TokenStream) -> TokenS
         }
         GenericParam::Lifetime(_) => None,
     });
-    let parameters = (signature.parameters.iter().chain(&signature.outputs))
-        .map(|parameter| element_type(&parameter.element, private));
+    let parameters = (signature.parameters.iter().chain(&signature.outputs)).map(|parameter| {
+        match parameter.role {
+            Role::Texture => quote!(#private::TEXTURE),
+            _ => element_type(&parameter.element, private),
+        }
+    });
     let state = match &code.form {
         Form::Fold(fold) => match &fold.state {
             Some(State::Rust(ty)) => Some(ty),

@@ -223,6 +223,7 @@ impl<'a> Expansion<'a> {
             Role::InPlace | Role::WholeMut => {
                 (quote!(mut #name), quote!(impl #library::Target<#element>))
             }
+            Role::Texture => (quote!(#name), quote!(&#library::Texture<#element>)),
             Role::Output | Role::Refused => (quote!(_), quote!(impl ::core::marker::Sized)),
         };
         // A stub's names may repeat.
@@ -242,6 +243,7 @@ impl<'a> Expansion<'a> {
                 Role::Value if signature.called == Macro::Raw => quote!(#private::scalar(&#name)),
                 Role::Value => quote!(#private::input::<#element, _>(&#name)),
                 Role::Whole => quote!(#private::source::<#element, _>(&#name)),
+                Role::Texture => quote!(#private::texture(#name)),
                 _ => quote!(#private::target::<#element, _>(&mut #name)),
             });
         let [kernel, arguments] = ["kernel", "arguments"].map(local);

@@ -42,7 +42,7 @@ pub struct Parameter {
     pub element: Type,
 }
 
-/// The core's `Role`, and one more for stubs.
+/// The core's `Role`, and two more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Value,
@@ -50,6 +50,8 @@ pub enum Role {
     Whole,
     WholeMut,
     Output,
+    /// `x: &Texture<T>`, which the core takes as a value.
+    Texture,
     /// The parameter was refused, and the stub takes anything in its place.
     Refused,
 }

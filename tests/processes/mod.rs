@@ -3,8 +3,11 @@
 //! Each test starts itself again, and does the child's part when it finds that it is the child.
 
 mod cache;
+mod faults;
 mod libraries;
+mod memory;
 mod output;
+mod spans;
 
 use std::process::{Command, Stdio};
 

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Array, ArrayRef, RawArray, View, ViewMut};
+use crate::device::{Buffer, RawTexture};
 use crate::element::Element;
 
 /// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`] of `T`.
@@ -45,12 +46,23 @@ pub enum Argument<'a> {
     Scalar(*const u8, PhantomData<&'a ()>),
     /// An array or a view.
     Array(&'a RawArray),
+    /// A texture, whose handle is passed as a value.
+    Texture(&'a RawTexture),
 }
 
 impl<'a> Argument<'a> {
     pub(crate) fn array(&self) -> Option<&'a RawArray> {
         match *self {
             Self::Array(array) => Some(array),
+            Self::Scalar(..) | Self::Texture(_) => None,
+        }
+    }
+
+    /// The device memory that it refers to.
+    pub(crate) fn buffer(&self) -> Option<&'a Buffer> {
+        match *self {
+            Self::Array(array) => Some(&array.buffer),
+            Self::Texture(texture) => Some(&texture.buffer),
             Self::Scalar(..) => None,
         }
     }

@@ -2,9 +2,13 @@
 
 mod alarm;
 mod argument;
+mod bridge;
 mod managed;
+#[cfg(feature = "opengl")]
+mod opengl;
 mod pinned;
 mod raw;
+mod texture;
 mod view;
 
 use std::marker::PhantomData;
@@ -12,9 +16,13 @@ use std::ops::Deref;
 
 pub use alarm::Alarm;
 pub use argument::{Argument, Input, Source, Target, input, scalar, source, target};
+pub use bridge::Bridge;
 use ndarray::SliceInfoElem;
+#[cfg(feature = "opengl")]
+pub use opengl::GlBuffer;
 pub use pinned::{Pinned, Transfer};
 pub use raw::RawArray;
+pub use texture::{TEXTURE, Texel, Texture, texture};
 pub use view::{View, ViewMut};
 
 use crate::device::Device;

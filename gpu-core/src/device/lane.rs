@@ -64,6 +64,10 @@ impl Lane {
         self.handle_in(&self.state())
     }
 
+    pub fn guest(&self) -> Option<Guest> {
+        self.state().guest.clone()
+    }
+
     /// The stamp of the work that the caller has queued so far.
     #[inline]
     pub fn stamp(&self) -> Stamp {
@@ -87,7 +91,7 @@ impl Lane {
 
     /// Waits until all the work queued so far has ended.
     pub fn finish(&self, streams: &dyn Streams) -> Result<()> {
-        let guest = self.state().guest.clone();
+        let guest = self.guest();
         streams.finish_stream(guest.as_ref().map_or(self.own, |guest| guest.0))
     }
 
@@ -122,8 +126,7 @@ impl Lanes {
     }
 
     pub fn give_back(&self, streams: &dyn Streams, lane: &'static Lane) {
-        let has_guest = lane.state().guest.is_some();
-        if has_guest && lane.move_to(streams, None).is_err() {
+        if lane.guest().is_some() && lane.move_to(streams, None).is_err() {
             return;
         }
         let mut others = self.others();

@@ -33,7 +33,7 @@ enum Origin {
     Single,
     Managed,
     /// Something else, which is dropped once all work on the memory has ended.
-    Owner(#[allow(dead_code)] Box<dyn Any + Send + Sync>),
+    Owner(Box<dyn Any + Send + Sync>),
     /// Someone else's for a limited time. The lender sees to it that work ends in time.
     Borrowed,
 }
@@ -173,6 +173,18 @@ impl Buffer {
     pub fn discard(mut self) {
         if let Some(block) = Arc::get_mut(&mut self.0) {
             block.origin = Origin::Single;
+        }
+    }
+
+    /// Drops the buffer and leaves the memory allocated. Returns its owner, if it is not the library's.
+    pub(super) fn disown(mut self) -> Result<Option<Box<dyn Any + Send + Sync>>> {
+        let Some(block) = Arc::get_mut(&mut self.0) else {
+            bail!(Argument, "a graph holds this array; drop the graph first");
+        };
+        block.device.0.pool.write_off(std::mem::take(&mut block.bytes));
+        match std::mem::replace(&mut block.origin, Origin::Single) {
+            Origin::Owner(owner) => Ok(Some(owner)),
+            _ => Ok(None),
         }
     }
 

@@ -19,6 +19,9 @@ mod recording;
 mod scope;
 mod select;
 mod stream;
+#[cfg(test)]
+mod tests;
+mod texture;
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -27,6 +30,9 @@ use std::sync::atomic::AtomicUsize;
 pub(crate) use alarm::{AlarmSlot, Cause, report as report_alarms};
 pub use backend::Resources;
 pub(crate) use backend::{Backend, Function, Operand, Operands};
+#[cfg(feature = "opengl")]
+pub(crate) use cuda::graphics::Registration;
+pub(crate) use cuda::interop;
 pub use event::Event;
 pub use graph::Graph;
 pub(crate) use history::Access;
@@ -37,6 +43,8 @@ pub(crate) use memory::Buffer;
 pub use pool::Memory;
 pub(crate) use product::{Matrix, Product};
 pub use stream::Stream;
+pub(crate) use texture::Form as TextureForm;
+pub use texture::{Edge, RawTexture, Sampling};
 
 use crate::compile::Program;
 use crate::error::Result;

@@ -156,6 +156,11 @@ impl Pool {
     pub unsafe fn free(&self, device: &Device, address: u64, bytes: usize) {
         // SAFETY: the caller's promise.
         unsafe { device.backend().free(address, bytes) };
+        self.write_off(bytes);
+    }
+
+    /// Stops counting an allocation.
+    pub fn write_off(&self, bytes: usize) {
         self.held.fetch_sub(bytes, Relaxed);
     }
 }

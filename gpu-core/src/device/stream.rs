@@ -29,6 +29,7 @@ pub struct Stream {
 impl Stream {
     /// A new stream. Dropping it neither waits for its work nor cancels it.
     pub fn new(device: &Device) -> Result<Self> {
+        device.backend().health()?;
         let lanes = &device.0.lanes;
         let lane = device.streams().map_or(Ok(&lanes.home), |streams| lanes.take(streams))?;
         Ok(Self { device: device.clone(), lane })

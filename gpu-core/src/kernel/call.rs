@@ -5,7 +5,7 @@ use super::definition::{Form, Parameter, Role};
 use super::values::Values;
 use super::variants::Compiled;
 use crate::array::{Argument, RawArray};
-use crate::device::{Access, AlarmSlot, Device, Launch, Operand};
+use crate::device::{Access, AlarmSlot, Buffer, Device, Launch, Operand};
 use crate::error::{Error, Result, bail};
 use crate::layout::Dimensions;
 
@@ -22,8 +22,8 @@ impl<'a> Call<'a> {
     /// Finds the one device that all the arrays are on.
     pub fn new(kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
         let name = kernel.name();
-        let mut arrays = arrays(kernel, arguments);
-        let Some((first, array)) = arrays.next() else {
+        let mut buffers = buffers(kernel, arguments);
+        let Some((first, buffer)) = buffers.next() else {
             let is_raw = matches!(kernel.definition.form, Form::Raw { .. } | Form::Bound { .. });
             let advice = if is_raw { "; name one with `Launch::on`" } else { "" };
             bail!(
@@ -31,33 +31,33 @@ impl<'a> Call<'a> {
                 "{name}: no argument is an array, so there is no device to run on{advice}"
             );
         };
-        let (device, mut alarm) = (array.buffer.device(), array.buffer.alarm());
-        for (other, array) in arrays {
-            if array.buffer.device() != device {
+        let (device, mut alarm) = (buffer.device(), buffer.alarm());
+        for (other, buffer) in buffers {
+            if buffer.device() != device {
                 bail!(
                     DeviceMismatch,
                     "{name}: `{}` is on {device} and `{}` is on {}; all arrays of a call must be on one device",
                     first.name,
                     other.name,
-                    array.buffer.device()
+                    buffer.device()
                 );
             }
-            alarm = array.buffer.alarm().or(alarm);
+            alarm = buffer.alarm().or(alarm);
         }
         Ok(Self { kernel, arguments, device, alarm })
     }
 
     /// Checks that any arrays are on `device`.
     pub fn on(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
-        match arrays(kernel, arguments).next() {
+        match buffers(kernel, arguments).next() {
             None => Ok(Self { kernel, arguments, device, alarm: None }),
-            Some((_, array)) if array.buffer.device() == device => Self::new(kernel, arguments),
-            Some((parameter, array)) => bail!(
+            Some((_, buffer)) if buffer.device() == device => Self::new(kernel, arguments),
+            Some((parameter, buffer)) => bail!(
                 DeviceMismatch,
                 "{}: the launch is on {device} and `{}` is on {}",
                 kernel.name(),
                 parameter.name,
-                array.buffer.device()
+                buffer.device()
             ),
         }
     }
@@ -131,9 +131,10 @@ impl<'a> Call<'a> {
             };
             all.clone().map(describe).chain(scratch()).collect()
         };
-        let uses = all.clone().map(|(_, parameter, array)| {
-            (&array.buffer, if writable(parameter) { Access::Write } else { Access::Read })
+        let uses = buffers(self.kernel, self.arguments).map(|(parameter, buffer)| {
+            (buffer, if writable(parameter) { Access::Write } else { Access::Read })
         });
+        let uses = uses.chain(outputs.iter().map(|output| (&output.buffer, Access::Write)));
         let (device, name, function) = (self.device, self.kernel.name(), &*compiled.function);
         let named = move |error: Error| error.during(name);
         launch.validate().map_err(named)?;
@@ -163,6 +164,15 @@ pub(super) fn arrays<'a>(
         .iter()
         .zip(arguments)
         .filter_map(|(parameter, argument)| Some((parameter, argument.array()?)))
+}
+
+/// The memory of the arguments that are arrays or textures, each with its parameter.
+fn buffers<'a>(
+    kernel: Kernel,
+    arguments: &'a [Argument<'a>],
+) -> impl Iterator<Item = (&'static Parameter, &'a Buffer)> + Clone {
+    let all = kernel.definition.parameters.iter().zip(arguments);
+    all.filter_map(|(parameter, argument)| Some((parameter, argument.buffer()?)))
 }
 
 /// Describes memory of the library's own that a kernel may write.

@@ -6,7 +6,8 @@ use std::sync::{PoisonError, RwLock};
 use super::definition::{Definition, Form, Instance, Parameter, Role, Settings};
 use super::variants::Variants;
 use super::{Kernel, kernel, raw};
-use crate::array::{Argument, Array, ArrayRef, View, ViewMut, scalar, source};
+use crate::array::{Argument, Array, ArrayRef, TEXTURE, Texture, View, ViewMut};
+use crate::array::{scalar, source, texture};
 use crate::compile::{Snippet, intern};
 use crate::device::Launch;
 use crate::element::{Element, ElementType};
@@ -154,6 +155,14 @@ impl<T: Element> sealed::Item for T {
 
     fn argument(&self) -> Argument<'_> {
         scalar(self)
+    }
+}
+
+impl<T> sealed::Item for &Texture<T> {
+    const TYPE: (Role, &'static ElementType) = (Role::Value, TEXTURE);
+
+    fn argument(&self) -> Argument<'_> {
+        texture(self)
     }
 }
 

@@ -44,6 +44,7 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
     {
         *parameter = match argument {
             Argument::Scalar(value, _) => value.cast(),
+            Argument::Texture(texture) => (&raw const texture.handle).cast(),
             Argument::Array(array) => {
                 *address = array.address();
                 std::ptr::from_ref(address).cast()
@@ -52,7 +53,7 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
     }
     let size = |at: usize| match arguments[at] {
         Argument::Scalar(..) => kernel.instance.parameters[at].size,
-        Argument::Array(_) => size_of::<u64>(),
+        Argument::Array(_) | Argument::Texture(_) => size_of::<u64>(),
     };
     let values = Values { pointers: &parameters[..arguments.len()], size: &size };
     // SAFETY: the caller's promise.

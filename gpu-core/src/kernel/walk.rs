@@ -157,6 +157,10 @@ impl Call<'_> {
                 (_, Some(&Argument::Scalar(value, _))) => unsafe {
                     pack_elements(packed, 0, strides, value, element)
                 },
+                // SAFETY: the parameter's type is that of the handle.
+                (_, Some(Argument::Texture(texture))) => unsafe {
+                    pack_elements(packed, 0, strides, (&raw const texture.handle).cast(), element)
+                },
                 _ => pack_array(packed, space.tracks[track].start, strides, element),
             }
         }

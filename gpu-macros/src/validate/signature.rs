@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use syn::ext::IdentExt;
-use syn::{Error, GenericParam, Generics, Ident, Result, Type, parse_quote};
+use syn::{
+    Error, GenericArgument, GenericParam, Generics, Ident, PathArguments, Result, Type, parse_quote,
+};
 
 use super::{Mistakes, attributes};
 use crate::kernel::{Macro, Parameter, Role, Signature};
@@ -80,11 +82,17 @@ fn parameter(called: Macro, binding: &Binding) -> Result<Parameter> {
             (None, Type::Slice(slice)) => (Role::Whole, &*slice.elem),
             (Some(_), Type::Slice(slice)) => (Role::WholeMut, &*slice.elem),
             (Some(_), element) => (Role::InPlace, element),
-            (None, _) => return refuse("write `T` for a value, or `&[T]` for a whole array"),
+            (None, other) => match sample_type(other) {
+                Some(element) => (Role::Texture, element),
+                None => return refuse("write `T` for a value, or `&[T]` for a whole array"),
+            },
         },
         Type::Slice(_) => return refuse("write `&[T]` for a whole array"),
         element => (Role::Value, element),
     };
+    if role != Role::Texture && sample_type(element).is_some() {
+        return refuse("kernels only read textures, one to a parameter; write `&Texture<T>`");
+    }
     if called.folds() && matches!(role, Role::InPlace | Role::WholeMut) {
         return refuse("this macro only reads its parameters; write `T` or `&[T]`");
     }
@@ -93,6 +101,17 @@ fn parameter(called: Macro, binding: &Binding) -> Result<Parameter> {
     }
     names::check_element(element)?;
     Ok(Parameter { name: binding.name.clone(), role, element: element.clone() })
+}
+
+/// The `T` of `Texture<T>`.
+fn sample_type(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Texture")?;
+    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    match generics.args.first()? {
+        GenericArgument::Type(element) if generics.args.len() == 1 => Some(element),
+        _ => None,
+    }
 }
 
 fn refused(name: &Ident) -> Parameter {
@@ -188,7 +207,9 @@ fn check_count(signature: &Signature) -> Result<()> {
         );
         return Err(Error::new(extra.name.span(), message));
     }
-    let whole = |parameter: &Parameter| matches!(parameter.role, Role::Whole | Role::WholeMut);
+    let whole = |parameter: &Parameter| {
+        matches!(parameter.role, Role::Whole | Role::WholeMut | Role::Texture)
+    };
     if !raw && signature.parameters.iter().all(whole) {
         let message = "nothing gives this kernel a shape; add a parameter that is not a slice";
         return Err(Error::new(signature.name.span(), message));

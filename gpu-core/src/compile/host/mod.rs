@@ -29,8 +29,7 @@ const INTERFACE: &[SourceFile] = source_files!("shim": "interface.h", "checked_i
 const LANGUAGE: &[SourceFile] = source_files!("shim": "language.h", "vectors.h");
 const PLAIN: &[SourceFile] = source_files!("shim": "plain.h");
 const CHECKED: &[SourceFile] = source_files!("shim": "checked.h");
-const BUILT_IN: &[SourceFile] =
-    source_files!("shim": "threads.h", "warp.h", "atomics.h", "maths.h", "intrinsics.h");
+const BUILT_IN: &[SourceFile] = source_files!("shim": "threads.h", "warp.h", "atomics.h", "maths.h", "intrinsics.h", "textures.h");
 const ROUNDING: &[SourceFile] = source_files!("shim": "rounding.h");
 const IMPLICIT: &[SourceFile] = source_files!("../nvrtc": "implicit.cuh");
 const LAST: &[SourceFile] = source_files!("shim": "last.h");

@@ -76,13 +76,23 @@ fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
         work(None);
         busy.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
     };
-    match &*POOL {
-        Some(pool) => pool.in_place_scope(|scope| {
+    let with_help = |pool: &ThreadPool| {
+        pool.in_place_scope(|scope| {
             for _ in 1..job.unstarted_blocks().min(count() as u64) {
                 scope.spawn(|_| timed());
             }
             timed();
+        })
+    };
+    match &*POOL {
+        // A worker of the program's own pool would take its other tasks while it waits here, and one
+        // of them may need a lock that this launch holds.
+        Some(pool) if rayon::current_thread_index().is_some() => std::thread::scope(|scope| {
+            if std::thread::Builder::new().spawn_scoped(scope, || with_help(pool)).is_err() {
+                timed();
+            }
         }),
+        Some(pool) => with_help(pool),
         None => timed(),
     }
     Duration::from_nanos(busy.into_inner())

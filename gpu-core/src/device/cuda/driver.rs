@@ -89,7 +89,7 @@ fn is_fault(status: CUresult) -> bool {
 }
 
 #[cold]
-fn failure(status: CUresult, action: &str) -> Error {
+pub(super) fn failure(status: CUresult, action: &str) -> Error {
     if is_fault(status) {
         return Fault::raise(describe(status));
     }

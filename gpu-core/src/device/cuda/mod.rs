@@ -5,7 +5,11 @@ mod driver;
 mod fault;
 mod function;
 mod graph;
+#[cfg(feature = "opengl")]
+pub(super) mod graphics;
+pub(crate) mod interop;
 mod streams;
+mod texture;
 mod transfer;
 
 use std::ffi::CStr;
@@ -15,6 +19,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use self::driver::{check, query};
 use self::fault::Fault;
 pub(super) use self::graph::Executable;
+pub(super) use self::texture::TextureObject;
 use super::backend::{Handle, Streams};
 use super::{Backend, Class, Function, Properties, scope};
 use crate::compile::{Program, nvrtc};

@@ -7,7 +7,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use super::Cuda;
 use super::driver::{check, query, symbol};
 use crate::device::Backend;
-use crate::device::backend::{Handle, Streams};
+use crate::device::backend::Handle;
 use crate::error::{Result, bail};
 
 /// The driver's number for the host, where a device is asked for.
@@ -111,10 +111,6 @@ impl Cuda {
 
     /// Makes this GPU's current stream wait for the work on another's.
     fn follow(&self, leader: &Self) -> Result<()> {
-        let event = leader.new_event(false)?;
-        let recorded = leader.record(event, leader.stream() as Handle);
-        let outcome = recorded.and_then(|()| self.wait(self.stream() as Handle, event));
-        leader.free_event(event);
-        outcome
+        self.join(self.stream() as Handle, leader, leader.stream() as Handle)
     }
 }

@@ -1,0 +1,205 @@
+//! Shares contexts, streams and memory with a program's own use of cudarc.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cudarc::driver::{CudaContext, DevicePtrMut, DriverError};
+pub(crate) use cudarc::driver::{
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DeviceSlice,
+};
+
+use super::Cuda;
+use super::driver::failure;
+use crate::device::backend::{Handle, Streams};
+use crate::device::scope::{self, Change};
+use crate::device::{Access, Buffer, Device, Stream, alarm};
+use crate::error::{Error, Result, bail, make_error};
+
+/// The handle that means another stream in each thread.
+const PER_THREAD: Handle = 2;
+
+fn refusal(error: DriverError) -> Error {
+    failure(error.0, "share with cudarc")
+}
+
+impl Device {
+    /// The GPU of a cudarc context, which must be the primary one, as `CudaContext::new` gives.
+    pub fn from_cudarc(context: &CudaContext) -> Result<Self> {
+        let device = Self::cuda(context.ordinal())?;
+        device.shared_with(context).map(|_| device)
+    }
+
+    /// This GPU's context, for cudarc.
+    pub fn to_cudarc(&self) -> Result<Arc<CudaContext>> {
+        // cudarc orders the uses of a slice only while its context has made a stream.
+        static KEPT: Mutex<Vec<Arc<CudaStream>>> = Mutex::new(Vec::new());
+        let ordinal = self.real_gpu()?.ordinal;
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(stream) = kept.iter().find(|stream| stream.context().ordinal() == ordinal) {
+            return Ok(stream.context().clone());
+        }
+        let context = CudaContext::new(ordinal).map_err(refusal)?;
+        kept.push(context.default_stream().fork().map_err(refusal)?);
+        Ok(context)
+    }
+
+    pub(super) fn real_gpu(&self) -> Result<&'static Cuda> {
+        let refused = || make_error!(Argument, "only a GPU can be shared, and this is {self}");
+        self.gpu().ok_or_else(refused).and_then(|gpu| gpu.bind().map(|()| gpu))
+    }
+
+    fn shared_with(&self, context: &CudaContext) -> Result<&'static Cuda> {
+        let gpu = self.real_gpu()?;
+        if context.ordinal() != gpu.ordinal {
+            bail!(DeviceMismatch, "cudarc is on cuda:{}, and this is {self}", context.ordinal());
+        }
+        if context.cu_ctx() != gpu.context {
+            bail!(Argument, "the cudarc context is not the primary one; use `CudaContext::new`");
+        }
+        Ok(gpu)
+    }
+}
+
+impl Stream {
+    /// A stream that queues its work in cudarc's.
+    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
+        let handle = stream.cu_stream() as Handle;
+        if handle == PER_THREAD {
+            bail!(Argument, "cudarc's per-thread stream cannot be shared; use `new_stream`");
+        }
+        let ours = Self::new(&Device::from_cudarc(stream.context())?)?;
+        ours.lane.move_to(ours.device.real_gpu()?, Some((handle, stream.clone())))?;
+        Ok(ours)
+    }
+
+    /// This stream, for cudarc to queue work in.
+    pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
+        if let Some(Ok(guest)) = self.lane.guest().map(|(_, keeper)| keeper.downcast()) {
+            return Ok(guest);
+        }
+        // SAFETY: a lane's own stream is of this context and lasts as long as the process, and the
+        // work of both sides on it is in one order.
+        Ok(unsafe { self.device.to_cudarc()?.wrap_borrowed_stream(self.lane.handle() as _) })
+    }
+
+    /// As [`Self::run`], with no marks.
+    fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        scope::enter(&self.device, Change::Lane(self.lane, self.lane.handle()), work)
+    }
+
+    /// Borrows memory that work on `owner` may still be using.
+    pub(crate) fn borrow(&self, address: u64, owner: &CudaStream) -> Result<Buffer> {
+        let gpu = self.device.shared_with(owner.context())?;
+        gpu.join(self.lane.handle(), gpu, owner.cu_stream() as Handle)?;
+        self.enter(|| Buffer::borrowed(&self.device, address))
+    }
+
+    /// Makes `owner` wait for all our work on a buffer that was borrowed.
+    pub(crate) fn give_back(&self, buffer: &Buffer, owner: &CudaStream) -> Result<()> {
+        self.enter(|| self.device.submit([(buffer, Access::Write)], || Ok(())))?;
+        let gpu = self.device.real_gpu()?;
+        gpu.join(owner.cu_stream() as Handle, gpu, self.lane.handle())
+    }
+
+    /// Lets cudarc use `len` elements of a buffer on this stream, until the loan is dropped.
+    ///
+    /// # Safety
+    /// The elements at `address` must lie in the buffer, and be the caller's to access so meanwhile.
+    pub(crate) unsafe fn lend<T>(
+        &self,
+        buffer: &Buffer,
+        access: Access,
+        address: u64,
+        len: usize,
+    ) -> Result<Loan<'_, T>> {
+        if buffer.history().is_contested(access) {
+            bail!(Argument, "a graph holds this array, and could use it while cudarc does");
+        }
+        let stream = self.to_cudarc()?;
+        stream.context().bind_to_thread().map_err(refusal)?;
+        self.enter(|| self.device.submit([(buffer, access)], || Ok(())))?;
+        // SAFETY: the caller's promise; and the loan never lets the slice free the memory.
+        let slice = Some(unsafe { stream.upgrade_device_ptr(address, len) });
+        Ok(Loan { stream: self, buffer: buffer.clone(), access, slice })
+    }
+}
+
+/// Our memory in the form of cudarc's.
+pub(crate) struct Loan<'a, T> {
+    stream: &'a Stream,
+    buffer: Buffer,
+    access: Access,
+    slice: Option<CudaSlice<T>>,
+}
+
+impl<T> Loan<'_, T> {
+    /// Only views of it may reach the user, who could otherwise take it and free the memory.
+    pub fn slice(&mut self) -> &mut CudaSlice<T> {
+        self.slice.as_mut().unwrap_or_else(|| unreachable!("only `drop` takes the slice"))
+    }
+}
+
+impl<T> Drop for Loan<'_, T> {
+    fn drop(&mut self) {
+        self.slice.take().map(CudaSlice::leak);
+        let lane = self.stream.lane;
+        self.buffer.history().note(lane, self.access, lane.stamp());
+    }
+}
+
+/// Has the stream of `memory` wait for all the work on it that cudarc knows of, and tells cudarc
+/// that the stream writes it up to here. Returns the address.
+pub(crate) fn settle<T>(memory: &mut impl DevicePtrMut<T>) -> u64 {
+    let stream = memory.stream().clone();
+    memory.device_ptr_mut(&stream).0
+}
+
+impl Buffer {
+    /// Takes over a slice, whose work the current stream will wait for.
+    pub fn from_cudarc<T: 'static>(mut slice: CudaSlice<T>) -> Result<Self> {
+        let device = Device::from_cudarc(slice.context())?;
+        let (gpu, address) = (device.real_gpu()?, settle(&mut slice));
+        gpu.join(gpu.stream() as Handle, gpu, slice.stream().cu_stream() as Handle)?;
+        Self::owned_by(&device, address, slice)
+    }
+
+    /// Waits for the work on the buffer, and gives its memory away.
+    ///
+    /// # Safety
+    /// The buffer must start with `len` elements of `T`.
+    pub unsafe fn into_cudarc<T: 'static>(
+        self,
+        stream: &Arc<CudaStream>,
+        len: usize,
+    ) -> Result<CudaSlice<T>> {
+        let (device, address) = (self.device().clone(), self.address());
+        device.shared_with(stream.context())?;
+        device.refuse_in_recording("give an array away")?;
+        if self.is_managed() {
+            bail!(Argument, "a `CudaSlice` cannot own managed memory; call `.to_owned()` first");
+        }
+        self.history().finish(&device, Access::Write)?;
+        alarm::report(&device, self.take_alarm())?;
+        stream.context().bind_to_thread().map_err(refusal)?;
+        if let Some(owner) = self.disown()? {
+            owner
+                .downcast::<CudaSlice<T>>()
+                .map_or_else(std::mem::forget, |slice| _ = slice.leak());
+        }
+        // SAFETY: the caller's promise; nothing else owns or uses the allocation now, and the driver
+        // frees the memory of either of its allocators in either way.
+        Ok(unsafe { stream.upgrade_device_ptr(address, len) })
+    }
+}
+
+impl Cuda {
+    /// Makes `stream` of this GPU wait for the work now in `leading`, a stream of `leader`.
+    pub(super) fn join(&self, stream: Handle, leader: &Self, leading: Handle) -> Result<()> {
+        if stream == leading && std::ptr::eq(self, leader) {
+            return Ok(());
+        }
+        let event = leader.new_event(false)?;
+        let outcome = leader.record(event, leading).and_then(|()| self.wait(stream, event));
+        leader.free_event(event);
+        outcome
+    }
+}
