@@ -88,3 +88,11 @@ mod tables_page {}
 #[cfg(all(doctest, feature = "mpi"))]
 #[doc = include_str!("../docs/mpi.md")]
 mod mpi_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/cpu.md")]
+mod cpu_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/checking.md")]
+mod checking_page {}

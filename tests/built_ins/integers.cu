@@ -19,6 +19,11 @@ __global__ void integers(int zero, int* verdict) {
     EXPECT(__sad(zero - 3, 4, 10) == 17 && __usad(zero + 3, 9, 10) == 16);
     EXPECT(__dp4a(int(0xff020304) + zero, 0x02020202, 1) == 17);
     EXPECT(__dp4a(0xff020304u + zero, 0x02020202u, 1u) == 529);
+    EXPECT(__dp2a_lo(int(0xffff0002) + zero, 0x01020304, 1) == 6 && __dp2a_hi(0x00030002u + zero, 0x01020304u, 1u) == 8);
+    EXPECT(__vadd4(word, other) == 0xacf03468 && __vaddus4(word, other) == 0xacf0ffff && __vsubss2(other, word) == 0x88888878);
+    EXPECT(__vminu4(word, other) == word && __vmins4(word, other) == other && __vabs4(other) == 0x66442210);
+    EXPECT(__vcmpeq4(word, 0x12005600) == 0xff00ff00 && __vsetgts2(word, other) == 0x00010001);
+    EXPECT(__vsadu4(word, other) == 528 && __vavgu2(word, 0x00010000) == 0x091b2b3c);
     EXPECT(min(zero - 1, 1) == -1 && min(zero - 1, 1u) == 1 && max(zero + 1ll, -5ll) == 1);
     EXPECT(abs(zero - 7) == 7 && llabs(zero - (1ll << 40)) == 1ll << 40);
     EXPECT(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(short4) == 8 && alignof(uchar2) == 2);

@@ -25,6 +25,9 @@ raw_kernel! {
     #[file = "libraries.cu"]
     unsafe fn libraries(zero: i32, verdict: &mut [i32]);
 
+    #[file = "declarations.cu"]
+    unsafe fn declarations(zero: i32, verdict: &mut [i32]);
+
     #[preamble = "#include <cooperative_groups.h>"]
     unsafe fn meet(absent: u32) { "if (blockIdx.x != absent) cooperative_groups::this_grid().sync();" }
 
@@ -64,6 +67,10 @@ on_every_device! {
 
     fn cooperative_groups(device: &Device) -> Result<()> {
         assert_expectations!(device, groups, 64)
+    }
+
+    fn every_way_to_declare(device: &Device) -> Result<()> {
+        assert_expectations!(device, declarations, 2)
     }
 
     fn standard_and_toolkit_headers(device: &Device) -> Result<()> {

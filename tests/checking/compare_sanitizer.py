@@ -1,4 +1,4 @@
-"""Runs the planted bugs under compute-sanitizer, and prints the table of docs/checking.md.
+"""Runs the planted bugs under compute-sanitizer, and prints its verdict on each.
 
 It needs a GPU, nvcc and compute-sanitizer. Each bug runs alone under the tool meant for its kind.
 Those that it misses then run under the other three, and the mended twins under all four.
@@ -119,9 +119,7 @@ def main() -> None:
         if bug.is_reported_in(text):
             verdict = bug.tool
         elif bug not in missed:
-            verdict = (
-                f"no report; {text.splitlines()[-1]}; {re.findall(r'cudaError[A-Za-z]+', text)[:1]}"
-            )
+            verdict = "hung" if text.endswith("stopped") else "failed with no report"
         else:
             verdict = ", ".join(others) or "missed"
         print(f"| {bug.path.parent.name}/{bug.name} | {verdict} |")

@@ -22,7 +22,7 @@ struct Case {
 
 impl Case {
     fn all_in(folder: &str) -> Vec<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/checking").join(folder);
+        let folder = Path::new("tests/checking").join(folder);
         let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
         let read = |path: PathBuf| Self {
             text: std::fs::read_to_string(&path).unwrap(),

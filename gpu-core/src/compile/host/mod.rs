@@ -31,6 +31,7 @@ const PLAIN: &[SourceFile] = source_files!("shim": "plain.h");
 const CHECKED: &[SourceFile] = source_files!("shim": "checked.h");
 const BUILT_IN: &[SourceFile] = source_files!("shim": "threads.h", "warp.h", "atomics.h", "maths.h", "intrinsics.h", "textures.h");
 const ROUNDING: &[SourceFile] = source_files!("shim": "rounding.h");
+const PACKED_INTEGERS: &[SourceFile] = source_files!("shim": "packed_integers.h");
 const IMPLICIT: &[SourceFile] = source_files!("../nvrtc": "implicit.cuh");
 const LAST: &[SourceFile] = source_files!("shim": "last.h");
 
@@ -103,12 +104,8 @@ fn translation_unit(
 ) -> (String, Vec<SourceFile>) {
     let rewritten = rewrite::for_host(&program.source, guards_local_arrays);
     let device = if checked { CHECKED } else { PLAIN };
-    // These many functions take as long to parse as a small kernel takes to compile.
-    let mut texts = rewritten.files.iter().map(|file| file.1).chain([&*program.source]);
-    let names_mode =
-        |text: &str| ["_rn", "_rz", "_rd", "_ru"].iter().any(|end| ends_a_word(text, end));
-    let rounding = if texts.any(names_mode) { ROUNDING } else { &[] };
-    let shim = [INTERFACE, LANGUAGE, IMPLICIT, device, BUILT_IN, rounding, LAST].concat();
+    let on_demand = on_demand(&rewritten);
+    let shim = [INTERFACE, LANGUAGE, IMPLICIT, device, BUILT_IN, &on_demand, LAST].concat();
     let mut source = rewritten.preface + &concatenate(&shim);
     source += &format!("#line 1 \"{}\"\n{}\nKS_END\n", Program::GENERATED, rewritten.source);
     for (index, entry) in [&program.entry].into_iter().chain(&program.siblings).enumerate() {
@@ -117,8 +114,18 @@ fn translation_unit(
     (source, rewritten.files)
 }
 
-fn ends_a_word(text: &str, ending: &str) -> bool {
-    text.split(ending).skip(1).any(|after| !after.starts_with(char::is_alphanumeric))
+/// The large families of intrinsics that a source may use. Parsing one takes as long as compiling
+/// a small kernel.
+fn on_demand(rewritten: &rewrite::Rewritten) -> Vec<SourceFile> {
+    let texts = rewritten.files.iter().map(|file| file.1).chain([&*rewritten.source]);
+    let words = texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let names_mode =
+        |word: &str| ["_rn", "_rz", "_rd", "_ru"].iter().any(|end| word.ends_with(end));
+    let families = [
+        (words.clone().any(names_mode), ROUNDING),
+        (words.clone().any(|word| word.starts_with("__v")), PACKED_INTEGERS),
+    ];
+    families.into_iter().filter(|family| family.0).flat_map(|family| family.1).copied().collect()
 }
 
 /// Compiles and loads the library's own C++, which may use C's headers and the shim's interface.

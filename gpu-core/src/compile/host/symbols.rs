@@ -22,7 +22,7 @@ impl Symbol {
     pub fn is_internal(&self) -> bool {
         self.size == 0
             || self.name.contains("ks_cpu")
-            || ["_ZGV", "__tls_guard", "_DYNAMIC", "_GLOBAL_"]
+            || ["_ZGV", "__tls_guard", "_DYNAMIC", "_GLOBAL_", "_dyld_"]
                 .iter()
                 .any(|prefix| self.name.starts_with(prefix))
     }

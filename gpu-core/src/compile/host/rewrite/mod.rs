@@ -59,7 +59,7 @@ pub(super) fn for_host(source: &str, guards_local_arrays: bool) -> Rewritten {
                 edits.extend(shared::bind_dynamic(&tokens, at, is_global).into_iter().flatten());
             }
             ("asm" | "__asm__" | "__asm", rest) => edits.extend(refuse_assembly(token, rest)),
-            _ => {}
+            _ => edits.extend(mend_specifier(&tokens, at)),
         }
     }
     Rewritten { source: apply(source, edits), ..rewritten }
@@ -111,6 +111,21 @@ impl Rewritten {
         };
         Some((range, text))
     }
+}
+
+/// CUDA's keywords become specifiers, which C++ does not allow twice, nor before an `alignas`.
+fn mend_specifier(tokens: &[Token<'_>], at: usize) -> Option<Edit> {
+    let token = &tokens[at];
+    let (clashing, replacement): (&[&str], _) = match token.text {
+        "inline" | "__inline__" | "__forceinline__" => (&["__global__"], ""),
+        "alignas" => (&["__shared__", "__constant__", "__managed__"], "__align__"),
+        _ => return None,
+    };
+    let is_near = |other: &&Token<'_>| other.is_word() && !other.is_in_directive;
+    let before = tokens[..at].iter().rev().take_while(is_near);
+    let mut specifiers = before.chain(tokens[at..].iter().take_while(is_near));
+    let clashes = !token.is_in_directive && specifiers.any(|other| clashing.contains(&other.text));
+    clashes.then(|| (token.range(), format!("{replacement:0$}", token.text.len())))
 }
 
 /// Hands an `asm` statement to a macro that refuses it. An empty one only restrains the optimiser.

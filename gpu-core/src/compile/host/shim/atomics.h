@@ -41,6 +41,12 @@ template <class T> static KS_INLINE T atomicAdd(T* at, typename ks_cpu::Word<T>:
     return ks_cpu::polled(ks_cpu::add(at, value), T(0.5) == 0 && value == 0);
 }
 
+// Each part is added atomically, though not all at once.
+template <class = void> static float2 atomicAdd(float2* at, float2 value) { return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y)}; }
+template <class = void> static float4 atomicAdd(float4* at, float4 value) {
+    return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y), atomicAdd(&at->z, value.z), atomicAdd(&at->w, value.w)};
+}
+
 template <class T> static KS_INLINE T atomicSub(T* at, typename ks_cpu::Word<T>::Integer value) {
     return atomicAdd(at, T(0) - value);
 }

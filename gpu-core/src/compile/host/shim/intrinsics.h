@@ -54,6 +54,10 @@ inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
     for (int at = 0; at < 32; at += 8) sum += (x >> at & 255) * (y >> at & 255);
     return sum;
 }
+KS_INLINE int __dp2a_lo(int x, int y, int sum) { return sum + short(x) * (signed char)y + (x >> 16) * (signed char)(y >> 8); }
+KS_INLINE unsigned __dp2a_lo(unsigned x, unsigned y, unsigned sum) { return sum + (x & 0xffff) * (y & 255) + (x >> 16) * (y >> 8 & 255); }
+KS_INLINE int __dp2a_hi(int x, int y, int sum) { return __dp2a_lo(x, y >> 16, sum); }
+KS_INLINE unsigned __dp2a_hi(unsigned x, unsigned y, unsigned sum) { return __dp2a_lo(x, y >> 16, sum); }
 
 KS_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 KS_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

@@ -44,10 +44,18 @@ float fmaf(float, float, float) noexcept;
 double fma(double, double, double) noexcept;
 float remquof(float, float, int*) noexcept;
 double remquo(double, double, int*) noexcept;
+double j0(double) noexcept, j1(double) noexcept, jn(int, double) noexcept;
+double y0(double) noexcept, y1(double) noexcept, yn(int, double) noexcept;
 float nanf(const char*) noexcept;
 double nan(const char*) noexcept;
 }
 KS_INLINE float fma(float x, float y, float z) { return fmaf(x, y, z); }
+template <class = void> float j0f(float x) { return j0(x); }
+template <class = void> float j1f(float x) { return j1(x); }
+template <class = void> float y0f(float x) { return y0(x); }
+template <class = void> float y1f(float x) { return y1(x); }
+template <class = void> float jnf(int order, float x) { return jn(order, x); }
+template <class = void> float ynf(int order, float x) { return yn(order, x); }
 KS_INLINE float pow(float x, int y) { return powf(x, y); }
 
 // Written out, since compilers neither inline nor vectorise the library's.
