@@ -31,6 +31,19 @@ raw_kernel! {
     #[preamble = "#include <cooperative_groups.h>"]
     unsafe fn meet(absent: u32) { "if (blockIdx.x != absent) cooperative_groups::this_grid().sync();" }
 
+    unsafe fn sum_in_lockstep(totals: &mut [i32]) {
+        r#"
+        __shared__ int sums[64];
+        int thread = threadIdx.x + 16 * threadIdx.y;
+        sums[thread] = thread + blockIdx.x;
+        __syncthreads();
+        volatile int* shared = sums;
+        if (thread < 32)
+            for (int step = 32; step > 0; step /= 2) shared[thread] += shared[thread + step];
+        if (thread == 0) atomicAdd(totals + blockIdx.x, shared[0]);
+        "#
+    }
+
     #[preamble = "__device__ int sign(int x) { if (x > 0) return 1; }"]
     unsafe fn falls_off(x: &mut [i32]) { "x[0] = sign(x[0]);" }
 }
@@ -99,5 +112,15 @@ fn the_cpu_reports_what_cannot_go_on() -> Result<()> {
             assert!(message.contains(expected) && message.contains(file!()), "{message}");
         }
     }
+    Ok(())
+}
+
+// CUDA no longer promises this, though cards still do it and old kernels count on it.
+#[test]
+fn the_cpu_keeps_a_warp_in_step_at_volatile_accesses() -> Result<()> {
+    let mut totals = Array::zeros(&Device::cpu()?, [3])?;
+    // SAFETY: there is one total for each block.
+    unsafe { sum_in_lockstep(Launch::new(3, [16, 4]), &mut totals) }?;
+    assert_eq!(totals.to_vec()?, [2016, 2080, 2144]);
     Ok(())
 }

@@ -23,7 +23,8 @@ struct Case {
 impl Case {
     fn all_in(folder: &str) -> Vec<Self> {
         let folder = Path::new("tests/checking").join(folder);
-        let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let paths =
+            folder.canonicalize().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
         let read = |path: PathBuf| Self {
             text: std::fs::read_to_string(&path).unwrap(),
             module: Module::from_file(&path).unwrap(),

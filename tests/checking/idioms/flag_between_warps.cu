@@ -11,7 +11,7 @@ __global__ void run(const int* x, int* y, int* fresh, int n) {
         __threadfence_block();
         is_ready = 1;
     } else if (threadIdx.x == 0) {
-        while (!is_ready) __nanosleep(20);
+        while (!is_ready) {}
         __threadfence_block();
         y[0] = message;
     }

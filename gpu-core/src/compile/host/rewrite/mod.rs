@@ -22,6 +22,8 @@ pub(super) struct Rewritten {
     pub source: String,
     /// The files that it includes.
     pub files: Vec<SourceFile>,
+    has_volatile: bool,
+    knows_the_cpu: bool,
 }
 
 /// What a pair of braces holds.
@@ -59,6 +61,10 @@ pub(super) fn for_host(source: &str, guards_local_arrays: bool) -> Rewritten {
                 edits.extend(shared::bind_dynamic(&tokens, at, is_global).into_iter().flatten());
             }
             ("asm" | "__asm__" | "__asm", rest) => edits.extend(refuse_assembly(token, rest)),
+            ("volatile", [next, ..]) if is_users && next.text != "(" => {
+                rewritten.has_volatile = true
+            }
+            ("KERNELSMITH_CPU", _) if is_users => rewritten.knows_the_cpu = true,
             _ => edits.extend(mend_specifier(&tokens, at)),
         }
     }
@@ -82,6 +88,12 @@ fn opened_scope(before: &[Token<'_>], outer: Scope) -> Scope {
 }
 
 impl Rewritten {
+    /// Whether the user's code may count on other threads running between its `volatile` accesses.
+    /// Code that has a path for the CPU is spared the cost.
+    pub fn needs_lockstep(&self) -> bool {
+        self.has_volatile && !self.knows_the_cpu
+    }
+
     /// The edit for the `#include` at `start`, whose header's name opens at `opening`.
     fn include(&mut self, source: &str, start: usize, opening: usize) -> Option<Edit> {
         let is_quoted = source[opening..].starts_with('"');

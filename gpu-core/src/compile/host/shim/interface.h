@@ -2,6 +2,9 @@
 
 namespace ks_cpu {
 
+// The unused bytes above a thread's stack. What is this near above a frame is on the stack too.
+constexpr unsigned STACK_HEADROOM = 4096;
+
 struct Size {
     unsigned x, y, z;
 };

@@ -6,7 +6,13 @@ namespace ks_cpu {
 // keeps them in registers, and in a kernel that never waits it drops the test of `has_waited`.
 static thread_local uint3 threadIdx, blockIdx, blockDim, gridDim;
 static thread_local Block* block;
+#ifdef KS_LOCKSTEP
+// The calls of `lockstep.h` are added after the optimiser has drawn such conclusions.
+static thread_local volatile bool has_waited;
+static thread_local volatile unsigned looping_thread;
+#else
 static thread_local bool has_waited;
+#endif
 static thread_local unsigned polls;
 
 static KS_INLINE unsigned thread_rank() {
@@ -75,6 +81,9 @@ static KS_INLINE void run_threads(unsigned first, Argument<Parameters>... argume
         for (; y < height; y++, x = 0) {
             for (; x < width; x++) {
                 threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+#ifdef KS_LOCKSTEP
+                looping_thread = first++;
+#endif
                 kernel(arguments.get()...);
                 if (has_waited) return;
             }

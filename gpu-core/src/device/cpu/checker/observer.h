@@ -18,7 +18,7 @@ static void catch_crash(int number, siginfo_t* details, void* context) {
         worker.last_instruction = reinterpret_cast<const void*>(instruction + 1);
     uintptr_t below_stack = worker.stack->bottom - static_cast<char*>(details->si_addr);
     if (below_stack <= Stack::GUARD_BYTES)
-        stop(worker, culprit(worker), {}, "stack overflow: a thread needs more than %zu KiB for its calls and local arrays", Stack::BYTES >> 10);
+        stop(worker, culprit(worker), {}, "stack overflow: a thread has some %zu KiB for its calls and local arrays", Stack::BYTES >> 10);
     stop(worker, culprit(worker), {}, "crash: the processor refused an instruction at or after this line (signal %d, address %p)",
          number, details->si_addr);
 }

@@ -83,7 +83,7 @@ class StackPool {
         char* bottom = static_cast<char*>(memory) + Stack::GUARD_BYTES;
         // Staggered tops keep the threads of a block out of each other's cache sets.
         size_t stagger = number % 199 * 5 * 64;
-        Stack* stack = reinterpret_cast<Stack*>(bottom + Stack::BYTES - stagger) - 1;
+        Stack* stack = reinterpret_cast<Stack*>(bottom + Stack::BYTES - STACK_HEADROOM - stagger) - 1;
         stack->bottom = bottom;
         return stack;
     }
