@@ -135,7 +135,11 @@ impl Compiler {
         for (name, text) in headers {
             std::fs::write(folder.path().join(name), text).map_err(failed)?;
         }
-        let answer = Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        // A program may catch Ctrl-C, which a terminal would otherwise send to the compiler too.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let answer = command
             .args(&self.options)
             .args(options)
             .args(["source.cpp", "-o", "library"])
