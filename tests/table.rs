@@ -241,6 +241,7 @@ fn what_is_passed_over_or_suspicious_is_noted() {
     assert!(read(CLEAN).notes().is_empty());
     assert!(read(format!("Harvest\n{CLEAN}")).notes()[0].contains("title"));
     assert!(read(CLEAN.replacen("pear", "Pear", 1)).notes()[0].contains("`Pear` and `pear`"));
+    assert!(read(CLEAN.replacen("pear", "ｐｅａｒ", 1)).notes()[0].contains("as two classes"));
 }
 
 #[test]

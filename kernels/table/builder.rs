@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::column::{Values, are_identifiers};
 use super::dialect::Decimals;
 use super::dictionary::{Dictionary, Entry};
@@ -190,7 +192,8 @@ impl Rules<'_> {
         let texts = sorted.iter().filter(|(is_missing, _)| !is_missing).map(|(_, text)| text);
         let mut spellings = HashMap::new();
         let twins = texts.clone().filter(|text| text.len() > 1).find_map(|text| {
-            Some((spellings.insert(text.trim_end_matches('.').to_lowercase(), text)?, text))
+            let plain: String = text.trim_end_matches('.').nfkc().collect();
+            Some((spellings.insert(plain.to_lowercase(), text)?, text))
         });
         if let Some((one, other)) = twins {
             let (one, other) = (cell::quote(one), cell::quote(other));
