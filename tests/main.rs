@@ -57,5 +57,5 @@ mod shuffling;
 mod sort;
 mod streams;
 mod table;
-mod with_numpy;
 mod textures;
+mod with_numpy;

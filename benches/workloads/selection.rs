@@ -31,6 +31,8 @@ pub fn run(harness: &Harness) -> Outcome {
         if !harness.wants(&name) {
             continue;
         }
+        harness.device.trim_memory();
+        let earlier_peak = harness.device.memory()?.peak;
         let x = Pattern::codes(1, CLASSES as u32).array::<u8>(&harness.device, [features, rows])?;
         let (mut y, step) = (Array::zeros(&harness.device, [rows])?, features / real);
         vote(&x, step as i64, CLASSES as i32, &mut y)?;
@@ -44,6 +46,11 @@ pub fn run(harness: &Harness) -> Outcome {
         };
         let select = || Selector::new().max_features(picks).run(&x, &classes, &y, 2);
         harness.time(&name, 0, select, check);
+        // A larger workload before this one hides its peak.
+        let peak = harness.device.memory()?.peak;
+        if peak > earlier_peak {
+            eprintln!("{name} held at most {} MB", peak / 1_000_000);
+        }
     }
     Ok(())
 }

@@ -69,7 +69,7 @@ impl Judge {
             let features: Vec<_> = running.iter().map(|&(at, _)| at).collect();
             // Most failures show within a few times the shuffles that may be as informative.
             let enough = done.max(allowed + 1).saturating_mul(4);
-            let end = shuffles.min(done + team.round(&features, given).min(enough));
+            let end = shuffles.min(done + team.round(&features, given, enough));
             let tallies = team.shuffle(&features, given, done..end, false)?;
             for ((at, count), tally) in running.iter_mut().zip(tallies) {
                 *count += tally.as_informative;

@@ -79,7 +79,7 @@ impl Ranking {
 
     fn run_to(&mut self, goal: usize, team: &mut Team) -> Result<(), Halt> {
         let features: Vec<_> = (0..self.alone.len()).collect();
-        let (round, sizes) = (team.round(&features, &[]), team.sizes);
+        let (round, sizes) = (team.round(&features, &[], goal), team.sizes);
         while self.done < goal {
             team.check_in(Stage::Ranking, self.done, self.total())?;
             // No round crosses a point at which the use of the shuffles changes.

@@ -19,8 +19,8 @@ const GPU_WEIGHT: u64 = 16;
 const ROUND_COUNTS: u64 = 1 << 28;
 /// Dealing a row its shuffled label costs about this many counts.
 const SHUFFLE_COUNTS: u64 = 16;
-/// A round reads the whole table once more, so a shorter one would mostly do that.
-const MIN_ROUND: usize = 16;
+/// A CPU core makes this many shuffles at once, and every round reads its features once more.
+const ROUND_UNIT: usize = 32;
 /// The most values under shuffles that a round holds on the host.
 const MAX_ROUND_VALUES: usize = 1 << 22;
 
@@ -107,13 +107,14 @@ impl<'a> Team<'a> {
         Ok(lines.chunks(width).map(tally).collect())
     }
 
-    /// How many shuffles of this test to run between two calls of `check_in`.
-    pub fn round(&self, features: &[usize], given: &[usize]) -> usize {
+    /// How many shuffles of this test to run between two calls of `check_in`, if `wanted` will do.
+    pub fn round(&self, features: &[usize], given: &[usize], wanted: usize) -> usize {
         let rows = self.sizes.rows as u64;
         let counts = features.iter().map(|&at| rows + 4 * self.sizes.cells(at, given) as u64);
         let counts = counts.sum::<u64>() + SHUFFLE_COUNTS * rows;
         let timely = usize::try_from(self.total_weight * ROUND_COUNTS / counts);
-        timely.unwrap_or(usize::MAX).min(MAX_ROUND_VALUES / features.len()).max(MIN_ROUND)
+        let most = timely.unwrap_or(wanted).min(wanted).min(MAX_ROUND_VALUES / features.len());
+        most.max(1).next_multiple_of(ROUND_UNIT)
     }
 
     /// Reports progress. If any rank has a reason to stop, all do.
