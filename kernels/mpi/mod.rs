@@ -10,7 +10,7 @@
 //!     assert_eq!(world.all_reduce(&ones, Combine::Sum)?.to_vec()?, [ranks, ranks]);
 //!     Ok(())
 //! })?;
-//! # kernelsmith::Result::Ok(())
+//! # Ok::<(), kernelsmith::Error>(())
 //! ```
 
 mod collectives;

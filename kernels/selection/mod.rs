@@ -15,7 +15,7 @@
 //! let target = Array::from_slice(&device, &target)?;
 //! let found = Selector::new().run(&features, &[3, 3, 5, 2], &target, 4)?;
 //! assert_eq!(found.features(), [0, 3]);
-//! # kernelsmith::Result::Ok(())
+//! # Ok::<(), kernelsmith::Error>(())
 //! ```
 
 mod chance;
