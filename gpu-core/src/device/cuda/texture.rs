@@ -45,7 +45,10 @@ impl TextureObject {
             resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_ARRAY;
             resource.res.array.hArray = array;
             let sampling = sys::CUDA_TEXTURE_DESC {
-                addressMode: [address_mode(form.sampling.edge); 3],
+                // The filter treats a line as a plane one texel high, and would blend it with a border.
+                addressMode: std::array::from_fn(|axis| {
+                    address_mode(if axis < form.rank { form.sampling.edge } else { Edge::Clamp })
+                }),
                 filterMode: match form.sampling.is_linear {
                     true => CU_TR_FILTER_MODE_LINEAR,
                     false => CU_TR_FILTER_MODE_POINT,
