@@ -25,9 +25,9 @@ from targets import judge
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "target" / "benchmark"
 CUB_GROUPS = ["reduce/", "hist/", "shuffle/", "scan/", "sort/"]
-STREAMING_GROUPS = ["map/", "sweep/", *CUB_GROUPS]
+STREAMING_GROUPS = ["map/", "expression/", "sweep/", *CUB_GROUPS]
 PYTHON_PEERS = {
-    "peers.py": ["launch/", "graph/", "limit/", "map/", "mi/", *CUB_GROUPS],
+    "peers.py": ["launch/", "graph/", "limit/", "map/", "expression/", "mi/", *CUB_GROUPS],
     "peers_sweep.py": ["sweep/"],
     "peers_numpy.py": ["cpu/"],
 }

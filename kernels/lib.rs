@@ -46,6 +46,10 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+mod arrays_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/counting.md")]
 mod counting_page {}
 

@@ -7,6 +7,7 @@
 //! ```
 
 mod data;
+mod expressions;
 mod first_call;
 mod harness;
 mod histograms;
@@ -38,7 +39,7 @@ const ON_BOTH_DEVICES: &[Group] = &[
 /// These go first, while nothing else has warmed or filled the device.
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run), (&["graph/"], launches::graph)];
 const ON_THE_GPU: &[Group] =
-    &[(&["mi/"], information::run), (&["select/"], selection::run), (&["sweep/"], sweep::run)];
+    &[(&["expression/"], expressions::run), (&["mi/"], information::run), (&["select/"], selection::run), (&["sweep/"], sweep::run)];
 
 fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.
