@@ -31,7 +31,9 @@ fn main() -> kernelsmith::Result<()> {
     // 2. Let one call make the copies. Mutable slices are copied back.
     let mut output = vec![0.0; input.len()];
     // SAFETY: both slices have `LEN` elements.
-    device.with_copies((&input[..], &mut output[..]), |(x, y)| unsafe { double(launch, x, y, LEN) })?;
+    device.with_copies((&input[..], &mut output[..]), |(x, y)| unsafe {
+        double(launch, x, y, LEN)
+    })?;
     assert_eq!(output, expected);
 
     // 3. Write an expression, and let the library write the kernel and choose the launch.

@@ -58,7 +58,11 @@ fn main() -> Result<()> {
         let start = Event::record(&device)?;
         count(&mut bins)?;
         let seconds = Event::record(&device)?.since(&start)?.as_secs_f64();
-        println!("{name:<16}{:>10.1} µs{:>9.1} GB/s", seconds * 1e6, f64::from(len) / seconds / 1e9);
+        println!(
+            "{name:<16}{:>10.1} µs{:>9.1} GB/s",
+            seconds * 1e6,
+            f64::from(len) / seconds / 1e9
+        );
         Ok(())
     };
 

@@ -33,7 +33,9 @@ fn main() -> kernelsmith::Result<()> {
         expected[at / ENTRIES] += value * x[column as usize];
     }
     for y in [&composed, &fused] {
-        assert!(y.to_vec()?.iter().zip(&expected).all(|(found, right)| (found - right).abs() < 1e-12));
+        assert!(
+            y.to_vec()?.iter().zip(&expected).all(|(found, right)| (found - right).abs() < 1e-12)
+        );
     }
     println!("on {device}, the product is {fused:.3}");
     Ok(())

@@ -145,3 +145,16 @@ fn a_bad_expression_names_its_fault() -> Result<()> {
     assert_eq!((&empty + 1.0).eval()?.shape(), [0]);
     Ok(())
 }
+
+#[test]
+fn a_scalar_is_rounded_once() {
+    let tiny = 2f64.powi(-40);
+    assert_eq!(
+        [2049.0 + tiny, 2049.0, -2051.0 + tiny].map(f16::nearest),
+        [2050.0, 2048.0, -2050.0].map(f16::from_f32)
+    );
+    assert_eq!(
+        [257.0 + tiny, 1e300, 1e-300].map(bf16::nearest),
+        [258.0, f32::INFINITY, 0.0].map(bf16::from_f32)
+    );
+}

@@ -157,6 +157,7 @@ fn text_is_read_as_people_save_it() -> Result<()> {
         text::<u8>(path, plain().ignore("name"), "name,age\nAda,36\nBo,7\n")?,
         "[[36], [7]]"
     );
+    assert_eq!(text::<f32>(path, plain(), "nan,nan\n1,2\n")?, "[[NaN, NaN], [1, 2]]");
     for (contents, part) in [
         ("1,2\n3,256\n", "line 2: `256` in column 1 is not an integer"),
         ("1,2\n3,4.5\n", "`4.5`"),

@@ -38,8 +38,12 @@ const ON_BOTH_DEVICES: &[Group] = &[
 ];
 /// These go first, while nothing else has warmed or filled the device.
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run), (&["graph/"], launches::graph)];
-const ON_THE_GPU: &[Group] =
-    &[(&["expression/"], expressions::run), (&["mi/"], information::run), (&["select/"], selection::run), (&["sweep/"], sweep::run)];
+const ON_THE_GPU: &[Group] = &[
+    (&["expression/"], expressions::run),
+    (&["mi/"], information::run),
+    (&["select/"], selection::run),
+    (&["sweep/"], sweep::run),
+];
 
 fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.

@@ -1,5 +1,6 @@
 //! The types that arrays hold and kernels compute with.
 
+use std::cmp::Ordering;
 use std::fmt::{Debug, Display};
 
 use half::{bf16, f16};
@@ -149,7 +150,22 @@ macro_rules! floats {
     )+};
 }
 
-floats!(f16 = f16::from_f64, bf16 = bf16::from_f64, f32 = |value| value as f32, f64 = f64::from);
+floats! {
+    f16 = |value| f16::from_f32(round_to_odd(value)),
+    bf16 = |value| bf16::from_f32(round_to_odd(value)),
+    f32 = |value| value as f32,
+    f64 = f64::from
+}
+
+/// Gives an inexact result an odd last bit, so that rounding it again equals rounding `value` once.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    match value.partial_cmp(&nearest.into()).filter(|_| nearest.to_bits() & 1 == 0) {
+        Some(Ordering::Less) => nearest.next_down(),
+        Some(Ordering::Greater) => nearest.next_up(),
+        _ => nearest,
+    }
+}
 
 macro_rules! elements {
     ($($rust:ty = $c:literal, $kind:ident, $sum:ty, $mean:ty, $inexact:ty, $real:ty $(, $class:ident)*;)+) => {$(

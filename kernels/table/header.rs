@@ -30,11 +30,10 @@ impl Heading {
         }
         let Some(first) = records.get(titles) else { return Ok(heading) };
         let line = first.start.line;
+        let is_numeric = first.cells.iter().all(|it| is_number(it) || is_missing_number(it));
         let has_header = match (form.header, Votes::of(sample, titles).verdict()) {
+            (None, _) if is_numeric && !form.allows_numbers_as_names => false,
             (Some(answer), _) | (None, Some(answer)) => answer,
-            _ if !form.allows_numbers_as_names && first.cells.iter().all(|it| is_number(it)) => {
-                false
-            }
             (None, None) => {
                 return Err(malformed(format!(
                     "line {line} may be a header or data; say which with option `header`"
