@@ -159,7 +159,7 @@ impl Ruler {
         let worst = marks.iter().enumerate().map(error).max_by(f64::total_cmp);
         // The slack covers the rounding of the kernel's own test, with or without a fused multiply.
         let epsilon = if format == Precision::Double { f64::EPSILON } else { f32::EPSILON.into() };
-        let margin = worst.unwrap_or(f64::NAN) + 2.0 * epsilon * (bins + 1) as f64;
+        let margin = worst.unwrap_or(f64::NAN) + epsilon * (bins as f64 / 2.0 + 2.0);
         if margin < 0.5 {
             return Self { marks, line, guide: Guide::Margin(margin) };
         }

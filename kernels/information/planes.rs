@@ -94,11 +94,10 @@ impl Product {
     }
 
     /// About how many cells of a table cost as much as one count of a tally.
-    pub fn break_even(self, machine: &Machine) -> usize {
+    pub fn break_even(self) -> usize {
         match self {
-            Self::TensorCores => 2048,
-            Self::Portable if machine.serial => 96,
-            Self::Portable => 48,
+            Self::TensorCores => 1400,
+            Self::Portable => 120,
         }
     }
 

@@ -8,7 +8,6 @@ use super::tally::{self, Pass};
 use super::target::TargetClasses;
 use super::{Strata, checked_classes, checked_rows};
 use crate::packed::Packed;
-use crate::spread::Machine;
 use crate::{ArrayRef, Error, ErrorKind, Integer, Result, Source};
 
 /// Tests many features at once for whether they say more about a target than chance would.
@@ -132,7 +131,7 @@ impl<'a> PermutationTest<'a> {
             target_classes,
             label_bytes: size_of::<Y>(),
             shuffles: self.shuffles,
-            plane_cells: product.break_even(&Machine::of(device)),
+            plane_cells: product.break_even(),
             scratch_bytes: self.scratch_bytes,
         };
         let groups = problem.plan()?;
