@@ -31,18 +31,28 @@ impl Precision {
         if narrow { Self::Single } else { Self::Double }
     }
 
-    /// Rounds once, to nearest. The half types' own conversions may round twice, through `f32`.
+    /// Rounds once, to nearest.
+    #[inline]
     fn round(self, value: f64) -> f64 {
+        match self {
+            Self::Double => value,
+            Self::Single => (value as f32).into(),
+            Self::Half | Self::Brain => self.round_to_16_bits(value),
+        }
+    }
+
+    /// The half types' own conversions may round twice, through `f32`.
+    #[cold]
+    fn round_to_16_bits(self, value: f64) -> f64 {
         let to_grid = |digits: i32, least_exponent: i32| {
             let exponent = (value.to_bits() >> 52 & 0x7FF) as i32 - 1023;
             let spacing = 2f64.powi(exponent.max(least_exponent) - digits);
             (value / spacing).round_ties_even() * spacing
         };
         match self {
-            Self::Half if value.is_finite() => f16::from_f64(to_grid(10, -14)).into(),
-            Self::Brain if value.is_finite() => bf16::from_f64(to_grid(7, -126)).into(),
-            Self::Single => (value as f32).into(),
-            _ => value,
+            _ if !value.is_finite() => value,
+            Self::Half => f16::from_f64(to_grid(10, -14)).into(),
+            _ => bf16::from_f64(to_grid(7, -126)).into(),
         }
     }
 }
