@@ -60,6 +60,8 @@ on_every_device! {
         let layouts = [
             [plain(&[9001]), plain(&[9001]), plain(&[9001])],
             [plain(&[9001]).stepped(0, 9001, 1, 1), plain(&[9001]), plain(&[9001])],
+            [plain(&[43, 90, 2]).permuted(&[2, 1, 0]), plain(&[2]), plain(&[43, 90, 2])],
+            [plain(&[2, 3000]).permuted(&[1, 0]), plain(&[2, 3000]), plain(&[2, 3000])],
             [1, 2, 1].map(|start| plain(&[9001]).stepped(0, 9001, start, 1)),
             [plain(&[80, 112]), plain(&[112]), plain(&[80, 112])],
             [plain(&[80, 112]), plain(&[80, 1]), plain(&[80, 112])],

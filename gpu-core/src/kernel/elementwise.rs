@@ -3,9 +3,9 @@
 use super::Kernel;
 use super::call::Call;
 use super::parameters::Parameters;
-use super::plan::{Hardware, MapPlan, Space, Variant, Walk};
+use super::plan::{Cut, Hardware, MapPlan, Space, Variant, Walk};
 use super::source::Source;
-use super::walk::{padded, parameter_list};
+use super::walk::parameter_list;
 use crate::array::{Argument, RawArray};
 use crate::compile::{Program, Snippet};
 use crate::error::Result;
@@ -42,23 +42,23 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
 unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
     let mut space = Space::new(call.kernel.counter() + 1);
     call.describe(&mut space, shape, outputs, |_| true);
-    let MapPlan { mut variant, blocks, full_blocks, head } =
-        MapPlan::new(&mut space, Hardware::of(call.device));
+    let MapPlan { mut variant, blocks, cut } = MapPlan::new(&mut space, Hardware::of(call.device));
     call.note_whole_arrays(&mut variant);
     let compiled = call.kernel.compiled(call.device, &variant)?;
 
-    let axes = padded(space.axes(), variant.rank);
+    let axes =
+        space.padded(if let Cut::Tiles(tiling) = cut { tiling.width_rank } else { 0 }, &variant);
     let mut packed = Parameters::new(variant.wide);
     packed.begin(8);
-    if variant.walk == Walk::Tiles {
-        let side = |number| if number < 2 { variant.reach.into() } else { 1 };
-        axes.clone()
-            .enumerate()
-            .for_each(|(number, axis)| packed.divisor(axis.extent.div_ceil(side(number))));
-        packed.indices([space.axes[0].extent, space.axes[1].extent]);
-    } else {
-        axes.clone().for_each(|axis| packed.divisor(axis.extent));
-        packed.indices([shape.count(), full_blocks, head]);
+    axes.clone().for_each(|axis| packed.divisor(axis.extent));
+    match cut {
+        Cut::Runs { full_blocks, head } => packed.indices([shape.count(), full_blocks, head]),
+        Cut::Tiles(tiling) => {
+            [tiling.tiles()[0], tiling.tile[0], tiling.tile[1]]
+                .into_iter()
+                .for_each(|size| packed.divisor(size));
+            packed.indices(tiling.matrix);
+        }
     }
     call.pack_operands(&mut packed, &space, axes, shape.count())?;
 

@@ -7,7 +7,7 @@ use super::parameters::Parameters;
 use super::plan::{Hardware, ScanPlan, Space, Track, Usage, Variant, Walk};
 use super::reduction::state_type;
 use super::source::Source;
-use super::walk::{pack_array, padded};
+use super::walk::pack_array;
 use crate::array::{Argument, RawArray};
 use crate::compile::Program;
 use crate::device::Buffer;
@@ -87,9 +87,7 @@ unsafe fn run(
         unsafe { ledger.zero(ledger_address, words * 8) }?;
     }
 
-    let (scanned_axes, other_axes) = space.axes().split_at(plan.scanned_rank);
-    let axes =
-        padded(scanned_axes, variant.kept).chain(padded(other_axes, variant.rank - variant.kept));
+    let axes = space.padded(plan.scanned_rank, variant);
     let mut packed = Parameters::new(variant.wide);
     packed.begin(8);
     packed.word(ledger_address);

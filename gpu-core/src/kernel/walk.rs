@@ -189,11 +189,6 @@ impl Call<'_> {
     }
 }
 
-/// `axes`, followed by axes of length 1 up to `rank`.
-pub(super) fn padded(axes: &[Axis], rank: u8) -> impl Iterator<Item = &Axis> + Clone {
-    axes.iter().chain(std::iter::repeat(&Axis::UNIT)).take(rank.into())
-}
-
 /// Adds a `ks::Elements` for an array.
 pub(super) fn pack_array(
     packed: &mut Parameters,

@@ -43,11 +43,12 @@ template <class Plan> struct Split {
     // Whether all other splits of this group have published. The ticket ends at zero, as it began.
     KS_DEVICE bool is_last(Index group) const {
         __shared__ bool last;
-        __threadfence();
         __syncthreads();
         if (threadIdx.x == 0) {
-            last = atomicInc(tickets + group, unsigned(splits - 1)) == splits - 1;
+            // After the barrier, this one fence covers what all the block's threads have published.
             __threadfence();
+            last = atomicInc(tickets + group, unsigned(splits - 1)) == splits - 1;
+            if (last) __threadfence();
         }
         __syncthreads();
         return last;

@@ -4,7 +4,9 @@ namespace ks {
 
 template <class Plan> struct Rows {
     typedef typename Plan::Index Index;
-    static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL, STATES = WIDTH < 4 ? WIDTH : 4;
+    static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL;
+    // Several running states make vector code on a CPU. On a GPU they only cost registers.
+    static constexpr int STATES = Plan::THREADS > 1 ? 1 : WIDTH < 4 ? WIDTH : 4;
 
     Split<Plan> split;
     // A block takes `rounds` times `slots` outputs in turn. The phases say how far each row starts

@@ -9,11 +9,13 @@ mod scan;
 mod space;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
-pub(crate) use map::MapPlan;
+pub(crate) use map::{Cut, MapPlan};
 pub(crate) use reduce::ReducePlan;
 pub(crate) use scan::ScanPlan;
 pub(crate) use space::{Axis, Space, Track, Usage};
+pub(crate) use tiles::Tiling;
 
 use crate::device::{Class, Device};
 
@@ -114,7 +116,7 @@ pub(crate) struct Variant {
     pub wide: bool,
     /// The number of axes, padded to one of a few values.
     pub rank: u8,
-    /// The first axis that a reduction keeps.
+    /// The first axis that a reduction keeps, or the first of the height of tiles.
     pub kept: u8,
     /// Elements in a pack.
     pub width: u8,

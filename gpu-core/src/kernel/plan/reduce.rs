@@ -46,7 +46,7 @@ impl ReducePlan {
             wide: space.is_wide(),
             kept: first_kept as u8,
             rank: (first_kept + padded_rank(kept.len())) as u8,
-            threads: if hardware.is_serial() { 1 } else { tune("rthreads", THREADS) as u16 },
+            threads: if hardware.is_serial() { 1 } else { THREADS as u16 },
             ..Variant::default()
         };
         let mut plan = Self {
@@ -58,9 +58,7 @@ impl ReducePlan {
             ..Self::default()
         };
 
-        let pace = |axis: Option<&Axis>| {
-            axis.map_or(usize::MAX, |axis| (axis.strides[lead] as usize).wrapping_sub(1))
-        };
+        let pace = |axis: Option<&Axis>| axis.map_or(usize::MAX, |axis| axis.pace(lead));
         // Reduced runs shorter than a cache line do not feed a warp, but their neighbours do.
         let short_runs = reduced.len() > 1 && reduced[0].extent * space.tracks[lead].size < 64;
         if pace(kept.first()) < pace(reduced.get(usize::from(short_runs))) {
@@ -147,19 +145,18 @@ impl ReducePlan {
         let threads = self.variant.threads as usize;
         // Up to a warp shares a row even when outputs abound, so that its accesses are adjacent.
         // Each lane keeps 32 bytes or more to read.
-        let adjacent =
-            (self.length * space.tracks[lead].size / tune("short", 2 * PACK_BYTES)).min(32);
+        let adjacent = (self.length * space.tracks[lead].size / (2 * PACK_BYTES)).min(32);
         self.lanes = parts.max(adjacent).next_power_of_two().min(threads);
         self.slots = threads / self.lanes;
         self.groups = self.outputs.div_ceil(self.slots);
-        self.split(parts, packs, width);
+        self.split(hardware, parts, packs, width);
         if self.splits == 1 {
             self.rounds = match hardware {
                 Hardware::Serial => (SERIAL_PACKS / packs.max(1)).clamp(1, self.groups),
                 Hardware::Parallel { threads: resident }
                     if self.length * space.tracks[lead].size < self.lanes * 2 * PACK_BYTES =>
                 {
-                    (self.groups * threads / (8 * resident)).clamp(1, tune("rounds", 4))
+                    (self.groups * threads / (8 * resident)).clamp(1, 4)
                 }
                 Hardware::Parallel { .. } => 1,
             };
@@ -192,12 +189,12 @@ impl ReducePlan {
             let parts = (work.min(SERIAL_BLOCKS) / self.groups)
                 .min(self.length / 64)
                 .max(self.length / LONGEST_CHAIN);
-            return self.split(parts, self.length, 1);
+            return self.split(hardware, parts, self.length, 1);
         }
 
         let threads = self.variant.threads as usize;
         let parts = self.parts(hardware, self.length, packs);
-        let mut narrowest = if run <= 64 { run } else { tune("slots", 32) };
+        let mut narrowest = if run <= 64 { run } else { 32 };
         // The last block gathers all splits alone, so few columns get more lanes and fewer splits.
         while narrowest * width > 32 && parts > 16 * (threads / narrowest).pow(2) {
             narrowest = narrowest.div_ceil(2);
@@ -207,7 +204,7 @@ impl ReducePlan {
         self.slots = (threads / lanes / narrowest * narrowest).min(packs);
         self.lanes = (threads / self.slots).min(self.length).max(1);
         self.groups = packs.div_ceil(self.slots);
-        self.split(parts, self.length, 1);
+        self.split(hardware, parts, self.length, 1);
     }
 
     fn choose_packs(&mut self, space: &Space, walk: Walk, width: Option<usize>) {
@@ -225,11 +222,7 @@ impl ReducePlan {
 
     /// How many threads should share each of `columns` chains of `packs`, to keep the device busy.
     fn parts(&self, hardware: Hardware, packs: usize, columns: usize) -> usize {
-        let waves = if self.variant.walk == Walk::Rows || self.variant.width == 1 {
-            tune("waves", 16)
-        } else {
-            tune("cwaves", 4)
-        };
+        let waves = if self.variant.walk == Walk::Rows || self.variant.width == 1 { 16 } else { 4 };
         let (busy, least) = match hardware {
             // Several waves of blocks, so that the last, partial one matters little.
             Hardware::Parallel { threads } => (waves * threads, self.variant.unroll as usize),
@@ -239,7 +232,7 @@ impl ReducePlan {
     }
 
     /// Cuts `packs` packs of `width` reduced elements among blocks, if one block's lanes are too few.
-    fn split(&mut self, parts: usize, packs: usize, width: usize) {
+    fn split(&mut self, hardware: Hardware, parts: usize, packs: usize, width: usize) {
         let pass = self.lanes * self.variant.unroll as usize;
         let passes = packs.div_ceil(pass).max(1);
         // Handing states over costs about as much as four passes.
@@ -247,8 +240,13 @@ impl ReducePlan {
         let wanted = if worthwhile { (parts / self.lanes).max(1) } else { 1 };
         // One block gathers the splits, which must take far less time than making them.
         let gatherable = (32 * self.lanes).max((packs.isqrt() / 2).min(2048));
-        let splits = if self.variant.threads == 1 { wanted } else { wanted.min(gatherable) };
-        let passes_each = passes.div_ceil(splits);
+        let splits = if hardware.is_serial() { wanted } else { wanted.min(gatherable) };
+        let mut passes_each = passes.div_ceil(splits);
+        if let Hardware::Parallel { threads } = hardware {
+            // Once the card is full, more splits are worth having only if they are long.
+            let to_fill = (threads / THREADS / self.groups).max(1);
+            passes_each = passes_each.max(passes.div_ceil(to_fill).min(tune("passes", 16)));
+        }
         self.splits = passes.div_ceil(passes_each);
         self.span = passes_each * pass * width;
     }

@@ -1,6 +1,6 @@
 //! The index space of a call: its axes, and each operand's strides along them.
 
-use super::{Access, MAX_TRACKS, PACK_BYTES};
+use super::{Access, MAX_TRACKS, PACK_BYTES, Variant};
 use crate::layout::MAX_RANK;
 
 /// What a kernel does with a track.
@@ -46,6 +46,11 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// Orders axes from the one along which `track` moves least. One along which it stays is last.
+    pub fn pace(&self, track: usize) -> usize {
+        self.strides[track].unsigned_abs().wrapping_sub(1)
+    }
+
     /// An axis that changes nothing.
     pub const UNIT: Self = Self { extent: 1, reduced: false, strides: [0; MAX_TRACKS] };
 }
@@ -71,6 +76,20 @@ impl Space {
 
     pub fn axes(&self) -> &[Axis] {
         &self.axes[..self.rank]
+    }
+
+    /// The axes as a kernel numbers them: the first `leading`, padded to `variant.kept` with axes
+    /// of length 1, and then the others, padded to `variant.rank`.
+    pub fn padded(
+        &self,
+        leading: usize,
+        variant: &Variant,
+    ) -> impl Iterator<Item = &Axis> + Clone + use<'_> {
+        let (kept, (first, rest)) = (usize::from(variant.kept), self.axes().split_at(leading));
+        let axis = move |number: usize| {
+            if number < kept { first.get(number) } else { rest.get(number - kept) }
+        };
+        (0..variant.rank.into()).map(move |number| axis(number).unwrap_or(&Axis::UNIT))
     }
 
     pub fn count(&self) -> usize {
@@ -107,9 +126,7 @@ impl Space {
                 *stride = -*stride;
             }
         }
-        // A stride of 0 wraps to the end: along such an axis the lead has no preference.
-        self.axes[..rank]
-            .sort_by_key(|axis| (!axis.reduced, (axis.strides[lead] as usize).wrapping_sub(1)));
+        self.axes[..rank].sort_by_key(|axis| (!axis.reduced, axis.pace(lead)));
 
         self.rank = 0;
         for next in 0..rank {

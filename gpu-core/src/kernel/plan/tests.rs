@@ -42,7 +42,7 @@ fn contiguous_arrays_of_any_shape_share_one_variant() {
     assert_eq!(map(&[7, 9], &[(0, &[1, 7]), (0, &[1, 7])]).variant, flat);
     assert_eq!(map(&[64], &[(63, &[-1]), (63, &[-1])]).variant, flat);
     let shifted = map(&[9999], &[(1, &[1]), (5, &[1])]);
-    assert_eq!((shifted.variant, shifted.head), (flat, 3));
+    assert!(shifted.variant == flat && matches!(shifted.cut, Cut::Runs { head: 3, .. }));
 }
 
 #[test]
@@ -56,7 +56,19 @@ fn each_operand_gets_the_widest_access_that_it_allows() {
 }
 
 #[test]
-fn a_transposed_input_is_tiled_unless_tiles_would_be_mostly_empty() {
+fn tiles_fit_narrow_matrices_and_join_short_axes() {
+    let tiling = |plan: MapPlan| match plan.cut {
+        Cut::Tiles(tiling) => (tiling.matrix, tiling.tile),
+        Cut::Runs { .. } => panic!("{plan:?}"),
+    };
+    assert_eq!(tiling(map(&[9000, 35], &[(0, &[1, 9000]), (0, &[35, 1])])), ([35, 9000], [35, 29]));
+    assert_eq!(tiling(map(&[2, 9000], &[(0, &[1, 2]), (0, &[9000, 1])])), ([9000, 2], [362, 2]));
+    let reversed = map(&[43, 9000, 2], &[(0, &[1, 43, 387_000]), (0, &[18_000, 2, 1])]);
+    assert_eq!(tiling(reversed).0, [18_000, 43]);
+}
+
+#[test]
+fn a_transposed_input_is_tiled_unless_its_rows_are_tiny() {
     let square = map(&[4096, 4096], &[(0, &[1, 4096]), (0, &[4096, 1])]).variant;
     assert_eq!((square.walk, square.reach, square.access[0]), (Walk::Tiles, 64, Access::Staged));
     assert_eq!(map(&[100_000, 3], &[(0, &[1, 100_000]), (0, &[3, 1])]).variant.walk, Walk::Runs);

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kernel::call::{Call, scratch};
 use crate::kernel::parameters::Parameters;
 use crate::kernel::plan::{ReducePlan, Space, Walk};
-use crate::kernel::walk::{pack_array, padded};
+use crate::kernel::walk::pack_array;
 
 /// Queues the kernel. Returns the states that it leaves, if any, and the bytes of each.
 ///
@@ -29,9 +29,7 @@ pub(super) unsafe fn launch(
         (states > 0).then(|| Buffer::new(call.device, states, state_bytes)).transpose()?;
     let address = |buffer: &Option<Buffer>| buffer.as_ref().map_or(0, Buffer::address);
 
-    let (reduced_axes, kept_axes) = space.axes().split_at(plan.reduced_rank);
-    let axes =
-        padded(reduced_axes, variant.kept).chain(padded(kept_axes, variant.rank - variant.kept));
+    let axes = space.padded(plan.reduced_rank, variant);
     let mut packed = Parameters::new(variant.wide);
     packed.begin(8);
     packed.word(address(&tickets));
@@ -58,7 +56,7 @@ pub(super) unsafe fn launch(
     let launch = call.grid(plan.blocks(), variant)?;
     let own_memory = || {
         // Reversed axes put the first result anywhere among them.
-        let before = kept_axes
+        let before = space.axes()[plan.reduced_rank..]
             .iter()
             .map(|axis| (axis.extent - 1) * (-axis.strides[track]).max(0) as usize)
             .sum::<usize>();
