@@ -67,6 +67,12 @@ impl<'a> Call<'a> {
         let name = self.kernel.name();
         let elements = arrays(self.kernel, self.arguments)
             .filter(|(parameter, _)| matches!(parameter.role, Role::Value | Role::InPlace));
+        let mut shapes = elements.clone().map(|(_, array)| array.layout.shape());
+        if let Some(first) =
+            shapes.next().filter(|first| shapes.all(|other| other[..] == first[..]))
+        {
+            return Ok(*first);
+        }
         let mut shape = Dimensions::default();
         for (parameter, array) in elements.clone() {
             let own = array.layout.shape();

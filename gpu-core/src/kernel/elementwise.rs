@@ -1,11 +1,11 @@
 //! Generates and launches `elementwise!` kernels.
 
-use super::Kernel;
 use super::call::Call;
 use super::parameters::Parameters;
 use super::plan::{Cut, Hardware, MapPlan, Space, Variant, Walk};
 use super::source::Source;
 use super::walk::parameter_list;
+use super::{Kernel, dense};
 use crate::array::{Argument, RawArray};
 use crate::compile::{Program, Snippet};
 use crate::error::Result;
@@ -30,9 +30,13 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
     }
     let outputs = outputs
         .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above")));
-    if shape.count() > 0 {
+    let count = shape.count();
+    match dense::variant(kernel).filter(|_| dense::suits(arguments, count)) {
+        _ if count == 0 => {}
+        // SAFETY: the caller's promise, and the arguments suit.
+        Some(variant) => unsafe { dense::run(&call, &variant, count, &outputs) }?,
         // SAFETY: the caller's promise.
-        unsafe { run(&mut call, &shape, &outputs) }?;
+        None => unsafe { run(&mut call, &shape, &outputs) }?,
     }
     Ok(outputs)
 }
@@ -70,15 +74,17 @@ unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> 
 }
 
 pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
-    MapPlan::new(&mut kernel.usual_space(false, 0), hardware).variant
+    dense::variant(kernel)
+        .unwrap_or_else(|| MapPlan::new(&mut kernel.usual_space(false, 0), hardware).variant)
 }
 
 pub(super) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Program {
-    let walk = match variant.walk {
-        Walk::Tiles => include_str!("cuda/tiles.cuh"),
-        _ => include_str!("cuda/runs.cuh"),
+    let walking = |header| Source::walking(kernel, &[body], &[header], variant);
+    let mut source = match variant.walk {
+        Walk::Dense => Source::new(kernel, &[body], &[include_str!("cuda/dense.cuh")]),
+        Walk::Tiles => walking(include_str!("cuda/tiles.cuh")),
+        _ => walking(include_str!("cuda/runs.cuh")),
     };
-    let mut source = Source::walking(kernel, &[body], &[walk], variant);
     let operands = source.operands(kernel, variant);
 
     // The loop gives `continue` its meaning.
@@ -88,6 +94,11 @@ pub(super) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Prog
     ));
     source.program.push_snippet(body);
     source.program.push("; } while (false); }\n};");
-    source.push_entry(variant, "ks_body", operands.iter().map(|operand| &*operand.carrier));
+    match variant.walk {
+        Walk::Dense => dense::push_entry(&mut source, kernel, variant),
+        _ => {
+            source.push_entry(variant, "ks_body", operands.iter().map(|operand| &*operand.carrier))
+        }
+    }
     source.program
 }

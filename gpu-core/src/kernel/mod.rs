@@ -4,6 +4,7 @@ mod bound;
 mod call;
 mod declarations;
 pub mod definition;
+mod dense;
 mod elementwise;
 mod fused;
 mod handle;

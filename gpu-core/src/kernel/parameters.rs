@@ -26,12 +26,16 @@ pub(super) struct Parameters {
 impl Parameters {
     /// `wide` says that the plan's `Index` has 64 bits.
     pub fn new(wide: bool) -> Self {
-        Self {
-            bytes: [MaybeUninit::uninit(); MAX_BYTES],
-            used: 0,
-            starts: [0; MAX_COUNT],
-            count: 0,
-            wide,
+        let mut parameters = MaybeUninit::<Self>::uninit();
+        let fields = parameters.as_mut_ptr();
+        // SAFETY: every field is written but `bytes`, which may be uninitialised. A struct literal
+        // would clear those too, on every launch.
+        unsafe {
+            (&raw mut (*fields).used).write(0);
+            (&raw mut (*fields).starts).write([0; MAX_COUNT]);
+            (&raw mut (*fields).count).write(0);
+            (&raw mut (*fields).wide).write(wide);
+            parameters.assume_init()
         }
     }
 

@@ -15,12 +15,12 @@ use crate::error::{Result, bail};
 use crate::layout::{Dimensions, MAX_RANK};
 
 impl Kernel {
-    fn has_parameter(&self, name: &str) -> bool {
+    pub(super) fn has_parameter(&self, name: &str) -> bool {
         self.definition.parameters.iter().any(|parameter| parameter.name == name)
     }
 
     /// Whether the snippet may use `i`. If not, the plan is free of the logical order.
-    fn counts(&self) -> bool {
+    pub(super) fn counts(&self) -> bool {
         let definition = self.definition;
         *definition.variants.counts.get_or_init(|| {
             let snippet = match &definition.form {

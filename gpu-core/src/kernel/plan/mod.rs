@@ -25,7 +25,7 @@ pub(crate) const MAX_PARAMETERS: usize = 24;
 pub(crate) const MAX_TRACKS: usize = MAX_PARAMETERS + 2;
 
 /// The widest access that one thread can make.
-const PACK_BYTES: usize = 16;
+pub(crate) const PACK_BYTES: usize = 16;
 const THREADS: usize = 256;
 
 pub(crate) fn tune(name: &str, default: usize) -> usize {
@@ -76,6 +76,8 @@ impl Hardware {
 pub(crate) enum Walk {
     #[default]
     Runs,
+    /// Runs of dense arrays, whose source `dense.rs` writes out.
+    Dense,
     Tiles,
     Rows,
     Columns,
@@ -129,10 +131,25 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
+    /// The variant for dense arrays of elements of `size` bytes.
+    pub fn dense(size: usize) -> Self {
+        Self {
+            walk: Walk::Dense,
+            width: pack_width(size) as u8,
+            threads: THREADS as u16,
+            ..Self::default()
+        }
+    }
+
     /// The axis that packs follow.
     pub fn pack_axis(&self) -> u8 {
         if self.walk == Walk::Columns { self.kept } else { 0 }
     }
+}
+
+/// How many elements of `size` bytes one access can move.
+fn pack_width(size: usize) -> usize {
+    if size.is_power_of_two() { (PACK_BYTES >> size.ilog2()).max(1) } else { 1 }
 }
 
 /// Rounds a number of axes up, so that few ranks need code of their own.

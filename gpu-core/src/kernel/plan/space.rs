@@ -1,6 +1,6 @@
 //! The index space of a call: its axes, and each operand's strides along them.
 
-use super::{Access, MAX_TRACKS, PACK_BYTES, Variant};
+use super::{Access, MAX_TRACKS, Variant, pack_width};
 use crate::layout::MAX_RANK;
 
 /// What a kernel does with a track.
@@ -163,10 +163,7 @@ impl Space {
 
     /// The elements in a pack, if the largest of these tracks is to move 16 bytes at once.
     pub fn widest_pack(&self, tracks: impl Iterator<Item = usize>) -> usize {
-        let fitting = |size: usize| {
-            if size.is_power_of_two() { (PACK_BYTES >> size.ilog2()).max(1) } else { 1 }
-        };
-        tracks.map(|track| fitting(self.tracks[track].size)).min().unwrap_or(1)
+        tracks.map(|track| pack_width(self.tracks[track].size)).min().unwrap_or(1)
     }
 
     /// How `track` can be reached in packs of `width` along the axis numbered `along`, if the
