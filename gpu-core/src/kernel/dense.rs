@@ -83,11 +83,11 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
         let (c_type, data, held) =
             (source.c_name(element), format!("ks_all.data{number}"), format!("ks_{number}"));
         let pack = format!("ks::Pack<{c_type}, {width}>");
-        let carrier = if element.size < 4 && width > 1 { "ks::Pack<unsigned, 4>" } else { &pack };
-        let cast = |to: &str, value: &str| {
-            if carrier == pack { value.into() } else { format!("ks::bit_cast<{to}>({value})") }
+        let carrier = if element.size < 4 && width > 1 {
+            format!("KS_WORDS({c_type}, {width})")
+        } else {
+            pack.clone()
         };
-        let place = format!("(({carrier}*){data})[ks_at]");
         // Writing to a `String` cannot fail.
         let _ = write!(items, "{held}.items[ks_item], ");
         if parameter.role == Role::Value {
@@ -101,10 +101,15 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
             let _ = write!(singles, "{data} ? {data}[ks_at] : {scalar}, ");
             continue;
         }
-        let first = if parameter.role == Role::Output { "{}".into() } else { cast(&pack, &place) };
+        let first = match parameter.role {
+            Role::Output => "{}".into(),
+            _ => format!("ks::load_target<{carrier}, {width}>({data}, ks_at)"),
+        };
         let _ = writeln!(fields, "    {c_type}* data{number};");
         let _ = writeln!(packs, "        {pack} {held} = {first};");
-        let _ = writeln!(stores, "        {place} = {};", cast(carrier, &held));
+        let stored =
+            if carrier == pack { held } else { format!("ks::bit_cast<{carrier}>({held})") };
+        let _ = writeln!(stores, "        (({carrier}*){data})[ks_at] = {stored};");
         let _ = write!(singles, "{data}[ks_at], ");
         if parameter.role == Role::Output {
             let _ = writeln!(zeroed, "        {data}[ks_at] = {{}};");
@@ -123,6 +128,7 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
     let entry = format!(
         "struct ks_arguments {{\n    long long count;\n{fields}}};\n\
          extern \"C\" __global__ void __launch_bounds__({threads}) {name}(const ks_arguments ks_all) {{\n    \
+             ks::await_earlier_work();\n    \
              long long ks_at = blockIdx.x * {threads}ll + threadIdx.x, ks_packs = ks_all.count >> {shift};\n    \
              if (ks_at < ks_packs) {{\n{packs}        KS_EACH_ITEM\n        \
                  for (int ks_item = 0; ks_item < {width}; ++ks_item) ks_body::ks_apply({items});\n{stores}    \
@@ -133,4 +139,5 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
         shift = width.ilog2(),
     );
     source.program.push(entry);
+    source.program.awaits = true;
 }

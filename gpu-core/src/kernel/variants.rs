@@ -25,6 +25,8 @@ pub(crate) struct Compiled {
     pub function: Box<dyn Function>,
     /// The size of a reduction's or a scan's state.
     pub state_bytes: usize,
+    /// How many threads of a reduction a GPU runs at once, which its registers may limit.
+    pub resident_threads: Option<usize>,
 }
 
 struct Node {

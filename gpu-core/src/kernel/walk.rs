@@ -263,10 +263,18 @@ impl Source {
             Walk::Columns => format!(", SWEEP = {}", variant.reach),
             _ => String::new(),
         };
+        // Of the parameters that give the shape, one at least is an array.
+        let shaping = kernel
+            .definition
+            .parameters
+            .iter()
+            .filter(|parameter| matches!(parameter.role, Role::Value | Role::InPlace));
+        let scalars = shaping.count() > 1 || whole;
         let Variant { rank, kept, threads, width, unroll, .. } = variant;
         let plan = format!(
             "struct ks_plan {{\n    typedef {} Index;\n    \
              static constexpr int RANK = {rank}, KEPT = {kept}, PACK_AXIS = {};\n    \
+             static constexpr bool SCALARS = {scalars};\n    \
              static constexpr int THREADS = {threads}, WIDTH = {width}, UNROLL = {unroll}{reach};\n}};\n",
             if variant.wide { "long long" } else { "int" },
             variant.pack_axis(),
@@ -335,13 +343,17 @@ impl Source {
             names.push(format!("ks_{number}"));
         }
         let entry = format!(
-            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks_walk.walk<{snippets}>({});\n}}",
-            variant.threads,
+            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks::await_earlier_work();\n    ks_walk.walk<{snippets}>({});\n}}",
+            match super::plan::tune("min", 0) {
+                0 => variant.threads.to_string(),
+                m => format!("{}, {m}", variant.threads),
+            },
             self.program.entry,
             parameters.join(",\n    "),
             names.join(", "),
         );
         self.program.push(entry);
+        self.program.awaits = true;
     }
 }
 

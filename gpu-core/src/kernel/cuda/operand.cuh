@@ -92,7 +92,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
         // An element that is updated is loaded even if the snippet only overwrites it.
         ks_cpu::AllowUnwritten<ROLE == UPDATE> allowance;
 #endif
-        bool present = place.inside && (ROLE == UPDATE || data);
+        bool present = place.inside && (ROLE == UPDATE || !Plan::SCALARS || data);
         T otherwise = ROLE == READ ? scalar : T();
         if constexpr (ACCESS == BROADCAST) {
             return repeat<WIDTH>(present ? *address(place) : otherwise);

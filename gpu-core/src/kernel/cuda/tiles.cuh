@@ -44,23 +44,25 @@ template <class Plan> struct Tiles {
         }
     }
 
-    // Neighbouring threads get neighbours along a row, or DOWN a column.
+    // Neighbouring threads get neighbours along a row, or DOWN a column. Each pass covers as many
+    // whole rows or columns as the block has threads for.
     template <bool WHOLE, bool DOWN> KS_DEVICE Share share(Index left, Index top) const {
+        Index fast = threadIdx.x % (SIDE > 0 ? SIDE : 1), first = threadIdx.x / (SIDE > 0 ? SIDE : 1);
+        Index step = Plan::THREADS / (SIDE > 0 ? SIDE : 1), end = SIDE, tile_rows = SIDE;
+        if constexpr (SIDE == 0) {
+            const Divisor<Index>& run = DOWN ? tile_height : tile_width;
+            step = run.divide(Plan::THREADS, fast), first = run.divide(threadIdx.x, fast);
+            end = first < step ? (DOWN ? tile_width : tile_height).value : 0, tile_rows = tile_height.value;
+        }
+        end = fast < (DOWN ? height - top : width - left) ? min(end, DOWN ? width - left : height - top) : 0;
+
         Share mine;
         KS_UNROLL
         for (int pass = 0; pass < COUNT; ++pass) {
-            Index fast, slow, tile_rows = SIDE > 0 ? SIDE : tile_height.value;
-            bool in_tile = true;
-            if constexpr (SIDE > 0) {
-                fast = threadIdx.x % SIDE, slow = threadIdx.x / SIDE + pass * (Plan::THREADS / SIDE);
-            } else {
-                slow = (DOWN ? tile_height : tile_width).divide(pass * Plan::THREADS + threadIdx.x, fast);
-                in_tile = slow < (DOWN ? tile_width : tile_height).value;
-            }
-            Index x = DOWN ? slow : fast, y = DOWN ? fast : slow;
+            Index slow = first + pass * step, x = DOWN ? slow : fast, y = DOWN ? fast : slow;
             mine.places[pass].template locate<0, Plan::KEPT>(left + x, extents);
             mine.places[pass].template locate<Plan::KEPT, Plan::RANK>(top + y, extents);
-            mine.places[pass].inside = WHOLE || (in_tile && left + x < width && top + y < height);
+            mine.places[pass].inside = WHOLE || slow < end;
             // An odd pitch puts the elements of a row in different banks.
             mine.cells[pass] = int(x * (tile_rows | 1) + y);
         }
@@ -71,7 +73,7 @@ template <class Plan> struct Tiles {
 
     template <class T>
     static KS_DEVICE void turn(Packs<Elements<Plan, T, READ, STAGED>, T, 1, COUNT>& loaded, const Share& along, const Share& down) {
-        __shared__ Pack<T, 1> tile[COUNT * Plan::THREADS + 64];
+        __shared__ Pack<T, 1> tile[(COUNT + 1) * Plan::THREADS];
         KS_UNROLL
         for (int pass = 0; pass < COUNT; ++pass)
             if (SIDE > 0 || down.places[pass].inside) tile[down.cells[pass]] = loaded.packs[pass];

@@ -62,11 +62,28 @@ impl ReducePlan {
         // Reduced runs shorter than a cache line do not feed a warp, but their neighbours do.
         let short_runs = reduced.len() > 1 && reduced[0].extent * space.tracks[lead].size < 64;
         if pace(kept.first()) < pace(reduced.get(usize::from(short_runs))) {
-            plan.columns(space, hardware);
+            // The kept axes that lie within one step along the reduced ones.
+            let beyond = pace(reduced.get(usize::from(short_runs)));
+            let run = kept
+                .iter()
+                .filter(|axis| axis.pace(lead) < beyond)
+                .map(|axis| axis.extent)
+                .product();
+            plan.columns(space, hardware, run);
         } else {
             plan.rows(space, hardware, lead);
         }
         plan
+    }
+
+    /// Plans again for a kernel of which the device runs only `threads` at once. The variant stays.
+    pub fn refit(self, space: &mut Space, threads: Option<usize>) -> Self {
+        match threads {
+            Some(threads) if self.splits > 1 => {
+                Self { variant: self.variant, ..Self::new(space, Hardware::Parallel { threads }) }
+            }
+            _ => self,
+        }
     }
 
     /// The values that one probe writes.
@@ -165,7 +182,7 @@ impl ReducePlan {
     }
 
     /// Packs follow the fastest kept axis, and neighbouring threads have neighbouring outputs.
-    fn columns(&mut self, space: &Space, hardware: Hardware) {
+    fn columns(&mut self, space: &Space, hardware: Hardware, run: usize) {
         let (along, result) = (self.reduced_rank, space.used - 1);
         let width = space.widest_pack(space.having(Usage::Read));
         for track in space.memory() {
@@ -180,7 +197,7 @@ impl ReducePlan {
         }
 
         let width = self.variant.width as usize;
-        let (packs, run) = (self.outputs / width, space.axes[along].extent / width);
+        let (packs, run) = (self.outputs / width, run / width);
         if hardware.is_serial() {
             self.variant.reach = (1024 / width) as u16;
             (self.lanes, self.slots, self.groups) =
@@ -215,7 +232,7 @@ impl ReducePlan {
         let width = width.unwrap_or(1);
         let bytes: usize =
             space.having(Usage::Read).map(|track| space.tracks[track].size * width).sum();
-        let unroll = (tune("flight", 4) * PACK_BYTES / bytes.max(1)).clamp(2, 8).min(32 / width);
+        let unroll = (4 * PACK_BYTES / bytes.max(1)).clamp(2, 8).min(32 / width);
         (self.variant.walk, self.variant.width, self.variant.unroll) =
             (walk, width as u8, 1 << unroll.ilog2());
     }
@@ -223,9 +240,13 @@ impl ReducePlan {
     /// How many threads should share each of `columns` chains of `packs`, to keep the device busy.
     fn parts(&self, hardware: Hardware, packs: usize, columns: usize) -> usize {
         let waves = if self.variant.walk == Walk::Rows || self.variant.width == 1 { 16 } else { 4 };
+        let unroll = self.variant.unroll as usize;
         let (busy, least) = match hardware {
-            // Several waves of blocks, so that the last, partial one matters little.
-            Hardware::Parallel { threads } => (waves * threads, self.variant.unroll as usize),
+            // Several waves of blocks, so that the last, partial one matters little; but once the
+            // card is full, a few passes for each thread matter more.
+            Hardware::Parallel { threads } => {
+                (waves * threads, (packs * columns / threads).clamp(unroll, 4 * unroll))
+            }
             Hardware::Serial => (SERIAL_BLOCKS, SERIAL_PACKS),
         };
         packs.div_ceil((packs * columns).div_ceil(busy).clamp(least, LONGEST_CHAIN)).max(1)
@@ -243,9 +264,12 @@ impl ReducePlan {
         let splits = if hardware.is_serial() { wanted } else { wanted.min(gatherable) };
         let mut passes_each = passes.div_ceil(splits);
         if let Hardware::Parallel { threads } = hardware {
-            // Once the card is full, more splits are worth having only if they are long.
-            let to_fill = (threads / THREADS / self.groups).max(1);
-            passes_each = passes_each.max(passes.div_ceil(to_fill).min(tune("passes", 16)));
+            // Blocks take equally long, so they should come in full waves, and in as few as do that.
+            let resident = (threads / THREADS).max(1);
+            let fitting = |waves: usize| waves * resident / self.groups;
+            let is_full = |&waves: &usize| 8 * fitting(waves) * self.groups >= 7 * waves * resident;
+            let waves = (tune("waves", 1)..8).find(is_full).unwrap_or(8);
+            passes_each = passes_each.max(passes.div_ceil(fitting(waves).max(1)));
         }
         self.splits = passes.div_ceil(passes_each);
         self.span = passes_each * pass * width;

@@ -61,8 +61,8 @@ fn tiles_fit_narrow_matrices_and_join_short_axes() {
         Cut::Tiles(tiling) => (tiling.matrix, tiling.tile),
         Cut::Runs { .. } => panic!("{plan:?}"),
     };
-    assert_eq!(tiling(map(&[9000, 35], &[(0, &[1, 9000]), (0, &[35, 1])])), ([35, 9000], [35, 29]));
-    assert_eq!(tiling(map(&[2, 9000], &[(0, &[1, 2]), (0, &[9000, 1])])), ([9000, 2], [362, 2]));
+    assert_eq!(tiling(map(&[9000, 35], &[(0, &[1, 9000]), (0, &[35, 1])])), ([35, 9000], [35, 51]));
+    assert_eq!(tiling(map(&[2, 9000], &[(0, &[1, 2]), (0, &[9000, 1])])), ([9000, 2], [256, 2]));
     let reversed = map(&[43, 9000, 2], &[(0, &[1, 43, 387_000]), (0, &[18_000, 2, 1])]);
     assert_eq!(tiling(reversed).0, [18_000, 43]);
 }

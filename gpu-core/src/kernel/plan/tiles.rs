@@ -6,8 +6,6 @@ use super::{Access, Axis, Hardware, Space, THREADS, Usage, Variant, Walk, padded
 const SMALL: usize = 1 << 12;
 /// The static shared memory that a kernel may declare.
 const SHARED_BYTES: usize = 48 << 10;
-/// The elements that `cuda/tiles.cuh` adds to a tile in shared memory, for its odd pitch.
-const PADDING: usize = 64;
 /// A side of the matrix that is this long needs no more axes.
 const LONG: usize = 512;
 
@@ -70,6 +68,9 @@ impl Tiling {
             {
                 (64, 64 * 64)
             }
+            Hardware::Parallel { .. } if register_bytes <= 16 && space.rank == 2 => {
+                (0, 8 * THREADS)
+            }
             Hardware::Parallel { .. } => (0, 4 * THREADS),
         };
         let staged_bytes: usize = space
@@ -78,7 +79,7 @@ impl Tiling {
             .map(|track| space.tracks[track].size)
             .sum();
         // Neighbours a few elements apart share cache lines without any help.
-        if staged_bytes * (capacity + PADDING) > SHARED_BYTES || width < 8 {
+        if staged_bytes * (capacity + THREADS) > SHARED_BYTES || width < 8 {
             return None;
         }
         for track in space.memory() {
@@ -95,7 +96,7 @@ impl Tiling {
         Some(Self {
             width_rank,
             matrix,
-            tile: if side > 0 { [side; 2] } else { fitted(matrix, capacity) },
+            tile: if side > 0 { [side; 2] } else { fitted(matrix, capacity / THREADS) },
         })
     }
 
@@ -105,15 +106,11 @@ impl Tiling {
     }
 }
 
-/// The tile of at most `capacity` elements that wastes least on a matrix with a short side.
-fn fitted([width, height]: [usize; 2], capacity: usize) -> [usize; 2] {
-    let even_parts =
-        |extent: usize| if extent < 160 { extent.div_ceil(extent.div_ceil(48)) } else { 32 };
-    if width <= height {
-        let width = even_parts(width);
-        [width, (capacity / width).min((capacity + PADDING) / width - 1)]
-    } else {
-        let height = even_parts(height);
-        [(capacity / height).min((capacity + PADDING) / (height | 1)), height]
-    }
+/// A tile for `passes` passes that wastes little of a matrix with a short side.
+fn fitted([width, height]: [usize; 2], passes: usize) -> [usize; 2] {
+    let extent = width.min(height);
+    let short = if extent < 160 { extent.div_ceil(extent.div_ceil(48)) } else { 32 };
+    // The passes must cover the tile both row by row and column by column.
+    let long = (passes * (THREADS / short)).min(THREADS / short.div_ceil(passes));
+    if width <= height { [short, long] } else { [long, short] }
 }
