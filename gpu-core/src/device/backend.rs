@@ -145,14 +145,10 @@ pub(crate) trait Function: Send + Sync {
     }
 
     /// What the compiled kernel needs.
-    fn resources(&self) -> Result<Resources> {
-        Ok(Resources { registers: 0, shared_bytes: 0, local_bytes: 0, max_threads: 1024 })
-    }
+    fn resources(&self) -> Result<Resources>;
 
     /// How many blocks one multiprocessor holds at once. It bounds a cooperative launch.
-    fn resident_blocks(&self, _threads: u32, _shared_bytes: usize) -> Result<u32> {
-        Ok(1)
-    }
+    fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32>;
 }
 
 /// What a compiled kernel needs of its device.
