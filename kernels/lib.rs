@@ -100,3 +100,7 @@ mod cpu_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/checking.md")]
 mod checking_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
