@@ -170,7 +170,7 @@ on_every_device! {
 
 #[test]
 #[ignore = "needs a GPU with 8 GB"]
-fn a_line_may_be_longer_than_32_bits() -> Result<()> {
+fn a_line_may_be_longer_than_32_bits_on_cuda() -> Result<()> {
     scan! {
         fn top_bits(row: u8, column: u8) -> u8 {
             state: u64, map: "row + column", reduce: "a + b", identity: "0", finish: "a == i + 1 ? a >> 28 : 255",
