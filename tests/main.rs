@@ -42,6 +42,7 @@ mod graphs;
 mod information;
 mod interop;
 mod large;
+mod launch_path;
 mod laws;
 mod macros;
 mod matmul;

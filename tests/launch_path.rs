@@ -1,0 +1,65 @@
+//! Once a kernel is compiled and the pool is stocked, a launch allocates nothing on the host heap.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use kernelsmith::Result;
+use kernelsmith::prelude::*;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+elementwise! {
+    fn add(x: f32, y: f32) -> (z: f32) { "z = x + y;" }
+}
+
+raw_kernel! {
+    unsafe fn clear(x: &mut [f32]) { "x[threadIdx.x] = 0;" }
+}
+
+fn launches_allocate_nothing(device: &Device) -> Result<()> {
+    let mut x = Array::<f32>::zeros(device, [8, 8])?;
+    let mut allocations = || -> Result<usize> {
+        let before = ALLOCATIONS.get();
+        add(add(&x, 1.0)?, x.t())?.sum_axis(0)?.sum()?;
+        // SAFETY: there is one thread for each element.
+        unsafe { clear(Launch::new(1, 64), &mut x) }?;
+        Ok(ALLOCATIONS.get() - before)
+    };
+    assert!(allocations()? > 0, "compiling allocates, so the count works");
+    // Other tests share the pool, and may take a block or empty it between two rounds.
+    let rounds: Vec<usize> = (0..20).map(|_| allocations()).collect::<Result<_>>()?;
+    assert!(rounds.contains(&0), "{rounds:?}");
+    Ok(())
+}
+
+#[test]
+fn launches_allocate_nothing_on_cpu() -> Result<()> {
+    launches_allocate_nothing(&Device::cpu()?)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn launches_allocate_nothing_on_cuda() -> Result<()> {
+    launches_allocate_nothing(&Device::cuda(0)?)
+}
