@@ -82,6 +82,9 @@ fn extract_counting_in<T: Element, Count: Element + Into<u64>>(
     x: &ArrayRef<T>,
     mask: &ArrayRef<bool>,
 ) -> Result<Array<T>> {
+    if mask.may_change() {
+        return extract_counting_in::<T, Count>(x, &*mask.to_owned()?);
+    }
     let counts = running_count::<Count>(mask)?;
     let total: u64 = counts.slice(s![-1..])?.to_vec()?[0].into();
     // SAFETY: each count from 1 to `total` belongs to one true element, which writes that place.

@@ -1,7 +1,7 @@
 //! Recording and replaying.
 
 use kernelsmith::prelude::*;
-use kernelsmith::{ErrorKind, Event, Graph, Result, Stream, cumsum};
+use kernelsmith::{ErrorKind, Event, Graph, Result, Stream, argsort, cumsum, extract, sort};
 
 elementwise! {
     fn affine(a: i64, x: i64, b: i64) -> (y: i64) { "y = a * x + b;" }
@@ -127,6 +127,38 @@ on_every_device! {
         })?;
         assert_eq!(total.to_vec()?, [1030; 5000]);
         Ok(())
+    }
+
+    fn a_replay_cannot_come_between_the_passes_of_an_algorithm(device: &Device) -> Result<()> {
+        let rising = Array::arange(device, 1u16, 3001, 1)?;
+        let (mut x, mut mask) = (rising.to_owned()?, Array::full(device, 3000, true)?);
+        assert!(!x.may_change());
+        let mut record = |values: &Array<u16>, keeps| {
+            Graph::record(device, || x.assign(values).and_then(|()| mask.fill(keeps)))
+        };
+        let graphs = [record(&rising, true)?, record(&Array::full(device, 3000, u16::MAX)?, false)?];
+        assert!(x.may_change() && !rising.may_change());
+        assert!(!Graph::record(device, || Ok(x.may_change()))?.1);
+
+        let (places, values) = ((0..3000).collect::<Vec<u64>>(), rising.to_vec()?);
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(|| {
+                (0..10).try_for_each(|_| {
+                    let sorted = sort(&x)?.to_vec()?;
+                    assert!(sorted == values || sorted == [u16::MAX; 3000]);
+                    assert!(argsort(&x)?.to_vec()? == places);
+                    let kept = extract(&rising, &mask)?.to_vec()?;
+                    assert!(kept == values || kept.is_empty());
+                    Ok(())
+                })
+            });
+            for (graph, ()) in graphs.iter().cycle().take_while(|_| !reader.is_finished()) {
+                graph.replay()?;
+                device.synchronize()?;
+                std::thread::sleep(std::time::Duration::from_micros(20));
+            }
+            reader.join().unwrap()
+        })
     }
 
     fn each_replay_reports_a_bad_index_to_its_thread(device: &Device) -> Result<()> {

@@ -32,6 +32,9 @@ elementwise! {
 /// ```
 pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
     let x = x.view_of();
+    if x.may_change() {
+        return sort::<T>(x.to_owned()?);
+    }
     let sorted = match several_rows("sort", x)? {
         None => radix::sorted(x)?,
         Some(length) => {

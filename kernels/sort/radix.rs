@@ -65,7 +65,8 @@ struct Sorted<T> {
 }
 
 fn sort<T: Ordered, const INDEXED: bool>(keys: &ArrayRef<T>, bytes: usize) -> Result<Sorted<T>> {
-    if !keys.is_contiguous() {
+    // The first pass trusts the totals, so it must see the keys that were counted.
+    if !keys.is_contiguous() || keys.may_change() {
         return sort::<T, INDEXED>(&*keys.to_owned()?, bytes);
     }
     if keys.len() <= LONGEST_WITH_NARROW_COUNTS {

@@ -93,6 +93,12 @@ impl Device {
 }
 
 impl Buffer {
+    /// Whether a replay could write the buffer between two pieces of this thread's work. A graph
+    /// replays as one piece, so none can come between those that are being recorded.
+    pub fn may_be_replayed_over(&self) -> bool {
+        self.history().is_contested(Access::Read) && !self.device().is_recording()
+    }
+
     /// Sets bytes to zero.
     ///
     /// # Safety

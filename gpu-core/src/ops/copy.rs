@@ -28,6 +28,15 @@ impl<T: Element> ArrayRef<T> {
         Ok(copy)
     }
 
+    /// Whether a [`Graph`](crate::Graph) writes this array, so that a replay from another thread
+    /// could change it between two kernels, although it is borrowed.
+    ///
+    /// Code that is safe only if two kernels read the same elements must then work on a
+    /// [copy](Self::to_owned). During a recording this is `false`, as a replay is never interrupted.
+    pub fn may_change(&self) -> bool {
+        self.raw.buffer.may_be_replayed_over()
+    }
+
     /// A new, contiguous array with the same elements, on `device`.
     ///
     /// Between two GPUs the copy is direct, and the host does not wait for it.
