@@ -157,6 +157,10 @@ fn text_is_read_as_people_save_it() -> Result<()> {
         text::<u8>(path, plain().ignore("name"), "name,age\nAda,36\nBo,7\n")?,
         "[[36], [7]]"
     );
+    assert_eq!(
+        text::<i32>(path, plain(), "# a b\n1 2\n# so far\n3 4\n# end\n")?,
+        "[[1, 2], [3, 4]]"
+    );
     assert_eq!(text::<f32>(path, plain(), "nan,nan\n1,2\n")?, "[[NaN, NaN], [1, 2]]");
     for (contents, part) in [
         ("1,2\n3,256\n", "line 2: `256` in column 1 is not an integer"),

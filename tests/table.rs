@@ -146,6 +146,18 @@ fn ambiguous_files_name_the_option_that_settles_them() {
             reader().header(true),
             9,
         ),
+        (
+            format!(",0,1,2\n{}", lines(9, |row| format!("{row},{0},{0},{0}", row % 3))),
+            ["line 1", "`header`"],
+            reader().header(true),
+            9,
+        ),
+        (
+            format!("0,1,2,3,4\n{}", lines(9, |row| format!("{0},{0},{0},{0},{0}", row % 5))),
+            ["line 1", "`header`"],
+            reader().header(true),
+            9,
+        ),
         ("a;b\n1.234;1\n987;2\n".to_owned(), ["line 2", "`decimal`"], reader().decimal(','), 2),
         (
             format!("Group,Values\nx,y\n{}", numbers(4)),
@@ -223,6 +235,18 @@ fn identifiers_are_flagged() {
         let table = read(format!("row,user,order_id,paid,word\n{}", lines(rows, line)));
         let kinds: Vec<_> = table.columns().iter().map(|column| column.kind()).collect();
         assert_eq!(kinds, [Identifiers, Identifiers, Identifiers, Numbers, Text], "{rows} rows");
+        assert!(matches!(table.notes(), [note] if note.contains("`paid`) rises with every row")));
+    }
+    let kind = |name: &str, value: fn(usize) -> usize| {
+        read(format!("{name}\n{}", lines(40, |row| value(row).to_string()))).columns()[0].kind()
+    };
+    assert_eq!(kind("x", |row| row * 7 % 40 * 10), Identifiers);
+    for name in ["ID", "userID", "PassengerNo", "Order no.", "row_key", "Index"] {
+        assert_eq!(kind(name, |row| row * row), Identifiers, "{name}");
+        assert_eq!(kind(name, |row| row / 2), Numbers, "{name}");
+    }
+    for name in ["PAID", "casino", "turkey", "größe", "x"] {
+        assert_eq!(kind(name, |row| row * row), Numbers, "{name}");
     }
 }
 

@@ -7,7 +7,7 @@ use kernelsmith::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 
 use crate::generated;
-use crate::options::Options;
+use crate::options::{Options, spelt_as_flags};
 
 pub struct Input {
     /// The classes of one feature after another.
@@ -57,6 +57,11 @@ impl Input {
             notes.push("the target has one value only, so no column can explain it".to_owned());
         } else if target.kind() == ColumnKind::Identifiers {
             notes.push("the target looks like a column of identifiers".to_owned());
+        } else if options.target_bins.is_none() && count(&target.classes(255)?) > count(&labels) {
+            notes.push(format!(
+                "cut the target into {} classes; if its numbers name classes, set `--target-bins 255`",
+                count(&labels)
+            ));
         }
 
         let columns = usable_columns(&table, target_at, &mut notes)?;
@@ -68,6 +73,7 @@ impl Input {
         let classes = codes.par_chunks_mut(table.rows()).zip(&columns).map(bin);
         let classes = classes.collect::<Result<_>>()?;
         let names = columns.iter().map(|&at| name(&table, at)).collect();
+        let notes = notes.iter().map(|note| spelt_as_flags(note)).collect();
         let legend = Legend { rows: table.rows(), target: target_name, columns, names, notes };
         Ok(Self { codes, classes, label_classes: count(&labels), labels, legend })
     }

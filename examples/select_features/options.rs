@@ -124,7 +124,11 @@ impl Options {
 
 /// The error, with the library's options spelt as the flags of the same names.
 pub fn with_flags(error: Error) -> Error {
-    Error::new(error.kind(), error.to_string().replace("option `", "`--"))
+    Error::new(error.kind(), spelt_as_flags(&error.to_string()))
+}
+
+pub fn spelt_as_flags(message: &str) -> String {
+    message.replace("option `", "`--")
 }
 
 fn confidence(word: &str) -> Result<f64, &'static str> {

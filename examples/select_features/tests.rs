@@ -127,6 +127,8 @@ fn a_numeric_target_is_cut_into_quantiles() {
     for (flags, classes) in [(&[][..], 10f64), (&["--target-bins", "255"], 20.0)] {
         let report = run_on(&text, &[&["--target", "1", "--text", "0"], flags].concat()).unwrap();
         assert!((report.found.alone[0].information - classes.ln()).abs() < 0.04);
+        let is_noted = report.notes().any(|note| note.contains("`--target-bins 255`"));
+        assert_eq!(is_noted, flags.is_empty());
     }
 }
 

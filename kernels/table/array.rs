@@ -39,7 +39,9 @@ impl Reader {
 
     /// Hands the cells to `store` in row-major order, and returns their shape.
     fn visit_numbers(&self, source: &mut dyn Read, store: &mut Store<'_>) -> Result<[usize; 2]> {
-        let mut rows = Rows::open(source, Form { allows_numbers_as_names: false, ..self.form()? })?;
+        let form =
+            Form { allows_numbers_as_names: false, allows_late_comments: true, ..self.form()? };
+        let mut rows = Rows::open(source, form)?;
         let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
         let names: Vec<_> =
             header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();

@@ -1,5 +1,7 @@
 //! A column that has been read.
 
+use std::collections::HashSet;
+
 use super::bins::Bins;
 use super::{MAX_CLASSES, cell};
 use crate::{Error, ErrorKind, Result};
@@ -15,7 +17,7 @@ pub enum ColumnKind {
     Numbers,
     /// Words and missing values.
     Text,
-    /// A name for each row: texts that hardly repeat, a run of whole numbers, or whole numbers that
+    /// A name for each row: texts that hardly repeat, evenly spaced whole numbers, or ones that
     /// all differ under a name such as `id`. They seem to explain any target, and predict nothing.
     Identifiers,
     /// Over 256 distinct texts that are not identifiers. They were not kept.
@@ -103,6 +105,26 @@ impl Column {
         }
     }
 
+    /// A note for numbers that may as well be identifiers: whole ones that rise from row to row.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let numbers = match &self.values {
+            Values::Coded { codes, numbers } if codes.len() == numbers.len() => {
+                &look_up(numbers, codes).collect()
+            }
+            Values::Numbers(numbers) => numbers,
+            _ => return None,
+        };
+        let is_doubtful = self.kind == ColumnKind::Numbers
+            && numbers.len() >= MIN_IDENTIFIERS
+            && numbers.is_sorted_by(|a, b| a < b && a.fract() == 0.0 && b.fract() == 0.0);
+        is_doubtful.then(|| {
+            format!(
+                "{} rises with every row; if it holds identifiers, give it to option `ignore`",
+                label(self.position, self.name())
+            )
+        })
+    }
+
     /// Whether this is only what a separator at the end of each line leaves.
     pub(super) fn is_blank(&self) -> bool {
         let is_empty = matches!(&self.values, Values::Coded { numbers, .. }
@@ -134,7 +156,12 @@ impl Values {
             Self::TooManyClasses => return ColumnKind::TooManyClasses,
             Self::Ignored => return ColumnKind::Ignored,
         };
-        if are_row_numbers(numbers, name) { ColumnKind::Identifiers } else { ColumnKind::Numbers }
+        match distinct_whole_numbers(numbers) {
+            Some(sorted) if names_identifiers(name) || are_evenly_spaced(&sorted) => {
+                ColumnKind::Identifiers
+            }
+            _ => ColumnKind::Numbers,
+        }
     }
 }
 
@@ -151,24 +178,42 @@ pub fn are_identifiers(distinct: usize, present: usize) -> bool {
     distinct >= MIN_IDENTIFIERS && present <= distinct + distinct / 20
 }
 
-/// Whether the values are whole, all differ, and either leave no gap or are called an identifier.
-fn are_row_numbers(values: &[f64], name: &str) -> bool {
+/// The values in order, if they are many and whole, and all differ.
+fn distinct_whole_numbers(values: &[f64]) -> Option<Vec<f64>> {
     if values.len() < MIN_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
-        return false;
+        return None;
     }
-    let widen = |(low, high): (f64, f64), &value| (low.min(value), high.max(value));
-    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), widen);
-    let ends_with = |end, after: fn(char) -> bool| {
-        name.strip_suffix(end).is_some_and(|start| start.chars().next_back().is_none_or(after))
-    };
-    let is_called_id = ends_with("id", |c| !c.is_alphabetic())
-        || ends_with("ID", |c| !c.is_uppercase())
-        || ends_with("Id", |_| true);
-    (is_called_id || high - low + 1.0 == values.len() as f64) && {
-        let mut sorted = values.to_vec();
-        sorted.sort_unstable_by(f64::total_cmp);
-        sorted.is_sorted_by(|a, b| a < b)
+    // Measurements repeat early as a rule, which spares them the sort.
+    let mut seen = HashSet::new();
+    if !values.iter().take(4096).all(|value| seen.insert(value.to_bits())) {
+        return None;
     }
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.is_sorted_by(|a, b| a < b).then_some(sorted)
+}
+
+fn are_evenly_spaced(sorted: &[f64]) -> bool {
+    sorted.windows(2).all(|pair| pair[1] - pair[0] == sorted[1] - sorted[0])
+}
+
+/// Whether the last word of a name, as in `order_id` or `PassengerNo`, stands for an identifier.
+fn names_identifiers(name: &str) -> bool {
+    let name = name.trim_end_matches('.');
+    ["id", "no", "nr", "key", "index", "serial"].into_iter().any(|word| {
+        let Some((start, end)) = name.split_at_checked(name.len().saturating_sub(word.len()))
+        else {
+            return false;
+        };
+        let is_capital = |c: char| c.is_uppercase();
+        let starts_word = match start.chars().next_back().filter(|c| c.is_alphabetic()) {
+            None => true,
+            Some(last) => {
+                end.starts_with(is_capital) && !(is_capital(last) && end.ends_with(is_capital))
+            }
+        };
+        starts_word && end.eq_ignore_ascii_case(word)
+    })
 }
 
 fn look_up<T: Copy>(table: &[T], codes: &[u8]) -> impl Iterator<Item = T> {

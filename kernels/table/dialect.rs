@@ -17,6 +17,8 @@ pub struct Form {
     pub expects_words: bool,
     /// Whether a first row of numbers may be a header.
     pub allows_numbers_as_names: bool,
+    /// Whether a line that starts with `# ` is a comment even below the first row of data.
+    pub allows_late_comments: bool,
 }
 
 /// One record among the first of a file.
@@ -26,6 +28,10 @@ pub struct Record<'a> {
     pub after_empty_row: bool,
     /// Whether the line starts with `# `, or is a lone `#`.
     pub is_comment: bool,
+}
+
+pub fn starts_comment(line: &[u8]) -> bool {
+    matches!(line, [b'#', b' ' | b'\r' | b'\n', ..])
 }
 
 /// The first records of a file, without the empty ones.
@@ -50,7 +56,7 @@ impl<'a> Sample<'a> {
             let cells: Vec<_> = spans.drain(..).map(|span| span.of(text)).collect();
             let is_empty = cells.iter().all(|cell| cell.is_empty());
             if !is_empty {
-                let is_comment = matches!(text[at.offset..], [b'#', b' ' | b'\r' | b'\n', ..]);
+                let is_comment = starts_comment(&text[at.offset..]);
                 records.push(Record { start: at, cells, after_empty_row, is_comment });
             }
             (at, after_empty_row) = (next, is_empty);

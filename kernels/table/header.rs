@@ -168,8 +168,14 @@ impl Votes {
             }
         }
         votes.numbers = numbers.len();
+        // Above small numbers few of the names are new. A long count gives them away, and so does the
+        // empty corner that pandas leaves over its index.
+        let has_corner = cells.first().is_some_and(|corner| corner.is_empty())
+            && below.iter().all(|record| !record.cells[0].is_empty());
+        let stands_out =
+            (has_corner || numbers.len() >= 5) && below.iter().all(|record| record.cells != cells);
         votes.counts_up = below.len() >= 8
-            && 2 * new_numbers >= numbers.len()
+            && (2 * new_numbers >= numbers.len() || stands_out)
             && matches!(numbers[..], [Some(first @ (0 | 1 | 1900..=2100)), _, _, ..]
                 if numbers.iter().zip(first..).all(|(&number, next)| number == Some(next)));
         votes

@@ -126,6 +126,7 @@ impl Reader {
             columns.push(Column::new(at, names[at].map(str::to_owned), values));
         }
         while columns.len() > 1 && columns.pop_if(|last| last.is_blank()).is_some() {}
+        rows.notes.extend(columns.iter().filter_map(Column::doubt));
         Ok(Table { columns, rows: rows.count, notes: rows.notes })
     }
 
@@ -158,6 +159,7 @@ impl Reader {
             rows,
             expects_words,
             allows_numbers_as_names: true,
+            allows_late_comments: false,
         })
     }
 }

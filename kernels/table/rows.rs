@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::dialect::{Decimals, Form, Sample};
+use super::dialect::{Decimals, Form, Sample, starts_comment};
 use super::encoding::{self, unreadable};
 use super::header::Heading;
 use super::split::{BLANKS, Position, Span, count_lines, line_end, split_record};
@@ -96,6 +96,7 @@ pub struct Rows<'a> {
     separator: u8,
     least_width: usize,
     limit: Option<usize>,
+    drops_comments: bool,
     cells: Vec<Span>,
     lines: Vec<u64>,
     /// The first row that starts with `Total`, and its line.
@@ -139,6 +140,8 @@ impl<'a> Rows<'a> {
             separator,
             least_width,
             limit: form.rows,
+            // An ignored column may hold any text.
+            drops_comments: form.allows_late_comments && !form.expects_words,
             cells: Vec::new(),
             lines: Vec::new(),
             total: None,
@@ -157,6 +160,10 @@ impl<'a> Rows<'a> {
         while Some(self.count) != self.limit && !self.window.is_done() {
             let (at, first) = (self.window.at, self.cells.len());
             match split_record(self.window.text(), at, self.separator, &mut self.cells) {
+                Some(next) if self.drops_comments && starts_comment(self.window.rest()) => {
+                    self.window.at = next;
+                    self.cells.truncate(first);
+                }
                 Some(next) => {
                     self.window.at = next;
                     self.admit(first, at.line)?;
