@@ -14,6 +14,10 @@ raw_kernel! {
             if (threadIdx.x == 1) printf("thread %d has %.2f of %s\n", threadIdx.x, 0.5f, "it");
         }"#]
     unsafe fn report(limit: i32);
+
+    unsafe fn print_text(address: u64) { r#"printf("%s", (const char*)address);"# }
+
+    unsafe fn print_wide(width: i32) { r#"printf("<%*d>\n", width, 7);"# }
 }
 
 fn prints_and_asserts(test: &str, open: fn() -> Result<Device>) -> Result<()> {
@@ -39,6 +43,22 @@ fn prints_and_asserts(test: &str, open: fn() -> Result<Device>) -> Result<()> {
 #[test]
 fn on_the_cpu() -> Result<()> {
     prints_and_asserts("on_the_cpu", Device::cpu)
+}
+
+#[test]
+fn a_fault_inside_printf_harms_nothing_later() -> Result<()> {
+    const WIDTHS: [usize; 2] = [3, 20_000];
+    if is_child() {
+        let launch = Launch::new(1, 1).on(&Device::checked()?);
+        // SAFETY: the checked device stops the first kernel, and the second touches no memory.
+        unsafe {
+            assert_eq!(print_text(launch, 16).unwrap_err().kind(), ErrorKind::Fault);
+            return WIDTHS.iter().try_for_each(|&width| print_wide(launch, width as i32));
+        }
+    }
+    let printed = run(&mut child("output::a_fault_inside_printf_harms_nothing_later"));
+    assert!(WIDTHS.iter().all(|width| printed.contains(&format!("<{:width$}>\n", 7))));
+    Ok(())
 }
 
 #[test]

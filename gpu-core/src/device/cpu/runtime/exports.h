@@ -1,8 +1,31 @@
 // The functions that `runtime.rs` calls.
 
+#include <errno.h>
+#include <unistd.h>
+
 #define KS_EXPORT extern "C" __attribute__((visibility("default")))
 
 using namespace ks_cpu;
+
+// Unbuffered, so that the text is out by the time the launch returns. It is formatted in memory
+// first: a fault inside `vdprintf` would leave a dead stream on the C library's list.
+static int print(const char* format, va_list arguments) {
+    char text[8192];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    if (length >= int(sizeof text)) {
+        length = vdprintf(1, format, again);
+    } else {
+        for (int done = 0; done < length;) {
+            ssize_t written = write(1, text + done, length - done);
+            if (written < 0 && errno != EINTR) break;
+            if (written > 0) done += written;
+        }
+    }
+    va_end(again);
+    return length;
+}
 
 // Called once, before anything else.
 KS_EXPORT void ks_start() {
@@ -22,8 +45,7 @@ KS_EXPORT Worker* ks_new_worker() {
     worker->yield = yield;
     worker->grid_barrier = grid_barrier;
     worker->nanoseconds = nanoseconds;
-    // Unbuffered, so that the text is out by the time the launch returns.
-    worker->print = [](const char* format, va_list arguments) { return vdprintf(1, format, arguments); };
+    worker->print = print;
     worker->fail = [](Block* block, unsigned thread, const char* what, const char* file, unsigned line) {
         Worker& worker = *static_cast<Worker*>(block);
         stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {}, "%s", what);
