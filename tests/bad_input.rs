@@ -102,6 +102,8 @@ on_every_device! {
         assert_fails(Array::<f32>::zeros(device, [1 << 46]), ErrorKind::OutOfMemory, "memory");
         assert_fails(Array::<f64>::zeros(device, [1 << 61]), ErrorKind::OutOfMemory, "overflows");
         assert_fails(Array::<u8>::zeros(device, [1 << 40, 1 << 40]), ErrorKind::OutOfMemory, "overflows");
+        assert_fails(Array::<f32>::zeros(device, [0, 1 << 62]), ErrorKind::OutOfMemory, "overflows");
+        assert_eq!(total(Array::zeros(device, [0, 1 << 46])?.slice(s![.., ..;-1])?)?, 0);
         let (column, row) = (Array::zeros(device, [1 << 22, 1])?, Array::zeros(device, [1 << 22])?);
         assert_fails(add(column, row), ErrorKind::OutOfMemory, "add: ");
         assert_eq!(Array::full(device, 3, 1i32)?.sum()?, 3);

@@ -72,7 +72,9 @@ impl Dimensions {
         }
         let product =
             shape.iter().try_fold(1usize, |product, &extent| product.checked_mul(extent.max(1)));
-        if product.is_none_or(|product| product > isize::MAX as usize) {
+        // No allocation limits an empty array, whose strides must still fit when counted in bytes.
+        let limit = if shape.contains(&0) { isize::MAX >> 16 } else { isize::MAX };
+        if product.is_none_or(|product| product > limit as usize) {
             bail!(
                 OutOfMemory,
                 "the shape {shape:?} is too large: its size overflows, and no memory could hold it"
