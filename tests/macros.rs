@@ -149,8 +149,22 @@ on_every_device! {
         spread!(in_rust, "", Local, "Local");
         spread!(by_name, "struct Range { int low, high; };", Range, "Range");
         spread!(by_string, "template <class T> struct Two { T low, high; };", "Two<int>", "Two<int>");
+        spread!(by_typedef, "typedef struct { int low, high; } Ends;", Ends, "Ends");
+        spread!(aligned, "struct __align__(8) Ends { int low, high; };", Ends, "Ends");
+        reduction! {
+            #[preamble = "template <class U> struct Two { U low, high; };"]
+            fn by_template<T: Number>(x: T) -> T {
+                state: Two<T>, map: "{x, x}", reduce: "{min(a.low, b.low), max(a.high, b.high)}",
+                identity: "{99, -99}", finish: "a.high - a.low",
+            }
+            fn by_vector(x: i32) -> i32 {
+                state: int2, map: "make_int2(x, x)", reduce: "make_int2(min(a.x, b.x), max(a.y, b.y))",
+                identity: "make_int2(99, -99)", finish: "a.y - a.x",
+            }
+        }
         let x = Array::from_slice(device, &[4, -7, 9, 0])?;
         assert_eq!([in_rust(&x)?, by_name(&x)?, by_string(&x)?], [16; 3]);
+        assert_eq!([by_typedef(&x)?, aligned(&x)?, by_template(&x)?, by_vector(&x)?], [16; 4]);
         Ok(())
     }
 

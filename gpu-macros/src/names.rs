@@ -48,12 +48,15 @@ pub fn check_c_name(name: &Ident) -> Result<()> {
     }
 }
 
+/// Whether this names one of CUDA's vector types, such as `float2`.
+pub fn is_vector(name: &Ident) -> bool {
+    let text = name.unraw().to_string();
+    text.strip_suffix(['1', '2', '3', '4']).is_some_and(|item| lists(VECTOR_ITEMS, item))
+}
+
 /// Checks the name of a type that generated CUDA C declares.
 pub fn check_c_type_name(name: &Ident) -> Result<()> {
-    let text = name.unraw().to_string();
-    let vector =
-        text.strip_suffix(['1', '2', '3', '4']).is_some_and(|item| lists(VECTOR_ITEMS, item));
-    if vector || lists("dim3 size_t ks", &text) {
+    if is_vector(name) || lists("dim3 size_t ks", &name.unraw().to_string()) {
         return refuse(name, "is built into CUDA C");
     }
     check_c_name(name)

@@ -56,15 +56,24 @@ impl Snippet {
         Ok(Self::Literal(text))
     }
 
-    /// Whether this is a literal in which `struct` comes just before `name`.
-    pub fn defines_struct(&self, name: &Ident) -> bool {
+    /// Whether this is a literal that declares a type called `name`.
+    pub fn defines_type(&self, name: &Ident) -> bool {
         let Self::Literal(text) = self else { return false };
         let (text, name) = (text.value(), name.unraw().to_string());
-        let words: Vec<&str> = text
-            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .filter(|word| !word.is_empty())
-            .collect();
-        words.windows(2).any(|pair| pair == ["struct", &name])
+        let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+        text.match_indices(&name).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
+            let words: Vec<&str> =
+                statement.split(|letter| !in_name(letter)).filter(|it| !it.is_empty()).collect();
+            let introduced = matches!(
+                words[..],
+                [.., "struct" | "union" | "using"] | [.., "struct", "alignas" | "__align__", _]
+            );
+            let is_alias = after.trim_start().starts_with(';')
+                && (words.contains(&"typedef") || before.trim_end().ends_with('}'));
+            !before.ends_with(in_name) && !after.starts_with(in_name) && (introduced || is_alias)
+        })
     }
 
     /// An expression for the core's `Snippet`.

@@ -3,15 +3,16 @@
 use std::mem::take;
 
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
-use syn::{Error, Generics, Ident, LitStr, Result, Token, Type};
+use syn::{Error, Generics, Ident, LitStr, Result, Token, Type, TypePath};
 
 use super::attributes::Attributes;
 use crate::files::Headers;
 use crate::kernel::{Code, Fold, Form, Macro, State};
 use crate::names;
 use crate::snippet::Snippet;
-use crate::syntax::{Block, Function, bare, word};
+use crate::syntax::{Block, Function, bare};
 
 pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
     let mut given = Attributes::read(called, &function.attributes)?;
@@ -106,11 +107,17 @@ fn state_type(input: ParseStream, generics: &Generics, preambles: &[Snippet]) ->
     if let Type::Macro(call) = bare(&ty) {
         return Ok(State::C(Snippet::Macro(call.mac.clone())));
     }
-    if let Some(name) = word(&ty)
-        && generics.type_params().all(|generic| generic.ident != *name)
-        && preambles.iter().any(|preamble| preamble.defines_struct(name))
+    if let Type::Path(TypePath { qself: None, path }) = bare(&ty)
+        && let [only] = Vec::from_iter(&path.segments)[..]
+        && generics.type_params().all(|generic| generic.ident != only.ident)
+        && (names::is_vector(&only.ident)
+            || preambles.iter().any(|preamble| preamble.defines_type(&only.ident)))
     {
-        return Ok(State::C(Snippet::Name(name.clone())));
+        return Ok(State::C(if only.arguments.is_none() {
+            Snippet::Name(only.ident.clone())
+        } else {
+            Snippet::Literal(LitStr::new(&only.to_token_stream().to_string(), only.ident.span()))
+        }));
     }
     names::check_element(&ty)?;
     Ok(State::Rust(ty))
