@@ -37,6 +37,10 @@ raw_kernel! {
 
     unsafe fn jump(address: u64, out: &mut [i32]) { "out[0] = ((int (*)())address)();" }
 
+    unsafe fn overrun_heap(at: i32, out: &mut [i32]) {
+        "int* own = new int[3]; own[at] = 1; out[0] = own[at]; delete[] own;"
+    }
+
     unsafe fn copy_in(from: &[i32], to: &mut [i32]) { "to[threadIdx.x] = from[threadIdx.x];" }
 }
 
@@ -100,6 +104,15 @@ fn a_view_ends_where_it_ends_and_not_with_its_array() -> Result<()> {
     // SAFETY: the checked device stops the kernel before it overruns.
     let report = report_of(unsafe { copy_in(Launch::new(1, 4), from.slice(s![2..5])?, &mut to) });
     assert!(report.contains("read of `from[3]`, in an array of 3 elements"), "{report}");
+    Ok(())
+}
+
+#[test]
+fn an_overrun_of_a_kernels_own_allocation_blames_no_parameter() -> Result<()> {
+    let mut out = Array::<i32>::zeros(&Device::checked()?, [1])?;
+    // SAFETY: the checked device stops the kernel before it overruns.
+    let report = report_of(unsafe { overrun_heap(Launch::new(1, 1), 3, &mut out) });
+    assert!(report.contains("write of element 3 of an allocation"), "{report}");
     Ok(())
 }
 

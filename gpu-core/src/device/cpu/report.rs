@@ -66,7 +66,7 @@ fn place(program: &Program, chain: &[(String, usize)]) -> String {
         let lines: Vec<_> = generated.map(|&(_, line)| line).collect();
         let line = lines.iter().find(|&&line| borders_a_snippet(program, line)).or(lines.last());
         let near = line.and_then(|&line| diagnostics::nearest_snippet(program, line));
-        return near.map_or_else(String::new, |near| {
+        return near.filter(|near| near.line > 0).map_or_else(String::new, |near| {
             format!(", in the code generated for {}:{}", near.file, near.line)
         });
     };

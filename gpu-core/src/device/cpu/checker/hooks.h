@@ -114,7 +114,13 @@ static void on_local_array(void* array, const void* initial, size_t bytes, size_
 
 static void on_local_array_end() { checked(*running).thread().local_count--; }
 
-static void* on_allocate(size_t bytes) { return reinterpret_cast<void*>(checked(*running).checker->survey.allocate(bytes ? bytes : 1)); }
+static void* on_allocate(size_t bytes) {
+    CheckedWorker& worker = checked(*running);
+    uintptr_t address = worker.checker->survey.allocate(bytes ? bytes : 1);
+    // Even if the first access to it is an overrun, no other array is blamed.
+    if (address) adopt_allocation(worker, address, 1);
+    return reinterpret_cast<void*>(address);
+}
 
 static void on_free(void* pointer) {
     CheckedWorker& worker = checked(*running);
