@@ -41,11 +41,54 @@ raw_kernel! {
         "int* own = new int[3]; own[at] = 1; out[0] = own[at]; delete[] own;"
     }
 
+    unsafe fn fill_half(at: i32, out: &mut [i32]) {
+        r#"
+        int half[8];
+        for (int j = 0; j < 4; j++) half[j] = j;
+        out[0] = half[at];
+        "#
+    }
+
+    #[preamble = r#"
+    struct Padded { char tag; int value; };
+    struct Preset { int value = 1; };
+    __device__ void set(int* to) { *to = 1; }
+    "#]
+    unsafe fn fill_every_way(at: i32, out: &mut [i32]) {
+        r#"
+        int empty[4] = {}, zero[4] = {0}, partial[4]{1}, cleared[4], copied[4], pointed[4];
+        __align__(16) int cast[4];
+        unsigned char lookalike[4];
+        Padded padded[4], again[4];
+        Preset preset[4];
+        memset(cleared, 0, sizeof cleared);
+        set(pointed + at);
+        memcpy(copied, pointed, sizeof copied);
+        *(int4*)cast = make_int4(1, 1, 1, 1);
+        lookalike[at] = 0xa5;
+        padded[at].tag = 1, padded[at].value = 1;
+        again[at] = padded[at];
+        out[0] = empty[at] + zero[at] + partial[at] + cleared[at] + copied[at] + pointed[at]
+            + cast[at] + (lookalike[at] == 0xa5) + again[at].value + preset[at].value;
+        "#
+    }
+
+    unsafe fn shuffle_by(kind: i32, width: i32, out: &mut [i32]) {
+        r#"
+        out[threadIdx.x] = kind == 0 ? __shfl_sync(~0u, 1, 0, width)
+                         : kind == 1 ? __shfl_up_sync(~0u, 1, 1, width)
+                         : kind == 2 ? __shfl_down_sync(~0u, 1, 1, width)
+                                     : __shfl_xor_sync(~0u, 1, 1, width);
+        "#
+    }
+
     unsafe fn copy_in(from: &[i32], to: &mut [i32]) { "to[threadIdx.x] = from[threadIdx.x];" }
 }
 
 elementwise! {
     fn scatter(at: u32, value: f32, table: &mut [f32]) { "table[at] = value;" }
+
+    fn elapsed(unix: i32, linux: i32) -> (y: i32) { "y = unix - linux;" }
 
     fn double(x: f32) -> (y: f32) { "y = 2 * x;" }
 }
@@ -132,6 +175,38 @@ fn what_one_launch_wrote_counts_as_written_in_the_next() -> Result<()> {
 }
 
 #[test]
+fn a_local_array_is_unwritten_until_something_writes_it() -> Result<()> {
+    let mut out = Array::<i32>::zeros(&Device::checked()?, [1])?;
+    let one = Launch::new(1, 1);
+    // SAFETY: the checked device stops the kernel before it reads what nothing wrote.
+    unsafe {
+        fill_half(one, 3, &mut out)?;
+        assert_eq!(out.to_vec()?, [3]);
+        let report = report_of(fill_half(one, 4, &mut out));
+        assert!(report.contains("read of local `half[4]`, which nothing has written"), "{report}");
+        assert!(report.contains(&place_of("= half[at]")), "{report}");
+        fill_every_way(one, 2, &mut out)?;
+    }
+    assert_eq!(out.to_vec()?, [6]);
+    Ok(())
+}
+
+#[test]
+fn a_shuffles_width_is_a_power_of_two_up_to_32() -> Result<()> {
+    let mut out = Array::<i32>::zeros(&Device::checked()?, [32])?;
+    for kind in 0..4 {
+        // SAFETY: each thread writes its own element.
+        let mut shuffle = |width| unsafe { shuffle_by(Launch::new(1, 32), kind, width, &mut out) };
+        [1, 8, 32].into_iter().try_for_each(&mut shuffle)?;
+        for width in [-4, 0, 12, 64] {
+            let report = report_of(shuffle(width));
+            assert!(report.contains(&format!("wrong shuffle width: {width} is")), "{report}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn crashes_are_errors_and_work_goes_on() -> Result<()> {
     let mut out = Array::<i32>::zeros(&Device::checked()?, [1])?;
     let one = Launch::new(1, 1);
@@ -148,5 +223,13 @@ fn crashes_are_errors_and_work_goes_on() -> Result<()> {
         }
     }
     assert_eq!(out.to_vec()?, [0]);
+    Ok(())
+}
+
+#[test]
+fn the_names_of_systems_are_no_macros() -> Result<()> {
+    for device in [Device::cpu()?, Device::checked()?] {
+        assert_eq!(elapsed(&Array::from_slice(&device, &[5])?, 2)?.to_vec()?, [3]);
+    }
     Ok(())
 }

@@ -13,9 +13,10 @@ pub(super) enum Build {
 type Options = [&'static str; 3];
 
 /// On a GPU signed overflow wraps, pointers are cast freely, and nothing sets `errno`.
+/// `unix` and `linux` are ordinary names.
 const ALWAYS: Options = [
     "-fwrapv -fno-strict-aliasing -fno-math-errno -fno-trapping-math -fno-threadsafe-statics \
-     -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Wno-narrowing -w",
+     -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Uunix -Ulinux -Wno-narrowing -w",
     "-fno-gnu-unique",
     "-fno-sanitize-link-runtime",
 ];

@@ -1,6 +1,7 @@
 //! Gives local arrays a margin, so that the checked device sees overruns through a pointer.
 //!
-//! `float x[4];` becomes `float ks_bare_x[4]; KS_GUARD(x)`, and the macro declares `x` anew.
+//! `float x[4];` becomes `float ks_bare_x[4]; KS_GUARD(x, false)`, and the macro declares `x` anew.
+//! Its second argument tells whether the array has an initialiser.
 
 use super::Edit;
 use super::tokens::{Token, bracketed};
@@ -31,9 +32,10 @@ pub(super) fn guard(tokens: &[Token<'_>]) -> Option<Vec<Edit>> {
         let (name, after) = rest.split_first().filter(|(name, _)| name.is_word())?;
         rest = &after[bracketed(after, "[", "]")?..];
         rest = rest.split_first().filter(|(first, _)| first.text == "=").map_or(rest, |two| two.1);
-        rest = &rest[bracketed(rest, "{", "}").unwrap_or(0)..];
+        let initialiser = bracketed(rest, "{", "}").unwrap_or(0);
+        rest = &rest[initialiser..];
         edits.push((name.range(), format!("ks_bare_{}", name.text)));
-        guards += &format!(" KS_GUARD({})", name.text);
+        guards += &format!(" KS_GUARD({}, {})", name.text, initialiser > 0);
         let (separator, after) = rest.split_first()?;
         match separator.text {
             "," => rest = after,

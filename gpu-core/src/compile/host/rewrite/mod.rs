@@ -201,7 +201,7 @@ mod tests {
     fn only_the_users_local_arrays_are_guarded() {
         let text = "void k() { ks::Pack<int, 2> a[2][N], b[] = {{1}, {2}}; }";
         let guarded = for_host(&users(text), true).source;
-        assert!(guarded.contains("; KS_GUARD(a) KS_GUARD(b)"), "{guarded}");
+        assert!(guarded.contains("; KS_GUARD(a, false) KS_GUARD(b, true)"), "{guarded}");
         assert_eq!(for_host(text, true).source, text);
     }
 

@@ -33,6 +33,7 @@ void ks_cpu_parameter(void* to, unsigned position, size_t bytes);
 void ks_cpu_allow_unwritten(bool);
 void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes, const char* name);
 void ks_cpu_local_array_end();
+void ks_cpu_bad_width(int width);
 }
 
 // The compiler would expand these in place, where no hook sees them.
@@ -93,6 +94,10 @@ template <class T> static KS_INLINE T add(T* at, T value) {
 
 static KS_INLINE void fence(bool spans_device) { ks_cpu_fence(spans_device); }
 
+static KS_INLINE void check_width(int width) {
+    if (width < 1 || width > 32 || width & (width - 1)) ks_cpu_bad_width(width);
+}
+
 // While one lives, its thread may read memory that nothing has written.
 template <bool ALLOWS> struct AllowUnwritten {
     KS_INLINE AllowUnwritten() { if constexpr (ALLOWS) ks_cpu_allow_unwritten(true); }
@@ -104,16 +109,18 @@ template <class T, size_t count> struct Innermost<T[count]> : Innermost<T> {};
 
 // The user's local arrays are rewritten into these.
 template <class Array, size_t alignment> struct Guarded {
-    alignas(alignment < 16 ? 16 : alignment) char bytes[LOCAL_MARGIN + sizeof(Array) + LOCAL_MARGIN];
-    KS_INLINE Guarded(Array& initial, const char* name) {
-        ks_cpu_local_array(bytes + LOCAL_MARGIN, (const void*)&initial, sizeof(Array), sizeof(typename Innermost<Array>::Type), name);
+    using Element = typename Innermost<Array>::Type;
+    alignas(alignment < 16 ? 16 : alignment) char bytes[LOCAL_MARGIN + sizeof(Array) + LOCAL_MARGIN + local_flag_bytes(sizeof(Array))];
+    KS_INLINE Guarded(Array& initial, bool has_initialiser, const char* name) {
+        bool is_written = has_initialiser || !__is_trivially_constructible(Element);
+        ks_cpu_local_array(bytes + LOCAL_MARGIN, is_written ? (const void*)&initial : nullptr, sizeof(Array), sizeof(Element), name);
     }
     KS_INLINE ~Guarded() { ks_cpu_local_array_end(); }
     KS_INLINE Array& get() { return *reinterpret_cast<Array*>(bytes + LOCAL_MARGIN); }
 };
 
-#define KS_GUARD(name)                                                                                     \
-    ks_cpu::Guarded<decltype(ks_bare_##name), __alignof__(ks_bare_##name)> ks_guarded_##name(ks_bare_##name, #name); \
+#define KS_GUARD(name, has_initialiser)                                                                                     \
+    ks_cpu::Guarded<decltype(ks_bare_##name), __alignof__(ks_bare_##name)> ks_guarded_##name(ks_bare_##name, has_initialiser, #name); \
     auto& name = ks_guarded_##name.get();
 
 template <class T> struct Argument : Bytes<T> {

@@ -11,6 +11,9 @@ struct Indices {
 // The unused bytes on each side of a local array.
 constexpr int LOCAL_MARGIN = 256;
 
+// After the upper margin comes a bit for each byte of the array, set once that is written.
+constexpr unsigned long local_flag_bytes(unsigned long array_bytes) { return (array_bytes + 7) / 8; }
+
 }  // namespace ks_cpu
 
 // Each function that the compiler's instrumentation or the shim calls, and the checker's for it.
@@ -36,4 +39,5 @@ constexpr int LOCAL_MARGIN = 256;
     KS_HOOK(__ubsan_handle_type_mismatch_v1, on_bad_alignment)                                \
     KS_HOOK(ks_cpu_load, on_load) KS_HOOK(ks_cpu_store, on_store) KS_HOOK(ks_cpu_fence, on_fence) \
     KS_HOOK(ks_cpu_parameter, on_parameter) KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten) \
+    KS_HOOK(ks_cpu_bad_width, on_bad_width)                                                   \
     KS_HOOK(ks_cpu_local_array, on_local_array) KS_HOOK(ks_cpu_local_array_end, on_local_array_end)

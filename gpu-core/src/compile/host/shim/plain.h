@@ -61,6 +61,8 @@ template <class T> static KS_INLINE T add(T* at, T value) {
     else return update<Access::AtomicAccumulate>(at, [=](T old) { return old + value; });
 }
 
+static KS_INLINE void check_width(int) {}
+
 static KS_INLINE void fence(bool spans_device) {
     if (spans_device) __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else __atomic_signal_fence(__ATOMIC_SEQ_CST);

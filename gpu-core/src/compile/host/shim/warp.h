@@ -29,11 +29,13 @@ template <class T> static KS_INLINE WarpRequest match(unsigned mask, T value) {
 }  // namespace ks_cpu
 
 template <class T> static KS_INLINE T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
+    ks_cpu::check_width(width);
     return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, (ks_cpu::lane() & -width) | (source & (width - 1)));
 }
 
 template <class T>
 static KS_INLINE T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+    ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane();
     delta %= 32;
     return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
@@ -41,6 +43,7 @@ static KS_INLINE T __shfl_up_sync(unsigned mask, T value, unsigned delta, int wi
 
 template <class T>
 static KS_INLINE T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32) {
+    ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane();
     delta %= 32;
     return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
@@ -48,6 +51,7 @@ static KS_INLINE T __shfl_down_sync(unsigned mask, T value, unsigned delta, int 
 
 // A lane may read from an earlier group of `width` lanes, but not from a later one.
 template <class T> static KS_INLINE T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
+    ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane(), source = lane ^ (flip & 31);
     return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, source <= (lane | (width - 1)) ? source : lane);
 }

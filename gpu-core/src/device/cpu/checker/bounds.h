@@ -114,13 +114,33 @@ static inline void check_written(CheckedWorker& worker, const Region& region, ui
                  noun(access), Place(region, at, bytes).text);
 }
 
+// A read is only faulted if every element that it touches is wholly unwritten, since copying a
+// vector or an array that is filled in part does no harm.
+static void track_local_bytes(CheckedWorker& worker, const LocalArray& array, size_t first, size_t bytes, Access access) {
+    if (is_write(access)) {
+        for (size_t at = first; at < first + bytes; at++) array.written[at / 8] |= 1 << at % 8;
+        return;
+    }
+    if (array.written[first / 8] >> first % 8 & 1 || access == Access::AtomicPeek || worker.thread().allows_unwritten) return;
+    auto* content = reinterpret_cast<const unsigned char*>(array.begin);
+    const size_t element = array.element_bytes, end = (first + bytes + element - 1) / element * element;
+    for (size_t at = first - first % element; at < end; at++)
+        if (array.written[at / 8] >> at % 8 & 1 || content[at] != UNWRITTEN_BYTE) return;
+    stop(worker, culprit(worker), {}, "uninitialised memory: %s of local `%s[%zu]`, which nothing has written",
+         noun(access), array.name, first / element);
+}
+
 // The arrays that the user declares on the stack have unused memory on both sides.
 static void check_local_arrays(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
     ThreadState& thread = worker.thread();
     for (unsigned at = 0; at < thread.local_count && at < sizeof thread.locals / sizeof(LocalArray); at++) {
         const LocalArray& array = thread.locals[at];
         intptr_t offset = address - array.begin, size = array.bytes, element = array.element_bytes;
-        if (offset < -LOCAL_MARGIN || offset >= size + LOCAL_MARGIN || (offset >= 0 && offset + intptr_t(bytes) <= size)) continue;
+        if (offset < -LOCAL_MARGIN || offset >= size + LOCAL_MARGIN) continue;
+        if (offset >= 0 && offset + intptr_t(bytes) <= size) {
+            if (array.written) track_local_bytes(worker, array, offset, bytes, access);
+            return;
+        }
         if (offset >= 0 && offset < size) offset = size;
         stop(worker, culprit(worker), {}, "out of bounds: %s of local `%s[%ld]`, in an array of %ld elements",
              noun(access), array.name, long(offset / element - (offset % element < 0)), long(size / element));

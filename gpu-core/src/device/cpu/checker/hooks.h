@@ -105,14 +105,23 @@ static void on_parameter(void* to, unsigned position, size_t bytes) { memcpy(to,
 
 static void on_allow_unwritten(bool allows) { checked(*running).thread().allows_unwritten = allows; }
 
+// `initial` is null if the declaration writes nothing.
 static void on_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes, const char* name) {
     ThreadState& thread = checked(*running).thread();
-    memcpy(array, initial, bytes);
+    unsigned char* written = initial ? nullptr : static_cast<unsigned char*>(array) + bytes + LOCAL_MARGIN;
+    if (initial) memcpy(array, initial, bytes);
+    else memset(array, UNWRITTEN_BYTE, bytes), memset(written, 0, local_flag_bytes(bytes));
     unsigned at = thread.local_count++;
-    if (at < sizeof thread.locals / sizeof(LocalArray)) thread.locals[at] = {reinterpret_cast<uintptr_t>(array), bytes, element_bytes, name};
+    if (at < sizeof thread.locals / sizeof(LocalArray)) thread.locals[at] = {reinterpret_cast<uintptr_t>(array), bytes, element_bytes, name, written};
 }
 
 static void on_local_array_end() { checked(*running).thread().local_count--; }
+
+static void on_bad_width(int width) {
+    CheckedWorker& worker = checked(*running);
+    worker.last_instruction = CALLER;
+    stop(worker, culprit(worker), {}, "wrong shuffle width: %d is not a power of two from 1 to 32", width);
+}
 
 static void* on_allocate(size_t bytes) {
     CheckedWorker& worker = checked(*running);

@@ -69,6 +69,7 @@ struct LocalArray {
     uintptr_t begin;
     size_t bytes, element_bytes;
     const char* name;
+    unsigned char* written;  // A bit for each byte. Null if all count as written.
 };
 
 struct ThreadState {
