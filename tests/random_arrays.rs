@@ -109,3 +109,11 @@ fn impossible_distributions_are_refused() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_empty_range_is_named_as_it_was_written() -> Result<()> {
+    let mut random = Random::new(&Device::cpu()?, 1);
+    let error = random.integers::<i32>(3, 5..5).unwrap_err();
+    assert_eq!(error.to_string(), "integers: the range 5..5 is empty");
+    Ok(())
+}

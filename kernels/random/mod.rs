@@ -124,7 +124,11 @@ impl Random {
         let low = included(range.start_bound(), 1, lowest);
         let high = included(range.end_bound(), -1, lowest + values - 1);
         if low > high {
-            return refuse(format!("integers: the range {low}..={high} is empty"));
+            let end = match range.end_bound() {
+                Bound::Excluded(_) => format!("..{}", high + 1),
+                _ => format!("..={high}"),
+            };
+            return refuse(format!("integers: the range {low}{end} is empty"));
         }
         // SAFETY: `draw` passes a new array and its length.
         self.draw(shape, |launch, out, len, seed, stream| unsafe {
