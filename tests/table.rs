@@ -115,6 +115,19 @@ fn a_header_over_words_is_told_from_data() {
 }
 
 #[test]
+fn a_header_from_r_has_no_cell_for_the_names_of_rows() {
+    let numbered = lines(20, |row| format!("\"{}\" {} \"w{}\"", row + 1, row % 3, row % 2));
+    let named = lines(20, |row| format!("\"car {row}\"\t{}\t{}", row % 3, row % 2));
+    let quoted = format!("\"x\" \"y\"\n{numbered}");
+    for text in [quoted.replace('"', ""), quoted, format!("\"x\"\t\"y\"\n{named}")] {
+        let table = read(&text);
+        assert_eq!((names(&table), table.rows()), (vec![None, Some("x"), Some("y")], 20), "{text}");
+    }
+    let rows = lines(20, |row| format!("{},{},1", row % 3, row % 2));
+    assert_refused(format!("x,y\n{rows}"), &["has 2 cells"]);
+}
+
+#[test]
 fn quotes_hold_separators_quotes_and_line_ends() {
     let table = read("\"a,\"\"b\"\"\",n\n\"x\ny\",1\n\"5\" nail,2\n\"x\ny\",3\n");
     assert_eq!(names(&table), [Some("a,\"b\""), Some("n")]);

@@ -28,6 +28,7 @@ pub struct Record<'a> {
     pub after_empty_row: bool,
     /// Whether the line starts with `# `, or is a lone `#`.
     pub is_comment: bool,
+    pub starts_with_quote: bool,
 }
 
 pub fn starts_comment(line: &[u8]) -> bool {
@@ -57,7 +58,14 @@ impl<'a> Sample<'a> {
             let is_empty = cells.iter().all(|cell| cell.is_empty());
             if !is_empty {
                 let is_comment = starts_comment(&text[at.offset..]);
-                records.push(Record { start: at, cells, after_empty_row, is_comment });
+                let (start, starts_with_quote) = (at, text[at.offset] == b'"');
+                records.push(Record {
+                    start,
+                    cells,
+                    after_empty_row,
+                    is_comment,
+                    starts_with_quote,
+                });
             }
             (at, after_empty_row) = (next, is_empty);
         }

@@ -22,6 +22,12 @@ impl Heading {
     /// Reads the top of a sample.
     pub fn read(sample: &Sample<'_>, form: Form) -> Result<Self> {
         let records = &sample.records[..];
+        if form.header != Some(false) && leaves_out_row_names(sample) {
+            let names = records[0].cells.iter().copied().map(cell::text);
+            let names = Some([String::new()].into_iter().chain(names).collect());
+            let note = "the header is one cell short, so column 0 was taken for the names of rows";
+            return Ok(Self { names, records: 1, notes: vec![note.to_owned()] });
+        }
         let titles = (0..records.len()).take_while(|&at| is_title(sample, at)).count();
         let mut heading = Self { names: None, records: titles, notes: Vec::new() };
         if let Some(last) = records[..titles].last() {
@@ -63,6 +69,31 @@ impl Heading {
         }
         Ok(heading)
     }
+}
+
+/// Whether the first record is a header as R writes it, with no cell above the names of the rows.
+fn leaves_out_row_names(sample: &Sample<'_>) -> bool {
+    let [header, first, ..] = &sample.records[..] else { return false };
+    let is_name = |cell: &&[u8]| !cell.is_empty() && !is_number(cell);
+    if header.is_comment
+        || first.after_empty_row
+        || header.cells.len() + 1 != sample.width
+        || fits(sample, header)
+        || !header.cells.iter().all(is_name)
+    {
+        return false;
+    }
+    let row_names: Vec<_> = sample.records[1..].iter().map(|row| row.cells[0]).collect();
+    let is_quoted = sample.records.iter().all(|record| record.starts_with_quote);
+    // One cell alone is more often a title.
+    let has_several = header.cells.len() > 1;
+    if row_names.iter().zip(1u32..).all(|(name, row)| *name == row.to_string().as_bytes()) {
+        return is_quoted || has_several && row_names.len() > 2;
+    }
+    is_quoted
+        && has_several
+        && row_names.iter().collect::<HashSet<_>>().len() == row_names.len()
+        && Votes::of(sample, 1).words_over_numbers == 0
 }
 
 /// A record's cells, without the `#` of a comment.
