@@ -86,7 +86,7 @@ fn read_labels(path: &Path, table: &Table, options: &Options) -> Result<Table> {
         let again = options.labels_reader().header(options.header.unwrap_or(has_header)).read(path);
         again.ok().filter(|labels| labels.rows() == table.rows()).ok_or(error)
     })?;
-    let (path, columns) = (path.display(), labels.columns().len());
+    let (file, path, columns) = (path, path.display(), labels.columns().len());
     if columns > 1 && options.target.is_none() {
         return Err(refusal(format!(
             "{path} has {columns} columns; choose one with `--target`, or set `--separator` if it \
@@ -95,12 +95,26 @@ fn read_labels(path: &Path, table: &Table, options: &Options) -> Result<Table> {
     }
     if labels.rows() != table.rows() {
         let (found, rows) = (labels.rows(), table.rows());
-        let hint = if found.abs_diff(rows) == 1 { "; `--header` may settle it" } else { "" };
+        let hint = match first_blank_line(file) {
+            Some(line) if found < rows => {
+                format!("; line {line} is blank and was dropped, so write `NA` for a missing label")
+            }
+            _ if found.abs_diff(rows) == 1 => "; `--header` may settle it".to_owned(),
+            _ => String::new(),
+        };
         return Err(refusal(format!(
             "{path} has {found} labels, but the table has {rows} rows{hint}"
         )));
     }
     Ok(labels)
+}
+
+fn first_blank_line(path: &Path) -> Option<usize> {
+    // A pipe cannot be read twice.
+    let text = path.is_file().then(|| std::fs::read(path).ok())??;
+    // pandas writes a lone empty cell as `""`.
+    let is_blank = |line: &str| matches!(line.trim(), "" | "\"\"");
+    Some(String::from_utf8_lossy(&text).lines().position(is_blank)? + 1)
 }
 
 /// The columns that can be features. Those that are left out get a note.

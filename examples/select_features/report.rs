@@ -31,7 +31,9 @@ impl Report {
             Stop::NoCandidates => ("no_candidates", "no other column adds more than chance would"),
             Stop::SmallGain => ("small_gain", "no other column adds 0.00001 nats"),
             Stop::Rejections => ("rejections", "ten candidates in a row were rejected"),
-            Stop::MaxFeatures => ("max_features", "--max-features was reached"),
+            Stop::MaxFeatures => {
+                ("max_features", "--max-features leaves no room for another pick or pair")
+            }
             Stop::TimeLimit => ("time_limit", "the time ran out"),
             _ => ("interrupted", "it was interrupted"),
         }

@@ -117,6 +117,7 @@ fn flags_reach_the_selection() {
     assert_eq!(end(&[]), (vec![], "small_gain"));
     assert_eq!(end(&["--interactions", "2"]).0, [1, 2]);
     assert_eq!(end(&["--max-features", "0"]).1, "max_features");
+    assert_eq!(end(&["--interactions", "2", "--max-features", "1"]), (vec![], "max_features"));
     assert_eq!(end(&["--time-limit", "0"]).1, "time_limit");
     assert_eq!(run(&["--confidence", "0"]).unwrap().selected().len(), 5);
 }
@@ -154,6 +155,9 @@ fn labels_come_from_a_second_file() {
     assert!(with_labels(&wide, &[]).unwrap_err().contains("choose one with `--target`"));
     let error = with_labels(&format!("{numbers}1\n"), &[]).unwrap_err();
     assert!(error.contains("61 labels, but the table has 60 rows"), "{error}");
+    let gapped = lines(60, |row| if row == 6 { "" } else { ["-1", "1"][row % 2] }.to_owned());
+    let error = with_labels(&gapped, &[]).unwrap_err();
+    assert!(error.contains("line 7 is blank") && !error.contains("--header"), "{error}");
 }
 
 #[test]

@@ -47,7 +47,7 @@ pub enum Stop {
     SmallGain,
     /// Ten candidates in a row failed their tests.
     Rejections,
-    /// There are as many picks as were asked for.
+    /// There are as many picks as were asked for, or only a pair could follow and it would not fit.
     MaxFeatures,
     /// The time ran out.
     TimeLimit,

@@ -50,7 +50,8 @@ fn pick(
             picks.extend(pairs.try_best(team, &mut judge, picks)?);
             pair_failures += 1;
         } else if let Err(stop) = single {
-            return Ok(stop);
+            let lacks_room_for_a_pair = team.settings.interactions == 2 && room < 2;
+            return Ok(if lacks_room_for_a_pair { Stop::MaxFeatures } else { stop });
         } else {
             picks.extend(singles.try_best(team, &mut judge, ranking, room)?);
             single_failures += 1;
