@@ -76,6 +76,19 @@ impl Snippet {
         })
     }
 
+    /// Where this is, if it is a literal that uses `name` other than as a member.
+    pub fn use_of(&self, name: &str) -> Option<Span> {
+        let Self::Literal(literal) = self else { return None };
+        let text = literal.value();
+        let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let is_used = text.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let is_member = [".", "->", "::"].iter().any(|it| before.trim_end().ends_with(it));
+            !before.ends_with(in_name) && !after.starts_with(in_name) && !is_member
+        });
+        is_used.then(|| literal.span())
+    }
+
     /// An expression for the core's `Snippet`.
     pub fn describe(&self, private: &TokenStream) -> TokenStream {
         let (text, literal, Place { file, line, column }) = match self {

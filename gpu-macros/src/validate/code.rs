@@ -4,6 +4,7 @@ use std::mem::take;
 
 use proc_macro2::Span;
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Generics, Ident, LitStr, Result, Token, Type, TypePath};
 
@@ -28,7 +29,9 @@ pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
             let block = body()?;
             let fields =
                 |input: ParseStream| fold(input, block.span, &function.generics, &preambles);
-            Form::Fold(Box::new(fields.parse2(block.tokens.clone())?))
+            let fold = fields.parse2(block.tokens.clone())?;
+            check_finish(called, function, &fold)?;
+            Form::Fold(Box::new(fold))
         }
     };
     let source = match &form {
@@ -99,6 +102,27 @@ fn fold(
     })
 }
 
+/// `finish` sees no parameter, so the name of one would silently mean the built-in of that name.
+fn check_finish(called: Macro, function: &Function, fold: &Fold) -> Result<()> {
+    let Some(finish) = &fold.finish else { return Ok(()) };
+    for parameter in &function.parameters {
+        let name = parameter.name.unraw().to_string();
+        let meaning = match (name.as_str(), called) {
+            ("n", _) => "the count",
+            ("i", Macro::Scan) => "the index",
+            _ => continue,
+        };
+        if let Some(span) = finish.use_of(&name) {
+            let message = format!(
+                "`finish` sees no parameters, so its `{name}` is {meaning} and not the parameter \
+                 `{name}`; rename the parameter"
+            );
+            return Err(Error::new(span, message));
+        }
+    }
+    Ok(())
+}
+
 fn state_type(input: ParseStream, generics: &Generics, preambles: &[Snippet]) -> Result<State> {
     if input.peek(LitStr) {
         return Ok(State::C(input.parse()?));
@@ -121,4 +145,33 @@ fn state_type(input: ParseStream, generics: &Generics, preambles: &[Snippet]) ->
     }
     names::check_element(&ty)?;
     Ok(State::Rust(ty))
+}
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    use super::*;
+    use crate::syntax::Call;
+
+    fn mistake(called: Macro, parameter: &str, finish: &str) -> Option<String> {
+        let parameter = Ident::new(parameter, Span::call_site());
+        let call: Call = syn::parse2(quote! {
+            library; fn total(x: f32, #parameter: f32) -> f32 {
+                map: "x", reduce: "a + b", identity: "0", finish: #finish
+            }
+        })
+        .unwrap();
+        check(called, call.functions[0].as_ref().unwrap()).err().map(|error| error.to_string())
+    }
+
+    #[test]
+    fn finish_cannot_mistake_a_built_in_for_a_parameter() {
+        for called in [Macro::Reduction, Macro::Scan] {
+            assert!(mistake(called, "n", "a / n").unwrap().contains("its `n` is the count"));
+            assert_eq!(mistake(called, "n", "min(a.n, next)"), None);
+            assert_eq!(mistake(called, "weight", "a / n"), None);
+        }
+        assert!(mistake(Macro::Scan, "i", "a / (i + 1)").unwrap().contains("is the index"));
+    }
 }
