@@ -120,19 +120,19 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
         singles += "ks_at, ";
     }
     if !kernel.has_parameter("n") {
-        items += "ks_all.count";
-        singles += "ks_all.count";
+        items += "ks_all.ks_count";
+        singles += "ks_all.ks_count";
     }
     let [items, singles] = [&items, &singles].map(|list| list.trim_end_matches(", "));
 
     let entry = format!(
-        "struct ks_arguments {{\n    long long count;\n{fields}}};\n\
+        "struct ks_arguments {{\n    long long ks_count;\n{fields}}};\n\
          extern \"C\" __global__ void __launch_bounds__({threads}) {name}(const ks_arguments ks_all) {{\n    \
              ks::await_earlier_work();\n    \
-             long long ks_at = blockIdx.x * {threads}ll + threadIdx.x, ks_packs = ks_all.count >> {shift};\n    \
+             long long ks_at = blockIdx.x * {threads}ll + threadIdx.x, ks_packs = ks_all.ks_count >> {shift};\n    \
              if (ks_at < ks_packs) {{\n{packs}        KS_EACH_ITEM\n        \
                  for (int ks_item = 0; ks_item < {width}; ++ks_item) ks_body::ks_apply({items});\n{stores}    \
-             }} else if ((ks_at += ks_packs * ({width} - 1)) < ks_all.count) {{\n{zeroed}        \
+             }} else if ((ks_at += ks_packs * ({width} - 1)) < ks_all.ks_count) {{\n{zeroed}        \
                  ks_body::ks_apply({singles});\n    \
              }}\n}}",
         name = source.program.entry,
