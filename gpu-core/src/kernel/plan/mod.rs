@@ -28,18 +28,6 @@ pub(crate) const MAX_TRACKS: usize = MAX_PARAMETERS + 2;
 pub(crate) const PACK_BYTES: usize = 16;
 const THREADS: usize = 256;
 
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::var("KS_TUNE")
-            .unwrap_or_default()
-            .split(',')
-            .filter_map(|p| p.split_once('='))
-            .map(|(k, v)| (k.to_string(), v.parse().unwrap()))
-            .collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 /// What a plan needs to know of a device.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Hardware {

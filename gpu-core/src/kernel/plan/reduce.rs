@@ -2,7 +2,7 @@
 
 use super::{
     Access, Axis, Hardware, MAX_TRACKS, PACK_BYTES, Space, THREADS, Usage, Variant, Walk,
-    padded_rank, tune,
+    padded_rank,
 };
 use crate::device::Buffer;
 use crate::layout::MAX_RANK;
@@ -268,7 +268,7 @@ impl ReducePlan {
             let resident = (threads / THREADS).max(1);
             let fitting = |waves: usize| waves * resident / self.groups;
             let is_full = |&waves: &usize| 8 * fitting(waves) * self.groups >= 7 * waves * resident;
-            let waves = (tune("waves", 1)..8).find(is_full).unwrap_or(8);
+            let waves = (1..8).find(is_full).unwrap_or(8);
             passes_each = passes_each.max(passes.div_ceil(fitting(waves).max(1)));
         }
         self.splits = passes.div_ceil(passes_each);

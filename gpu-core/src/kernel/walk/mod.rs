@@ -1,12 +1,16 @@
-//! What `elementwise!` and `reduction!` share: each parameter as a track of the plan, as a type in
-//! `cuda/operand.cuh`, and as the bytes of that type.
+//! What `elementwise!`, `reduction!` and `scan!` share: each parameter as a track of the plan, and
+//! as the bytes of its type in `cuda/operand.cuh`.
+
+mod source;
+
+pub(super) use source::{Declared, parameter_list};
 
 use super::Kernel;
 use super::call::{Call, scratch};
 use super::definition::{Form, Role};
 use super::parameters::Parameters;
-use super::plan::{Access, Axis, Space, Track, Usage, Variant, Walk};
-use super::source::{Source, mentions};
+use super::plan::{Access, Axis, Space, Track, Usage, Variant};
+use super::source::mentions;
 use crate::array::{Argument, RawArray};
 use crate::compile::Snippet;
 use crate::device::{AlarmSlot, Cause, Launch, Operand};
@@ -134,7 +138,7 @@ impl Call<'_> {
             .collect()
     }
 
-    /// Adds the parameters that [`Source::operands`] declares. `axes` are the plan's, padded.
+    /// Adds the parameters that `Source::operands` declares. `axes` are the plan's, padded.
     pub fn pack_operands<'s>(
         &mut self,
         packed: &mut Parameters,
@@ -237,127 +241,4 @@ fn pack_whole(packed: &mut Parameters, array: &RawArray, alarm: &AlarmSlot) {
     (0..MAX_RANK).for_each(|axis| {
         packed.word(layout.strides().get(axis).map_or(0, |&stride| stride as u64))
     });
-}
-
-/// A parameter as the snippet's function declares it, and the type that brings it there.
-pub(super) struct Declared {
-    pub declaration: String,
-    pub carrier: String,
-}
-
-impl Source {
-    /// Starts the source of a kernel that the library walks. `headers` define the walk.
-    pub fn walking(
-        kernel: Kernel,
-        snippets: &[&Snippet],
-        headers: &[&str],
-        variant: &Variant,
-    ) -> Self {
-        let whole = kernel
-            .definition
-            .parameters
-            .iter()
-            .any(|parameter| usage(parameter.role) == Usage::Fixed);
-        let reach = match variant.walk {
-            Walk::Tiles => format!(", TILE = {}", variant.reach),
-            Walk::Columns => format!(", SWEEP = {}", variant.reach),
-            _ => String::new(),
-        };
-        // Of the parameters that give the shape, one at least is an array.
-        let shaping = kernel
-            .definition
-            .parameters
-            .iter()
-            .filter(|parameter| matches!(parameter.role, Role::Value | Role::InPlace));
-        let scalars = shaping.count() > 1 || whole;
-        let Variant { rank, kept, threads, width, unroll, .. } = variant;
-        let plan = format!(
-            "struct ks_plan {{\n    typedef {} Index;\n    \
-             static constexpr int RANK = {rank}, KEPT = {kept}, PACK_AXIS = {};\n    \
-             static constexpr bool SCALARS = {scalars};\n    \
-             static constexpr int THREADS = {threads}, WIDTH = {width}, UNROLL = {unroll}{reach};\n}};\n",
-            if variant.wide { "long long" } else { "int" },
-            variant.pack_axis(),
-        );
-        let mut all = vec![include_str!("cuda/operand.cuh")];
-        all.extend(whole.then_some(include_str!("cuda/whole.cuh")));
-        all.extend(headers);
-        all.push(&plan);
-        Self::new(kernel, snippets, &all)
-    }
-
-    /// The parameters, then `i` and `n` unless their names are taken.
-    pub fn operands(&self, kernel: Kernel, variant: &Variant) -> Vec<Declared> {
-        let parameters =
-            kernel.definition.parameters.iter().zip(kernel.instance.parameters).zip(variant.access);
-        let declare = |((parameter, element), access): (
-            (&super::definition::Parameter, &&ElementType),
-            Access,
-        )| {
-            let (name, c_type) = (parameter.name, self.c_name(element));
-            let whole =
-                |constness| format!("ks::Whole<{constness}{c_type}, {}>", access == Access::Packed);
-            let (seen, carrier) = match parameter.role {
-                Role::Value => (format!("const {c_type}"), self.elements(element, "READ", access)),
-                Role::InPlace => (format!("{c_type}&"), self.elements(element, "UPDATE", access)),
-                Role::Output => (format!("{c_type}&"), self.elements(element, "WRITE", access)),
-                Role::Whole => (
-                    format!("const {}&", whole("const ")),
-                    format!("ks::Uniform<{}>", whole("const ")),
-                ),
-                Role::WholeMut => {
-                    (format!("const {}&", whole("")), format!("ks::Uniform<{}>", whole("")))
-                }
-            };
-            Declared { declaration: format!("{seen} {name}"), carrier }
-        };
-        let implicit = |name: &str, carrier: &str| Declared {
-            declaration: format!("const long long {name}"),
-            carrier: carrier.into(),
-        };
-        let counter = kernel.counts().then(|| implicit("i", "ks::Counter<ks_plan>"));
-        let count = (!kernel.has_parameter("n")).then(|| implicit("n", "ks::Uniform<long long>"));
-        parameters.map(declare).chain(counter).chain(count).collect()
-    }
-
-    /// The type `ks::Elements` for one operand.
-    pub fn elements(&self, element: &ElementType, role: &str, access: Access) -> String {
-        format!(
-            "ks::Elements<ks_plan, {}, ks::{role}, ks::{}>",
-            self.c_name(element),
-            format!("{access:?}").to_uppercase()
-        )
-    }
-
-    /// Ends the source with the `__global__` function, which hands `carriers` to the walk.
-    pub fn push_entry<'c>(
-        &mut self,
-        variant: &Variant,
-        snippets: &str,
-        carriers: impl Iterator<Item = &'c str>,
-    ) {
-        let mut parameters = vec![format!("const ks::{:?}<ks_plan> ks_walk", variant.walk)];
-        let mut names = Vec::new();
-        for (number, carrier) in carriers.enumerate() {
-            parameters.push(format!("const {carrier} ks_{number}"));
-            names.push(format!("ks_{number}"));
-        }
-        let entry = format!(
-            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks::await_earlier_work();\n    ks_walk.walk<{snippets}>({});\n}}",
-            match super::plan::tune("min", 0) {
-                0 => variant.threads.to_string(),
-                m => format!("{}, {m}", variant.threads),
-            },
-            self.program.entry,
-            parameters.join(",\n    "),
-            names.join(", "),
-        );
-        self.program.push(entry);
-        self.program.awaits = true;
-    }
-}
-
-/// The parameter list of the function that holds a snippet.
-pub(super) fn parameter_list(operands: &[Declared]) -> String {
-    operands.iter().map(|operand| &*operand.declaration).collect::<Vec<_>>().join(", ")
 }
