@@ -17,6 +17,7 @@ extern crate self as kernelsmith_core;
 pub use array::GlBuffer;
 pub use array::{Alarm, Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
 pub use array::{Bridge, Texel, Texture};
+pub use compile::describe_tools;
 pub use cudarc;
 pub use device::{Device, Event, Extent, Graph, Launch, Memory, Resources, Stream};
 pub use device::{Edge, Sampling};

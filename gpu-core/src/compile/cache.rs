@@ -62,6 +62,15 @@ pub(crate) fn folder() -> Option<PathBuf> {
         .or_else(|| Some(folders::user_cache()?.join("kernelsmith")))
 }
 
+/// Makes the folder and tries a write there, or says why nothing can be kept.
+pub(super) fn writable_folder() -> Result<PathBuf, String> {
+    let folder = folder().ok_or("this user has no cache folder")?;
+    create_private_folder(&folder)
+        .and_then(|()| tempfile::tempfile_in(&folder)?.write_all(FORMAT))
+        .map_err(|error| format!("{} cannot be written ({error})", folder.display()))?;
+    Ok(folder)
+}
+
 struct Cache {
     folder: PathBuf,
     capacity: u64,

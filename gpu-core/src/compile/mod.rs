@@ -5,11 +5,13 @@ pub(crate) mod diagnostics;
 pub(crate) mod folders;
 pub(crate) mod host;
 mod includes;
+mod inventory;
 pub(crate) mod nvrtc;
 mod program;
 pub(crate) mod tokens;
 
 pub use includes::Header;
 pub(crate) use includes::intern;
+pub use inventory::describe_tools;
 pub(crate) use program::Program;
 pub use program::Snippet;

@@ -17,6 +17,12 @@ pub(crate) use lines::call_chain;
 use options::Build;
 use rewrite::Rewritten;
 
+/// The compiler's command and the first line of its version, if there is one.
+pub(super) fn describe() -> Option<String> {
+    let compiler = Compiler::get().ok()?;
+    Some(format!("{compiler}, {}", compiler.identity().lines().next()?))
+}
+
 /// The name and the text of a C++ file.
 pub(crate) type SourceFile = (&'static str, &'static str);
 

@@ -69,6 +69,24 @@ pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
     Err(search::failure(&refusals).during(&program.name))
 }
 
+/// The version, path and headers of each copy that loads, best first.
+pub(super) fn describe() -> Vec<String> {
+    let mut versions = std::collections::HashSet::new();
+    let describe = |installation: &Installation| {
+        let (major, minor) = installation.load().ok()?.version;
+        // The system's loader answers a bare name with a copy that is already loaded.
+        if !versions.insert((major, minor)) && installation.path.is_relative() {
+            return None;
+        }
+        let (path, headers) = (installation.path.display(), &installation.toolkit().folders);
+        Some(match &headers[..] {
+            [] => format!("{major}.{minor} at {path}, with no headers"),
+            _ => format!("{major}.{minor} at {path}, with headers in {headers:?}"),
+        })
+    };
+    search::installations().iter().filter_map(describe).collect()
+}
+
 /// A thread that prepares NVRTC. Dropping it waits, because a process must not exit inside NVRTC.
 pub(crate) struct WarmUp(Option<JoinHandle<()>>);
 
