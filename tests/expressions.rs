@@ -143,6 +143,8 @@ fn a_bad_expression_names_its_fault() -> Result<()> {
         assert!(error.kind() == kind && error.to_string().contains(part), "{error}");
     }
     assert_eq!((&empty + 1.0).eval()?.shape(), [0]);
+    assert_eq!(empty.cast::<i32>().eval()?.shape(), [0]);
+    assert_eq!(empty.to_owned()?.shape(), [0]);
     Ok(())
 }
 

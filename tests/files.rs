@@ -52,6 +52,7 @@ fn a_bad_npy_names_its_fault() -> Result<()> {
         (with("'<f4'", "(3,)"), ErrorKind::Format, "promises [3] of f32, and only 8 bytes"),
         (with("'<f4'", "(1000000, 1000000)"), ErrorKind::Format, "promises"),
         (with("'<f4'", "(4294967296, 4294967296)"), ErrorKind::Format, "promises"),
+        (with("'<f4'", "(0, 9223372036854775807)"), ErrorKind::Format, "overflows"),
         (with("'<f4'", "(-1,)"), ErrorKind::Format, "damaged"),
         (with("'<f4'", "(1,1,1,1,1,1,1,1,1)"), ErrorKind::Shape, "9 axes"),
         (with("'>f8'", "(1,)"), ErrorKind::Argument, "holds f64, and f32 was asked for"),

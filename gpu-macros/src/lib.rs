@@ -8,6 +8,8 @@ mod derive;
 mod describe;
 mod expand;
 mod files;
+#[cfg(test)]
+mod fuzzing;
 mod kernel;
 mod names;
 mod snippet;

@@ -89,6 +89,10 @@ impl Parse for Function {
         let keyword = input.parse()?;
         let name = input.parse()?;
         let mut generics: Generics = input.parse()?;
+        // syn accepts this and Rust does not, so no stub could be made.
+        if let Some(unnamed) = generics.type_params().find(|generic| generic.ident == "_") {
+            return Err(Error::new(unnamed.ident.span(), "name this type, as in `<T>`"));
+        }
         let (_, parameters) = bindings(input)?;
         let returns = input.parse()?;
         generics.where_clause = input.parse()?;

@@ -96,7 +96,7 @@ pub(super) fn read<T: Element>(
     source: &mut dyn Read,
     length: u64,
 ) -> Result<Array<T>> {
-    let Header { element, is_fortran, mut shape, end } = Header::read(source)?;
+    let Header { element, is_fortran, shape, end } = Header::read(source)?;
     let Some(decoding) = Decoding::new(&element, describe::<T>()).filter(|it| it.size > 0) else {
         let (held, asked) = (rust_name(&element), describe::<T>().name);
         let message = format!(
@@ -113,12 +113,19 @@ pub(super) fn read<T: Element>(
         )));
     };
     let elements = read_elements(source, &decoding, bytes / decoding.size)?;
-    let array = Array::<T>::from_slice(device, &elements)?;
-    if !is_fortran {
-        return array.reshape(shape);
-    }
-    shape.reverse();
-    array.reshape(shape)?.t().to_owned()
+    let stored: Vec<usize> = match is_fortran {
+        true => shape.iter().rev().copied().collect(),
+        false => shape.clone(),
+    };
+    // An empty array passes the check of its length whatever its other extents are.
+    let array =
+        Array::<T>::from_slice(device, &elements)?.reshape(stored).map_err(|error| match error
+            .kind()
+        {
+            ErrorKind::OutOfMemory => malformed(format!("the header's shape {shape:?} overflows")),
+            _ => error,
+        })?;
+    if is_fortran { array.t().to_owned() } else { Ok(array) }
 }
 
 /// The vector grows as the elements arrive, since a compressed source can overstate its length.

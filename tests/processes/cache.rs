@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kernelsmith::Result;
 use kernelsmith::prelude::*;
+use kernelsmith::{Module, Result};
 
 use super::{child, finish, is_child, run};
 
@@ -77,5 +77,26 @@ fn a_hit_does_not_load_nvrtc() -> Result<()> {
     command.env("KERNELSMITH_NVRTC", library);
     assert!(run(&mut command).contains("loaded: true"));
     assert!(run(&mut command).contains("loaded: false"));
+    Ok(())
+}
+
+#[test]
+fn a_header_that_changes_between_runs_takes_effect() -> Result<()> {
+    if is_child() {
+        let mut x = Array::<i32>::zeros(&Device::cpu()?, 1)?;
+        // SAFETY: the one thread writes the one element.
+        unsafe { Module::from_file("k.cu")?.launch("k", Launch::new(1, 1), (&mut x,)) }?;
+        println!("found {x}");
+        return Ok(());
+    }
+    let root = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(root.path().join(name), text).unwrap();
+    write("k.cu", "#include \"outer.h\"\n__global__ void k(int* x) { *x = VALUE; }");
+    write("outer.h", "#include \"inner.h\"");
+    let mut command = with_cache("a_header_that_changes_between_runs_takes_effect", root.path());
+    for value in [1, 2, 1] {
+        write("inner.h", &format!("#define VALUE {value}"));
+        assert!(run(command.current_dir(&root)).contains(&format!("found [{value}]")));
+    }
     Ok(())
 }

@@ -55,3 +55,41 @@ fn on_the_cpu() -> Result<()> {
 fn on_cuda() -> Result<()> {
     is_counted_limited_and_trimmed("on_cuda", || Device::cuda(0))
 }
+
+raw_kernel! {
+    unsafe fn count(fresh: &mut [u32], total: &mut [u32]) { "*total += ++*fresh;" }
+}
+
+/// This covers what the C++ runtime allocates too.
+#[cfg(target_os = "linux")]
+fn resident_bytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let mut words = status.split_whitespace().skip_while(|&word| word != "VmRSS:");
+    words.nth(1).unwrap().parse::<usize>().unwrap() << 10
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_million_launches_and_allocations_leave_it_flat() -> Result<()> {
+    if !is_child() {
+        run(&mut child("memory::a_million_launches_and_allocations_leave_it_flat"));
+        return Ok(());
+    }
+    let device = Device::cpu()?;
+    let mut total = Array::<u32>::zeros(&device, 1)?;
+    let mut bytes_after = |launches: usize| -> Result<[usize; 3]> {
+        for round in 0..launches {
+            let mut fresh = Array::<u32>::zeros(&device, 1 + round % 500)?;
+            // SAFETY: the one thread touches the first element of each.
+            unsafe { count(Launch::new(1, 1), &mut fresh, &mut total) }?;
+        }
+        let memory = device.memory()?;
+        Ok([memory.used + memory.pooled, crate::heap::held(), resident_bytes()])
+    };
+    let (before, after) = (bytes_after(10_000)?, bytes_after(1_000_000)?);
+    for (at, slack) in [0, 4096, 4 * MEBIBYTE].into_iter().enumerate() {
+        assert!(after[at] <= before[at] + slack, "{before:?} grew to {after:?}");
+    }
+    assert_eq!(total.to_vec()?, [1_010_000]);
+    Ok(())
+}

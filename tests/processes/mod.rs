@@ -7,6 +7,8 @@ mod faults;
 mod libraries;
 mod memory;
 mod output;
+#[cfg(unix)]
+mod paths;
 mod spans;
 
 use std::process::{Command, Stdio};

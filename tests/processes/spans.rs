@@ -1,6 +1,6 @@
 //! What a `tracing` subscriber hears.
 
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 
 use kernelsmith::prelude::*;
 use kernelsmith::{Graph, Result};
@@ -60,5 +60,44 @@ fn compiles_launches_and_transfers_have_spans() -> Result<()> {
         "download device=cpu bytes=12",
     ];
     assert_eq!(*HEARD.lock().unwrap(), expected);
+    Ok(())
+}
+
+elementwise! {
+    fn triple<T: Number>(x: T) -> (y: T) { "y = 3 * x;" }
+}
+
+#[test]
+fn sixteen_threads_compile_each_kernel_once() -> Result<()> {
+    if !is_child() {
+        run(&mut child("spans::sixteen_threads_compile_each_kernel_once"));
+        return Ok(());
+    }
+    tracing::subscriber::set_global_default(Listener).unwrap();
+    let start = Barrier::new(16);
+    let work = |value: i32| -> Result<()> {
+        start.wait();
+        for device in [Device::cpu()?, Device::checked()?] {
+            let mut x = triple(Array::from_slice(&device, &[value, 1])?)?;
+            // SAFETY: there is one thread for each element.
+            unsafe { negate(Launch::new(1, 2), &mut x) }?;
+            assert_eq!(x.to_vec()?, [-3 * value, -3]);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..16).map(|value| scope.spawn(move || work(value))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })?;
+    let mut compiled = HEARD.lock().unwrap().clone();
+    compiled.retain(|line| line.starts_with("compile"));
+    compiled.sort();
+    let expected = [
+        "compile kernel=\"negate\" device=checked",
+        "compile kernel=\"negate\" device=cpu",
+        "compile kernel=\"triple\" device=checked",
+        "compile kernel=\"triple\" device=cpu",
+    ];
+    assert_eq!(compiled, expected);
     Ok(())
 }

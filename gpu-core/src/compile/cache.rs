@@ -274,6 +274,51 @@ mod tests {
         assert_eq!(fetch(&cache, &key, b"second"), b"second");
     }
 
+    /// A limit on the size of files stops a child in mid-write: by a signal that kills it or, if it
+    /// ignores that, by an error as from a full disk.
+    #[cfg(unix)]
+    #[test]
+    fn survives_a_kill_in_mid_write_and_a_full_disk() {
+        use std::os::unix::process::ExitStatusExt;
+        const FATE: &str = "KERNELSMITH_TEST_FATE";
+        let (key, code) = (Key::new(&[b"k"]), [7; 2000]);
+        if let Ok(fate) = std::env::var(FATE) {
+            let limit = |bytes| libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+            let action = if fate == "killed" { libc::SIG_DFL } else { libc::SIG_IGN };
+            // SAFETY: the limits outlive the calls, and no handler is installed.
+            unsafe {
+                libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+                libc::setrlimit(libc::RLIMIT_FSIZE, &limit(1000));
+                libc::signal(libc::SIGXFSZ, action);
+            }
+            return assert_eq!(get_or_build(&key, || Ok(code.to_vec())).unwrap(), code);
+        }
+        for (fate, drafts) in [("killed", &[1000][..]), ("refused", &[])] {
+            let (_root, cache) = empty_cache(CAPACITY);
+            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+            child.arg("survives_a_kill_in_mid_write").env(FATE, fate);
+            let status = child.env("KERNELSMITH_CACHE_DIR", &cache.folder).output().unwrap().status;
+            assert!(status.success() || status.signal() == Some(libc::SIGXFSZ), "{status}");
+            let left = fs::read_dir(&cache.folder).unwrap().flatten();
+            assert_eq!(left.map(|it| it.metadata().unwrap().len()).collect::<Vec<_>>(), drafts);
+            assert_eq!(fetch(&cache, &key, b"again"), b"again");
+            assert_eq!(cache.read(&key).unwrap(), b"again");
+        }
+    }
+
+    #[test]
+    fn a_mutated_entry_is_never_read() {
+        let (_root, cache) = empty_cache(CAPACITY);
+        let key = Key::new(&[b"k"]);
+        fetch(&cache, &key, b"some code");
+        let entry = cache.folder.join(key.file_name());
+        let sound = fs::read(&entry).unwrap();
+        crate::compile::mutation::search(&[&sound], &["code"], 300, |bytes| {
+            fs::write(&entry, bytes).unwrap();
+            assert_eq!(cache.read(&key).is_some(), bytes == sound);
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 64,

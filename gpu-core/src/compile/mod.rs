@@ -3,9 +3,14 @@
 pub(crate) mod cache;
 pub(crate) mod diagnostics;
 pub(crate) mod folders;
+#[cfg(test)]
+pub(crate) mod fuzzing;
 pub(crate) mod host;
 mod includes;
 mod inventory;
+#[cfg(test)]
+#[path = "../../../tests/fuzzing/mutation.rs"]
+mod mutation;
 pub(crate) mod nvrtc;
 mod program;
 pub(crate) mod tokens;

@@ -124,6 +124,16 @@ mod tests {
         assert_eq!(source, original);
     }
 
+    #[test]
+    fn mutated_sources_keep_their_lines() {
+        crate::compile::fuzzing::sources(|original| {
+            let mut source = original.to_owned();
+            remove(&mut source, 0, &["k"]);
+            super::super::variables::expose(&mut source);
+            assert_eq!(source.matches('\n').count(), original.matches('\n').count());
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(1),

@@ -205,6 +205,15 @@ mod tests {
         assert_eq!(for_host(text, true).source, text);
     }
 
+    #[test]
+    fn mutated_sources_keep_their_lines() {
+        crate::compile::fuzzing::sources(|text| {
+            let source = users(text);
+            let rewritten = for_host(&source, true).source;
+            assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
+        });
+    }
+
     proptest! {
         #[test]
         fn any_text_keeps_its_lines(
