@@ -89,9 +89,7 @@ pub(super) fn source(kernel: Kernel, headers: &[&str]) -> Source {
         program.push_snippet(bounds);
         program.push(")");
     }
-    let signature =
-        format!("{}({}) {{\nks::await_earlier_work();", program.entry, parameters.join(", "));
-    program.awaits = true;
+    let signature = format!("{}({}) {{", program.entry, parameters.join(", "));
     program.push(signature);
     program.push_snippet(body);
     program.push("}");
