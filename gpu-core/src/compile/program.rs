@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub entry: String,
     /// Expressions that name more kernels to load with it, which share its variables.
     pub siblings: Vec<String>,
+    /// Whether the kernel starts with `ks::await_earlier_work`.
+    pub awaits: bool,
     /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.
     pub options: Vec<String>,
     /// The embedded headers that `push_snippet` writes in place of their `#include`s.

@@ -128,6 +128,7 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
     let entry = format!(
         "struct ks_arguments {{\n    long long ks_count;\n{fields}}};\n\
          extern \"C\" __global__ void __launch_bounds__({threads}) {name}(const ks_arguments ks_all) {{\n    \
+             ks::await_earlier_work();\n    \
              long long ks_at = blockIdx.x * {threads}ll + threadIdx.x, ks_packs = ks_all.ks_count >> {shift};\n    \
              if (ks_at < ks_packs) {{\n{packs}        KS_EACH_ITEM\n        \
                  for (int ks_item = 0; ks_item < {width}; ++ks_item) ks_body::ks_apply({items});\n{stores}    \
@@ -138,4 +139,5 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
         shift = width.ilog2(),
     );
     source.program.push(entry);
+    source.program.awaits = true;
 }

@@ -89,7 +89,9 @@ pub(super) fn source(kernel: Kernel, headers: &[&str]) -> Source {
         program.push_snippet(bounds);
         program.push(")");
     }
-    let signature = format!("{}({}) {{", program.entry, parameters.join(", "));
+    let signature =
+        format!("{}({}) {{\nks::await_earlier_work();", program.entry, parameters.join(", "));
+    program.awaits = true;
     program.push(signature);
     program.push_snippet(body);
     program.push("}");

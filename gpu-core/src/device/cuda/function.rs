@@ -20,6 +20,8 @@ pub(super) struct CudaFunction {
     siblings: Vec<CString>,
     static_shared_bytes: usize,
     max_threads: u32,
+    /// Whether the kernel itself waits for the one before it, so that the driver need not.
+    awaits: bool,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and each call binds the context first.
@@ -28,12 +30,21 @@ unsafe impl Send for CudaFunction {}
 unsafe impl Sync for CudaFunction {}
 
 impl CudaFunction {
-    pub fn load(device: &'static Cuda, cubin: &Cubin) -> Result<Self> {
+    pub fn load(device: &'static Cuda, cubin: &Cubin, awaits: bool) -> Result<Self> {
         device.bind()?;
         let image = cubin.image.as_ptr().cast();
         // SAFETY: the image is NVRTC's output.
         let module = unsafe { query(LOAD, |module| sys::cuModuleLoadData(module, image)) }?;
-        Ok(Self { siblings: cubin.siblings.clone(), ..Self::find(device, module, &cubin.entry)? })
+        let found = Self::find(device, module, &cubin.entry)?;
+        // SAFETY: the function is loaded, and the driver fills the answer.
+        let compiled_for = unsafe {
+            query(LOAD, |value| {
+                sys::cuFuncGetAttribute(value, CU_FUNC_ATTRIBUTE_PTX_VERSION, found.function)
+            })
+        }?;
+        // The wait is compiled only from Hopper on, and older drivers cannot capture such launches.
+        let awaits = awaits && compiled_for >= 90 && super::driver::start()? >= 12_030;
+        Ok(Self { siblings: cubin.siblings.clone(), awaits, ..found })
     }
 
     fn find(device: &'static Cuda, module: sys::CUmodule, symbol: &CStr) -> Result<Self> {
@@ -64,6 +75,7 @@ impl CudaFunction {
                 siblings: Vec::new(),
                 static_shared_bytes,
                 max_threads,
+                awaits: false,
             })
         }
     }
@@ -136,22 +148,28 @@ impl Function for CudaFunction {
             // SAFETY: the caller's promise.
             return unsafe { self.launch_cooperative(launch, parameters) };
         }
-        // SAFETY: the caller vouches for the parameters, which the driver copies and does not change.
-        let status = unsafe {
-            sys::cuLaunchKernel(
-                self.function,
-                gx,
-                gy,
-                gz,
-                bx,
-                by,
-                bz,
-                dynamic as u32,
-                self.device.stream(),
-                parameters,
-                none,
-            )
+        let stream = self.device.stream();
+        // SAFETY: all zeros are a valid attribute.
+        let mut attribute: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
+        attribute.id =
+            sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        attribute.value.programmaticStreamSerializationAllowed = 1;
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: gx,
+            gridDimY: gy,
+            gridDimZ: gz,
+            blockDimX: bx,
+            blockDimY: by,
+            blockDimZ: bz,
+            sharedMemBytes: dynamic as u32,
+            hStream: stream,
+            attrs: &raw mut attribute,
+            // Graphs keep ordinary edges, which cost no more there.
+            numAttrs: u32::from(self.awaits && !self.device.is_capturing(stream)),
         };
+        // SAFETY: the caller vouches for the parameters, which the driver copies and does not change.
+        let status =
+            unsafe { sys::cuLaunchKernelEx(&configuration, self.function, parameters, none) };
         check(status, "launch the kernel")
     }
 

@@ -106,6 +106,17 @@ impl Cuda {
         scope::handle(self).map_or(self.home, |handle| handle as sys::CUstream)
     }
 
+    /// Whether work on `stream` is being captured into a graph.
+    #[inline]
+    fn is_capturing(&self, stream: sys::CUstream) -> bool {
+        let idle = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is alive, and the driver fills the answer.
+        let status = || unsafe {
+            query("query the stream", |status| sys::cuStreamIsCapturing(stream, status))
+        };
+        stream != self.home && !status().is_ok_and(|status| status == idle)
+    }
+
     /// Puts the kernel's name in every report of the GPU's fault, and reports it if there is one.
     pub fn blame(&self, kernel: &'static str) -> Result<()> {
         self.fault.check().or_else(|_| {
@@ -242,7 +253,7 @@ impl Backend for Cuda {
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {
         let cubin = nvrtc::compile(program, &self.architecture)?;
         Ok(Box::new(
-            function::CudaFunction::load(self, &cubin)
+            function::CudaFunction::load(self, &cubin, program.awaits)
                 .map_err(|error| error.during(&program.name))?,
         ))
     }

@@ -51,4 +51,15 @@ KS_DEVICE void raise(unsigned long long* alarm, long long value, long long bound
     }
 }
 
+// Every kernel that the library writes starts with this wait for the one before it. In return the
+// driver may leave out its own, which makes a launch a sixth cheaper.
+KS_DEVICE void await_earlier_work() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    // A compiler may move a read-only load up across the wait, but not across an exit that it
+    // cannot rule out. No multiprocessor has this number.
+    asm volatile("{ .reg .u32 id; .reg .pred never; griddepcontrol.wait; mov.u32 id, %smid;"
+                 "  setp.eq.u32 never, id, 0xffffffff; @never exit; }" ::: "memory");
+#endif
+}
+
 }  // namespace ks

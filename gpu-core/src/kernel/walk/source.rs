@@ -109,13 +109,14 @@ impl Source {
             names.push(format!("ks_{number}"));
         }
         let entry = format!(
-            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks_walk.walk<{snippets}>({});\n}}",
+            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks::await_earlier_work();\n    ks_walk.walk<{snippets}>({});\n}}",
             variant.threads,
             self.program.entry,
             parameters.join(",\n    "),
             names.join(", "),
         );
         self.program.push(entry);
+        self.program.awaits = true;
     }
 }
 
