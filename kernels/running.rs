@@ -33,8 +33,8 @@ pub fn cumsum<T: Summable>(x: impl Source<T>) -> Result<Array<T::Sum>> {
 
 /// The running sums along one axis of `x`, in the shape of `x`. See [`cumsum`].
 pub fn cumsum_axis<T: Summable>(x: impl Source<T>, axis: usize) -> Result<Array<T::Sum>> {
-    if axis >= x.view_of().ndim() {
-        let shape = x.view_of().shape();
+    if axis >= x.as_array_ref().ndim() {
+        let shape = x.as_array_ref().shape();
         let message = format!("cumsum_axis: axis {axis} is out of range for the shape {shape:?}");
         return Err(Error::new(ErrorKind::Shape, message));
     }
@@ -54,7 +54,7 @@ pub fn cumsum_axis<T: Summable>(x: impl Source<T>, axis: usize) -> Result<Array<
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn extract<T: Element>(x: impl Source<T>, mask: impl Source<bool>) -> Result<Array<T>> {
-    let (x, mask) = (x.view_of(), mask.view_of());
+    let (x, mask) = (x.as_array_ref(), mask.as_array_ref());
     if x.shape() != mask.shape() {
         let message = format!(
             "extract: `x` {:?} and `mask` {:?} must have one shape",

@@ -113,8 +113,12 @@ pub const fn describe<T: Element>() -> &'static ElementType {
     T::TYPE
 }
 
+mod sealed {
+    pub trait BuiltIn {}
+}
+
 /// An element that has arithmetic: any but a struct. Results have the types that NumPy gives them.
-pub trait Summable: Element {
+pub trait Summable: Element + sealed::BuiltIn {
     /// 64 bits wide for `bool` and the integers, and otherwise `Self`.
     type Sum: Summable;
     /// `f64` for `bool` and the integers, and otherwise `Self`.
@@ -175,6 +179,7 @@ macro_rules! elements {
                 &ElementType::of::<Self>(stringify!($rust), $c, Kind::$kind);
         }
         impl Element for $rust {}
+        impl sealed::BuiltIn for $rust {}
         impl Summable for $rust {
             type Sum = $sum;
             type Mean = $mean;

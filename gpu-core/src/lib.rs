@@ -1,5 +1,7 @@
 //! Devices, arrays and the kernel runtime behind the `kernelsmith` crate, which re-exports them.
 
+pub mod files;
+
 mod array;
 mod compile;
 mod device;
@@ -15,7 +17,7 @@ extern crate self as kernelsmith_core;
 
 #[cfg(feature = "opengl")]
 pub use array::GlBuffer;
-pub use array::{Alarm, Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
+pub use array::{Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
 pub use array::{Bridge, Texel, Texture};
 pub use compile::describe_tools;
 pub use cudarc;

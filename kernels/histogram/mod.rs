@@ -134,7 +134,7 @@ impl<T: Ordered> Bins<T> {
 
     /// The number of elements of `x` in each bin.
     pub fn count(&self, x: impl Source<T>) -> Result<Array<u64>> {
-        let x = x.view_of();
+        let x = x.as_array_ref();
         // The order does not matter, so a transposed array needs no copy.
         let transposed = x.t();
         self.tally::<T, _>(if x.is_contiguous() { x } else { &transposed }, None, &[])
@@ -142,7 +142,7 @@ impl<T: Ordered> Bins<T> {
 
     /// The counts along the last axis of `x`: shape `[…, n]` gives `[…, bins]`.
     pub fn count_rows(&self, x: impl Source<T>) -> Result<Array<u64>> {
-        let x = x.view_of();
+        let x = x.as_array_ref();
         self.tally::<T, _>(x, None, leading_axes(x)?)
     }
 
@@ -154,7 +154,7 @@ impl<T: Ordered> Bins<T> {
         x: impl Source<T>,
         weights: impl Source<W>,
     ) -> Result<Array<f64>> {
-        self.tally(x.view_of(), Some(weights.view_of()), &[])
+        self.tally(x.as_array_ref(), Some(weights.as_array_ref()), &[])
     }
 
     /// The sums of [`weigh`](Self::weigh) along the last axis: shape `[…, n]` gives `[…, bins]`.
@@ -163,8 +163,8 @@ impl<T: Ordered> Bins<T> {
         x: impl Source<T>,
         weights: impl Source<W>,
     ) -> Result<Array<f64>> {
-        let x = x.view_of();
-        self.tally(x, Some(weights.view_of()), leading_axes(x)?)
+        let x = x.as_array_ref();
+        self.tally(x, Some(weights.as_array_ref()), leading_axes(x)?)
     }
 
     /// One histogram for each index of `kept`, the first axes of `x`. `S` is `f64` with weights.

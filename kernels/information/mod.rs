@@ -34,7 +34,7 @@ pub fn joint_counts<X: Integer, Y: Integer>(
     y: impl Source<Y>,
     y_classes: usize,
 ) -> Result<Array<u64>> {
-    let (x, y) = (x.view_of(), y.view_of());
+    let (x, y) = (x.as_array_ref(), y.as_array_ref());
     let refuse = |kind, reason: String| Err(Error::new(kind, format!("joint_counts: {reason}")));
     if x.shape() != y.shape() {
         return refuse(

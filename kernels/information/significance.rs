@@ -95,7 +95,8 @@ impl<'a> PermutationTest<'a> {
         Self { scratch_bytes, ..self }
     }
 
-    /// Whether to use tensor cores on a card that has suitable ones, as is the default.
+    /// Lets the tests run the portable path on a card that has tensor cores. It is not stable.
+    #[doc(hidden)]
     pub fn tensor_cores(self, tensor_cores: bool) -> Self {
         Self { tensor_cores, ..self }
     }
@@ -110,7 +111,7 @@ impl<'a> PermutationTest<'a> {
         target: impl Source<Y>,
         target_classes: usize,
     ) -> Result<Vec<Significance>> {
-        self.test(features.view_of(), classes, target.view_of(), target_classes)
+        self.test(features.as_array_ref(), classes, target.as_array_ref(), target_classes)
             .map_err(|error| Error::new(error.kind(), format!("mutual information: {error}")))
     }
 

@@ -62,7 +62,7 @@ pub struct Strata {
 impl Strata {
     /// One stratum for each class of `column`, whose codes are in `0..classes`.
     pub fn new<T: Integer>(column: impl Source<T>, classes: usize) -> Result<Self> {
-        let column = column.view_of();
+        let column = column.as_array_ref();
         let &[len] = column.shape() else {
             let message = format!("strata: `column` {:?} must have one axis", column.shape());
             return Err(Error::new(ErrorKind::Shape, message));

@@ -33,10 +33,10 @@ elementwise! {
 impl World {
     /// Overwrites `array` on every rank with that of rank `root`.
     pub fn broadcast<T: Element>(&self, mut array: impl Target<T>, root: usize) -> Result<()> {
-        let agreed = self.agree("broadcast", root, array.view_of().shape())?;
-        let mut values = array.view_of().to_vec()?;
+        let agreed = self.agree("broadcast", root, array.as_array_ref().shape())?;
+        let mut values = array.as_array_ref().to_vec()?;
         agreed.broadcast(&mut values, root);
-        if self.rank() == root { Ok(()) } else { array.view_mut_of().copy_from_slice(&values) }
+        if self.rank() == root { Ok(()) } else { array.as_view_mut().copy_from_slice(&values) }
     }
 
     /// On rank `root`, the arrays of all ranks along a new first axis. Elsewhere `None`.
@@ -45,7 +45,7 @@ impl World {
         array: impl Source<T>,
         root: usize,
     ) -> Result<Option<Array<T>>> {
-        let array = array.view_of();
+        let array = array.as_array_ref();
         let all = self.agree("gather", root, array.shape())?.gather(&array.to_vec()?, root);
         let shape = [&[self.size()], array.shape()].concat();
         all.map(|all| Array::from_slice(array.device(), &all)?.reshape(&shape[..])).transpose()
@@ -60,7 +60,7 @@ impl World {
         array: impl Source<T>,
         combine: Combine,
     ) -> Result<Array<T>> {
-        let (array, ranks) = (array.view_of(), self.size());
+        let (array, ranks) = (array.as_array_ref(), self.size());
         let agreed = Agreed::on(self, &format!("all_reduce ({combine:?})"), array.shape())?;
         let (device, mut values) = (array.device(), array.to_vec()?);
         values.resize(array.len().next_multiple_of(ranks), T::default());

@@ -117,7 +117,7 @@ impl<'a> Selector<'a> {
         target: impl Source<u8>,
         target_classes: usize,
     ) -> Result<Selection> {
-        self.select(features.view_of(), classes, target.view_of(), target_classes)
+        self.select(features.as_array_ref(), classes, target.as_array_ref(), target_classes)
             .map_err(|error| Error::new(error.kind(), format!("selection: {error}")))
     }
 

@@ -71,7 +71,7 @@ pub fn permutation(device: &Device, n: usize, seed: u64) -> Result<Array<u32>> {
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn shuffled<T: Element>(x: impl Source<T>, seed: u64) -> Result<Array<T>> {
-    let x = x.view_of();
+    let x = x.as_array_ref();
     let Some(&rows) = x.shape().first() else {
         return Err(Error::new(ErrorKind::Shape, "shuffled: `x` has no axis to shuffle along"));
     };

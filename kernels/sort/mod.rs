@@ -31,7 +31,7 @@ elementwise! {
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
-    let x = x.view_of();
+    let x = x.as_array_ref();
     if x.may_change() {
         return sort::<T>(x.to_owned()?);
     }
@@ -54,7 +54,7 @@ pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn argsort<T: Ordered>(x: impl Source<T>) -> Result<Array<u64>> {
-    let x = x.view_of();
+    let x = x.as_array_ref();
     let order = match several_rows("argsort", x)? {
         None => radix::order(x, size_of::<T>())?,
         Some(length) => {

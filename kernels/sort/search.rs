@@ -60,7 +60,7 @@ pub fn searchsorted<T: Ordered>(
     values: impl Input<T>,
     side: Side,
 ) -> Result<Array<u64>> {
-    let sorted = sorted.view_of();
+    let sorted = sorted.as_array_ref();
     if sorted.ndim() != 1 {
         let shape = sorted.shape();
         let message = format!("searchsorted: `sorted` has the shape {shape:?}, and needs one axis");
@@ -81,7 +81,7 @@ pub fn searchsorted<T: Ordered>(
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn quantile<T: Number>(x: impl Source<T>, fractions: &[f64]) -> Result<Array<T::Mean>> {
-    let x = x.view_of();
+    let x = x.as_array_ref();
     if let Some(fraction) = fractions.iter().find(|fraction| !(0.0..=1.0).contains(*fraction)) {
         let message = format!("quantile: the fraction {fraction} is not between 0 and 1");
         return Err(Error::new(ErrorKind::Argument, message));

@@ -1,18 +1,16 @@
 //! Reads a table of numbers as a matrix.
 
 use std::any::{Any, TypeId};
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::builder::Rules;
 use super::column::label;
 use super::dialect::Form;
-use super::encoding::unreadable;
 use super::number::Mark;
+use super::reader::with_file;
 use super::rows::Rows;
 use super::{Reader, cell, find_column, malformed};
-use crate::files::about;
 use crate::{Array, Device, Error, Float, Number, Result, bf16, f16};
 
 /// Takes a cell and its value, which is NaN if it is missing, or says why it cannot.
@@ -30,10 +28,7 @@ impl Reader {
     ) -> Result<Array<T>> {
         let (path, mut values) = (path.as_ref(), Vec::new());
         let mut store = |cell: &[u8], value| convert::<T>(cell, value).map(|it| values.push(it));
-        let shape = File::open(path)
-            .map_err(unreadable)
-            .and_then(|mut file| self.visit_numbers(&mut file, &mut store))
-            .map_err(about(path))?;
+        let shape = with_file(path, |file| self.visit_numbers(file, &mut store))?;
         Array::from_slice(device, &values)?.reshape(shape)
     }
 

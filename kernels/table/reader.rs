@@ -85,9 +85,7 @@ impl Reader {
 
     /// Reads a file. Errors start with its path.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let path = path.as_ref();
-        (File::open(path).map_err(unreadable).and_then(|file| self.read_from(file)))
-            .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))
+        with_file(path.as_ref(), |file| self.fill(file))
     }
 
     /// Reads any stream of bytes, in one pass. It needs no buffering.
@@ -162,4 +160,10 @@ impl Reader {
             allows_late_comments: false,
         })
     }
+}
+
+/// Opens a file for `read`, and puts its path before any error.
+pub(super) fn with_file<T>(path: &Path, read: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    (File::open(path).map_err(unreadable).and_then(|mut file| read(&mut file)))
+        .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))
 }

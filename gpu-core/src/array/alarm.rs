@@ -6,11 +6,8 @@ use crate::element::Described;
 use crate::error::Result;
 use crate::layout::{Dimensions, Layout};
 
-/// What [`Device::alarm`] returns: the argument for a parameter `alarm: &mut [u64]`.
-pub type Alarm = ViewMut<'static, u64>;
-
 impl Device {
-    /// An alarm for a raw kernel to raise with `ks::raise(alarm, value)`.
+    /// The argument for a raw kernel's `alarm: &mut [u64]`, to raise with `ks::raise(alarm, value)`.
     ///
     /// The calling thread's next read-back or [`synchronize`](Self::synchronize) then fails with
     /// `message`, in which `{}` stands for the value.
@@ -29,7 +26,7 @@ impl Device {
     /// assert_eq!(device.synchronize().unwrap_err().to_string(), "7 is odd");
     /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
-    pub fn alarm(&self, message: &'static str) -> Result<Alarm> {
+    pub fn alarm(&self, message: &'static str) -> Result<ViewMut<'static, u64>> {
         let buffer = AlarmSlot::of(self, Cause::Message(message))?.buffer().clone();
         let layout = Layout::row_major(Dimensions::new(&[AlarmSlot::WORDS])?);
         Ok(ViewMut::new(RawArray { buffer, layout, element: u64::TYPE }))

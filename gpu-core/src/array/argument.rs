@@ -18,9 +18,9 @@ pub trait Input<T>: sealed::Input<T> {}
     message = "`{Self}` cannot be passed for a parameter of type `&[{T}]`",
     label = "expected an array or a view of `{T}`"
 )]
-pub trait Source<T>: Input<T> {
-    /// The array or the view.
-    fn view_of(&self) -> &ArrayRef<T>;
+pub trait Source<T>: Input<T> + sealed::Source {
+    /// The array or the view, for a function of your own that takes an `impl Source<T>`.
+    fn as_array_ref(&self) -> &ArrayRef<T>;
 }
 
 /// What a parameter `x: &mut T` or `x: &mut [T]` takes: a `&mut Array<T>` or a mutable view.
@@ -28,15 +28,19 @@ pub trait Source<T>: Input<T> {
     message = "`{Self}` cannot be passed for a parameter that is written as `{T}`",
     label = "expected `&mut Array<{T}>` or a mutable view of `{T}`"
 )]
-pub trait Target<T>: Source<T> {
+pub trait Target<T>: Source<T> + sealed::Target {
     /// A mutable view of all the elements.
-    fn view_mut_of(&mut self) -> ViewMut<'_, T>;
+    fn as_view_mut(&mut self) -> ViewMut<'_, T>;
 }
 
 mod sealed {
     pub trait Input<T> {
         fn argument(&self) -> super::Argument<'_>;
     }
+
+    // A derived struct is an `Input` of itself, and must not be made to pass for an array.
+    pub trait Source {}
+    pub trait Target {}
 }
 
 /// An argument without its type.
@@ -83,8 +87,9 @@ macro_rules! sources {
             }
         }
         impl<T: Element> Input<T> for $source {}
+        impl<T: Element> sealed::Source for $source {}
         impl<T: Element> Source<T> for $source {
-            fn view_of(&self) -> &ArrayRef<T> {
+            fn as_array_ref(&self) -> &ArrayRef<T> {
                 self
             }
         }
@@ -96,8 +101,9 @@ sources!(ViewMut<'_, T>, &ViewMut<'_, T>, &mut ViewMut<'_, T>);
 
 macro_rules! targets {
     ($($target:ty),+) => {$(
+        impl<T: Element> sealed::Target for $target {}
         impl<T: Element> Target<T> for $target {
-            fn view_mut_of(&mut self) -> ViewMut<'_, T> {
+            fn as_view_mut(&mut self) -> ViewMut<'_, T> {
                 self.view_mut()
             }
         }

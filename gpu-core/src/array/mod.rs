@@ -14,7 +14,6 @@ mod view;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-pub use alarm::Alarm;
 pub use argument::{Argument, Input, Source, Target, input, scalar, source, target};
 pub use bridge::Bridge;
 use ndarray::SliceInfoElem;

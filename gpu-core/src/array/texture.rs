@@ -58,7 +58,7 @@ texels! {
 impl<T: Element> Texture<T> {
     /// Copies an array into a new texture on its device.
     pub fn new<S: Texel<T>>(texels: impl Source<S>, sampling: Sampling) -> Result<Self> {
-        let texels = texels.view_of();
+        let texels = texels.as_array_ref();
         let form = TextureForm::new(texels.shape(), S::TYPE, T::TYPE.kind == Kind::Float, sampling);
         let raw = form.and_then(|form| RawTexture::new(texels.device(), form));
         let raw = raw.map_err(|error| error.during("Texture::new"))?;
@@ -68,7 +68,7 @@ impl<T: Element> Texture<T> {
 
     /// Overwrites the texels with an array of the same shape and type as the first.
     pub fn assign<S: Texel<T>>(&mut self, texels: impl Source<S>) -> Result<()> {
-        self.fill(texels.view_of()).map_err(|error| error.during("Texture::assign"))
+        self.fill(texels.as_array_ref()).map_err(|error| error.during("Texture::assign"))
     }
 
     fn fill<S: Element>(&mut self, texels: &ArrayRef<S>) -> Result<()> {

@@ -213,6 +213,12 @@ impl PartialEq for Device {
 
 impl Eq for Device {}
 
+impl std::hash::Hash for Device {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
 /// Prints the spelling that `KERNELSMITH_DEVICE` takes: `cuda:0`, `cpu` or `checked`.
 impl std::fmt::Display for Device {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

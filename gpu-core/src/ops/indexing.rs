@@ -57,7 +57,7 @@ impl<T: Element> ArrayRef<T> {
     /// One that is out of range makes the next read-back fail.
     pub fn gather<I: Integer>(&self, indices: impl Source<I>, axis: usize) -> Result<Array<T>> {
         let Selection { indices, extent, picked, inner } =
-            Selection::new("gather", self.shape(), indices.view_of(), axis)?;
+            Selection::new("gather", self.shape(), indices.as_array_ref(), axis)?;
         gather::<T, I>(self, indices, extent, picked, inner)
     }
 }
@@ -74,7 +74,7 @@ impl<T: Element> ViewMut<'_, T> {
         axis: usize,
     ) -> Result<()> {
         let Selection { indices, extent, picked, inner } =
-            Selection::new("scatter", self.shape(), indices.view_of(), axis)?;
+            Selection::new("scatter", self.shape(), indices.as_array_ref(), axis)?;
         let selected = indices.raw.layout.shape();
         if let Some(given) = input(&values).array().map(|values| values.layout.shape())
             && (!given.broadcasts_with(selected) || given.broadcast(selected)? != *selected)
@@ -109,12 +109,12 @@ impl<T: Element> Array<T> {
 /// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 pub fn concatenate<T: Element>(parts: &[impl Source<T>], axis: usize) -> Result<Array<T>> {
-    let Some(first) = parts.first().map(Source::view_of) else {
+    let Some(first) = parts.first().map(Source::as_array_ref) else {
         bail!(Argument, "concatenate: there are no arrays to join");
     };
     extent("concatenate", first.shape(), axis)?;
     let mut shape = first.shape().to_vec();
-    for (number, part) in parts.iter().map(Source::view_of).enumerate().skip(1) {
+    for (number, part) in parts.iter().map(Source::as_array_ref).enumerate().skip(1) {
         let agrees = |other: usize| other == axis || part.shape()[other] == shape[other];
         if part.ndim() != first.ndim() || !(0..part.ndim()).all(agrees) {
             bail!(
@@ -137,7 +137,7 @@ pub fn concatenate<T: Element>(parts: &[impl Source<T>], axis: usize) -> Result<
     // SAFETY: the parts cover the array, and each is written below.
     let mut joined = unsafe { Array::uninit(first.device(), &shape) }?;
     let (mut selection, mut start) = (vec![SliceInfoElem::from(..); axis + 1], 0);
-    for part in parts.iter().map(Source::view_of) {
+    for part in parts.iter().map(Source::as_array_ref) {
         let end = start + part.shape()[axis];
         selection[axis] = (start..end).into();
         joined.slice_mut(&selection)?.assign(part)?;

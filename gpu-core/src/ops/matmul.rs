@@ -21,7 +21,8 @@ impl<T: Summable<Mean = T>> ArrayRef<T> {
     /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
     pub fn matmul(&self, other: impl Source<T>) -> Result<Array<T>> {
-        let shape = product_shape(self.raw.layout.shape(), other.view_of().raw.layout.shape())?;
+        let shape =
+            product_shape(self.raw.layout.shape(), other.as_array_ref().raw.layout.shape())?;
         // SAFETY: the product writes every element and reads none.
         let mut out = unsafe { Array::uninit(self.device(), &*shape) }?;
         self.matmul_into(other, &mut out)?;
@@ -90,7 +91,7 @@ impl Matmul {
         right: impl Source<T>,
         mut out: impl Target<T>,
     ) -> Result<()> {
-        let (left, right, mut out) = (left.view_of(), right.view_of(), out.view_mut_of());
+        let (left, right, mut out) = (left.as_array_ref(), right.as_array_ref(), out.as_view_mut());
         if let Some(other) =
             [right.device(), out.device()].into_iter().find(|it| *it != left.device())
         {

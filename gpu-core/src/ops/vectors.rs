@@ -25,7 +25,7 @@ impl<T: Summable> ArrayRef<T> {
     ///
     /// As in NumPy, the result has their type, and neither is conjugated.
     pub fn dot(&self, other: impl Source<T>) -> Result<T> {
-        let other = other.view_of();
+        let other = other.as_array_ref();
         if self.ndim() != 1 || self.shape() != other.shape() {
             bail!(
                 Shape,
@@ -39,7 +39,7 @@ impl<T: Summable> ArrayRef<T> {
 
     /// The matrix of the products of each element of one vector with each of another.
     pub fn outer(&self, other: impl Source<T>) -> Result<Array<T>> {
-        let other = other.view_of();
+        let other = other.as_array_ref();
         if self.ndim() != 1 || other.ndim() != 1 {
             bail!(Shape, "outer: {:?} and {:?} are not both vectors", self.shape(), other.shape());
         }

@@ -66,7 +66,7 @@ impl<T: Summable> Expression<'_, T> {
     ///
     /// The expression cannot borrow `target`. To use its old elements, see [`ViewMut::update`].
     pub fn eval_into(&self, mut target: impl Target<T>) -> Result<()> {
-        self.write("eval_into", &mut target.view_mut_of())
+        self.write("eval_into", &mut target.as_view_mut())
     }
 
     fn write(&self, operation: &str, target: &mut ViewMut<'_, T>) -> Result<()> {

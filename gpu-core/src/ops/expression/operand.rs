@@ -106,7 +106,7 @@ macro_rules! arrays {
             type Common = T::Common;
         }
 
-        impl<'b, T, U: Summable> sealed::Operand<T> for $array {
+        impl<'b, T: Summable, U: Summable> sealed::Operand<T> for $array {
             fn graph(self) -> Graph {
                 let $it = self;
                 $graph

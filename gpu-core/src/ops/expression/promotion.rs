@@ -8,7 +8,7 @@ use crate::element::Summable;
 /// NumPy's rule for the common type of two arrays: `i32` with `f32` gives `f64`.
 ///
 /// NumPy has no `bf16`. It promotes as `f16` does, and the two together give `f32`.
-pub trait Promote<Other>: Summable {
+pub trait Promote<Other: Summable>: Summable {
     /// The narrowest type that holds both, or `f64` for integers that none holds.
     type Common: Summable;
 }

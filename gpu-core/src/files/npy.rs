@@ -8,8 +8,10 @@ use super::dtype::{Decoding, description, rust_name, tuple};
 use super::literal::Literal;
 use super::replace::replace;
 use super::{about, malformed, unreadable};
-use crate::__private::describe;
-use crate::{Array, ArrayRef, Device, Element, Error, ErrorKind, Result, Source};
+use crate::array::{Array, ArrayRef, Source};
+use crate::device::Device;
+use crate::element::Element;
+use crate::error::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 20;
@@ -33,7 +35,7 @@ pub fn load_npy<T: Element>(device: &Device, path: impl AsRef<Path>) -> Result<A
 
 /// Writes an array or a view as a `.npy` file, in row-major order.
 pub fn save_npy<T: Element>(path: impl AsRef<Path>, x: impl Source<T>) -> Result<()> {
-    let contents = Contents::of(x.view_of())?;
+    let contents = Contents::of(x.as_array_ref())?;
     replace(path.as_ref(), |writer| contents.write(writer))
 }
 
@@ -97,8 +99,8 @@ pub(super) fn read<T: Element>(
     length: u64,
 ) -> Result<Array<T>> {
     let Header { element, is_fortran, shape, end } = Header::read(source)?;
-    let Some(decoding) = Decoding::new(&element, describe::<T>()).filter(|it| it.size > 0) else {
-        let (held, asked) = (rust_name(&element), describe::<T>().name);
+    let Some(decoding) = Decoding::new(&element, T::TYPE).filter(|it| it.size > 0) else {
+        let (held, asked) = (rust_name(&element), T::TYPE.name);
         let message = format!(
             "it holds {held}, and {asked} was asked for; load its own type, then `.cast()`"
         );
@@ -109,7 +111,7 @@ pub(super) fn read<T: Element>(
     let Some(bytes) = bytes.filter(|&bytes| bytes as u64 <= held) else {
         return Err(malformed(format!(
             "the header promises {shape:?} of {}, and only {held} bytes follow it",
-            describe::<T>().name
+            T::TYPE.name
         )));
     };
     let elements = read_elements(source, &decoding, bytes / decoding.size)?;
@@ -176,9 +178,9 @@ impl<T: Element> Contents<T> {
     }
 
     pub fn write(&self, writer: &mut dyn Write) -> io::Result<()> {
-        let described = description(describe::<T>());
+        let described = description(T::TYPE);
         write_header(writer, &described, &self.shape)?;
-        let layout = Literal::parse(&described).and_then(|it| Decoding::new(&it, describe::<T>()));
+        let layout = Literal::parse(&described).and_then(|it| Decoding::new(&it, T::TYPE));
         let layout = layout.ok_or_else(|| io::Error::other("NumPy cannot describe this struct"))?;
         let size = size_of::<T>();
         if layout.filled().map(|range| range.len()).sum::<usize>() == size {

@@ -8,7 +8,7 @@ use flate2::write::DeflateEncoder;
 use flate2::{Compression, CrcReader, CrcWriter};
 
 use super::{malformed, unreadable};
-use crate::Result;
+use crate::error::Result;
 
 const LOCAL: u64 = 0x0403_4b50;
 const CENTRAL: u64 = 0x0201_4b50;

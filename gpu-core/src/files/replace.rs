@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::{about, unwritable};
-use crate::Result;
+use crate::error::Result;
 
 /// A new file that takes a path's place when it is finished, and vanishes if it never is.
 pub struct Replacement {

@@ -7,13 +7,17 @@ use super::npy::{self, Contents};
 use super::replace::Replacement;
 use super::zip::{self, Entry};
 use super::{about, unreadable, unwritable};
-use crate::{Array, Device, Element, Error, ErrorKind, Result, Source};
+use crate::array::{Array, Source};
+use crate::device::Device;
+use crate::element::Element;
+use crate::error::{Error, ErrorKind, Result};
 
 /// An open `.npz` file, compressed or not.
 ///
 /// ```
+/// # use kernelsmith_core as kernelsmith;
 /// use kernelsmith::files::{Npz, NpzWriter};
-/// # use kernelsmith::prelude::*;
+/// # use kernelsmith::{Array, Device};
 /// # let (device, folder) = (Device::auto()?, tempfile::tempdir().unwrap());
 /// # let path = folder.path().join("data.npz");
 ///
@@ -88,7 +92,7 @@ impl NpzWriter {
             let message = format!("the name {name:?} is taken, too long, or holds a zero byte");
             return Err(about(&self.path)(Error::new(ErrorKind::Argument, message)));
         }
-        let (contents, name) = (Contents::of(x.view_of())?, format!("{name}.npy"));
+        let (contents, name) = (Contents::of(x.as_array_ref())?, format!("{name}.npy"));
         let file = &mut self.replacement.writer;
         let entry = zip::append(file, name, self.compresses, |writer| contents.write(writer));
         self.entries.push(entry.map_err(unwritable).map_err(about(&self.path))?);

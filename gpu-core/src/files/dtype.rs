@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::literal::Literal;
-use crate::__private::{ElementType, Kind};
+use crate::element::{ElementType, Kind};
 
 /// NumPy's mark for this machine's byte order.
 const NATIVE: char = if cfg!(target_endian = "little") { '<' } else { '>' };
