@@ -5,9 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::{Array, ArrayRef, RawArray, View, ViewMut};
-use crate::device::interop::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DeviceSlice, settle,
-};
+use crate::device::interop::{CudaSlice, CudaStream, CudaView, CudaViewMut, Guest, Loan};
 use crate::device::{Access, Buffer, Stream};
 use crate::element::{Element, Number};
 use crate::error::{Result, bail};
@@ -68,32 +66,22 @@ impl Stream {
 impl<'scope, 'env> Bridge<'scope, 'env> {
     /// A view with one axis of cudarc's memory, such as `slice.as_view()`.
     pub fn view<T: Element>(&'scope self, memory: CudaView<'env, T>) -> Result<View<'scope, T>> {
-        let (owner, len) = (memory.stream().clone(), memory.len());
-        let settle = move || memory.device_ptr(memory.stream()).0;
-        self.borrow::<T>(owner, len, settle).map(View::new)
+        self.borrow::<T>(Guest::to_read(memory)).map(View::new)
     }
 
     /// A mutable view with one axis of cudarc's memory, such as `slice.as_view_mut()`.
     pub fn view_mut<T: Number>(
         &'scope self,
-        mut memory: CudaViewMut<'env, T>,
+        memory: CudaViewMut<'env, T>,
     ) -> Result<ViewMut<'scope, T>> {
-        let (owner, len) = (memory.stream().clone(), memory.len());
-        self.borrow::<T>(owner, len, move || settle(&mut memory)).map(ViewMut::new)
+        self.borrow::<T>(Guest::to_write(memory)).map(ViewMut::new)
     }
 
-    /// `settle` takes part in cudarc's own ordering on `owner`, and gives the address.
-    fn borrow<T: Element>(
-        &self,
-        owner: Arc<CudaStream>,
-        len: usize,
-        mut settle: impl FnMut() -> u64 + 'env,
-    ) -> Result<RawArray> {
-        let (stream, buffer) = (self.stream, self.stream.borrow(settle(), &owner)?);
-        let raw = linear::<T>(buffer.clone(), len);
-        let end = move || stream.give_back(&buffer, &owner).inspect(|()| _ = settle());
+    fn borrow<T: Element>(&self, guest: Guest<'env>) -> Result<RawArray> {
+        let len = guest.len;
+        let (buffer, end) = self.stream.borrow(guest)?;
         self.endings.borrow_mut().push(Box::new(end));
-        raw
+        linear::<T>(buffer, len)
     }
 
     /// A contiguous array as cudarc's view, to read.
@@ -105,7 +93,7 @@ impl<'scope, 'env> Bridge<'scope, 'env> {
         array: &'env ArrayRef<T>,
     ) -> Result<CudaView<'scope, T>> {
         // SAFETY: the array is borrowed for longer than the bridge lasts.
-        Ok(unsafe { self.lend(array, Access::Read) }?.as_view())
+        Ok(unsafe { self.lend(array, Access::Read) }?.view())
     }
 
     /// A contiguous mutable view, such as `array.view_mut()`, as cudarc's.
@@ -117,7 +105,7 @@ impl<'scope, 'env> Bridge<'scope, 'env> {
         view: ViewMut<'env, T>,
     ) -> Result<CudaViewMut<'scope, T>> {
         // SAFETY: the elements are borrowed mutably for longer than the bridge lasts.
-        Ok(unsafe { self.lend(&view, Access::Write) }?.as_view_mut())
+        Ok(unsafe { self.lend(&view, Access::Write) }?.view_mut())
     }
 
     /// # Safety
@@ -127,7 +115,7 @@ impl<'scope, 'env> Bridge<'scope, 'env> {
         &'scope self,
         array: &ArrayRef<T>,
         access: Access,
-    ) -> Result<&'scope mut CudaSlice<T>> {
+    ) -> Result<&'scope mut Loan<'env, T>> {
         let device = self.stream.device();
         if array.device() != device {
             bail!(DeviceMismatch, "the bridge is on {device} and the array on {}", array.device());
@@ -146,7 +134,7 @@ impl<'scope, 'env> Bridge<'scope, 'env> {
                 Ok(())
             };
             self.endings.borrow_mut().push(Box::new(end));
-            Ok((*loan).slice())
+            Ok(&mut *loan)
         }
     }
 }
@@ -165,8 +153,8 @@ pub(super) fn linear<T: Element>(buffer: Buffer, len: usize) -> Result<RawArray>
 impl<T: Number> Array<T> {
     /// Takes over cudarc's memory, as an array with one axis. Does not wait.
     pub fn from_cudarc(slice: CudaSlice<T>) -> Result<Self> {
-        let len = slice.len();
-        Ok(Self(ArrayRef::new(linear::<T>(Buffer::from_cudarc(slice)?, len)?)))
+        let (buffer, len) = Buffer::from_cudarc(slice)?;
+        Ok(Self(ArrayRef::new(linear::<T>(buffer, len)?)))
     }
 
     /// Waits for the work on the array, and gives its memory to cudarc, as a slice of `stream`.

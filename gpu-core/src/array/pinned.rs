@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Array, ArrayRef, ViewMut};
+use super::ArrayRef;
 use crate::device::{Access, AlarmSlot, Device, Event, HostMemory, report_alarms};
 use crate::element::Element;
 use crate::error::{Result, bail};
@@ -13,12 +13,12 @@ use crate::error::{Result, bail};
 /// It is slow to make, so keep it for many copies.
 ///
 /// ```
-/// # use kernelsmith_core::{Array, Device, Pinned, Stream};
+/// # use kernelsmith_core::{Array, Device, Pinned, Stream, s};
 /// let device = Device::auto()?;
 /// let (copies, mut x) = (Stream::new(&device)?, Array::zeros(&device, 3)?);
 /// let host = Pinned::from_slice(&device, &[1i32, 2, 3])?;
 /// let transfer = copies.run(|| x.start_upload(host))?;
-/// let reversed = x.slice(kernelsmith_core::s![..;-1])?; // whatever reads it waits for the copy
+/// let reversed = x.slice(s![..;-1])?; // whatever reads it waits for the copy
 /// assert_eq!(*reversed.start_download(transfer.wait()?)?.wait()?, [3, 2, 1]);
 /// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
@@ -109,18 +109,6 @@ impl<T> std::fmt::Debug for Transfer<T> {
 }
 
 impl<T: Element> ArrayRef<T> {
-    /// Queues a copy of the elements, in row-major order, to `host`. Does not wait.
-    pub fn start_download(&self, host: Pinned<T>) -> Result<Transfer<T>> {
-        self.check_length("start_download", host.len)?;
-        if !self.is_contiguous() {
-            return self.to_owned()?.start_download(host);
-        }
-        // SAFETY: the array is contiguous and as long as `host`, and is only read.
-        let mut transfer = unsafe { self.start_copy(Access::Read, host) }?;
-        transfer.source = Some((self.device().clone(), self.raw.buffer.take_alarm()));
-        Ok(transfer)
-    }
-
     pub(crate) fn check_length(&self, operation: &str, len: usize) -> Result<()> {
         if len != self.len() {
             let (shape, own) = (self.shape(), self.len());
@@ -131,32 +119,12 @@ impl<T: Element> ArrayRef<T> {
 
     /// # Safety
     /// The array must be contiguous, as long as `host`, and the caller's to access so.
-    unsafe fn start_copy(&self, access: Access, host: Pinned<T>) -> Result<Transfer<T>> {
+    pub(crate) unsafe fn start_copy(&self, access: Access, host: Pinned<T>) -> Result<Transfer<T>> {
         let (start, bytes) = (host.memory.start(), size_of_val(&*host));
         // SAFETY: the caller's promise; and the transfer keeps `host` to itself until the event.
         let end = unsafe { self.raw.buffer.start_copy(access, self.raw.address(), start, bytes) }?;
-        Ok(Transfer { end: End(end), host, source: None })
-    }
-}
-
-impl<T: Element> ViewMut<'_, T> {
-    /// Queues a copy of `host` over the elements, in row-major order. Does not wait.
-    pub fn start_upload(&mut self, host: Pinned<T>) -> Result<Transfer<T>> {
-        self.check_length("start_upload", host.len)?;
-        if self.is_contiguous() {
-            // SAFETY: the view is contiguous, as long as `host`, and borrowed mutably.
-            return unsafe { self.start_copy(Access::Write, host) };
-        }
-        // SAFETY: the upload writes every element.
-        let mut staged = unsafe { Array::uninit(self.device(), self.shape()) }?;
-        let transfer = staged.start_upload(host)?;
-        self.assign(&staged).map(|()| transfer)
-    }
-}
-
-impl<T: Element> Array<T> {
-    /// See [`ViewMut::start_upload`].
-    pub fn start_upload(&mut self, host: Pinned<T>) -> Result<Transfer<T>> {
-        self.view_mut().start_upload(host)
+        let source =
+            (access == Access::Read).then(|| (self.device().clone(), self.raw.buffer.take_alarm()));
+        Ok(Transfer { end: End(end), host, source })
     }
 }

@@ -4,10 +4,9 @@ use std::marker::PhantomData;
 
 use half::f16;
 
-use super::{Argument, ArrayRef, Source};
-use crate::device::{Device, RawTexture, Sampling, TextureForm};
+use super::Argument;
+use crate::device::{Device, RawTexture};
 use crate::element::{Element, ElementType, Kind};
-use crate::error::{Result, bail};
 use crate::layout::Dimensions;
 
 /// A read-only copy of an array of one to three axes, which kernels sample as `T`.
@@ -27,7 +26,7 @@ use crate::layout::Dimensions;
 /// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 pub struct Texture<T> {
-    raw: RawTexture,
+    pub(crate) raw: RawTexture,
     shape: Dimensions,
     sample: PhantomData<T>,
 }
@@ -56,41 +55,8 @@ texels! {
 }
 
 impl<T: Element> Texture<T> {
-    /// Copies an array into a new texture on its device.
-    pub fn new<S: Texel<T>>(texels: impl Source<S>, sampling: Sampling) -> Result<Self> {
-        let texels = texels.as_array_ref();
-        let form = TextureForm::new(texels.shape(), S::TYPE, T::TYPE.kind == Kind::Float, sampling);
-        let raw = form.and_then(|form| RawTexture::new(texels.device(), form));
-        let raw = raw.map_err(|error| error.during("Texture::new"))?;
-        let mut texture = Self { raw, shape: *texels.raw.layout.shape(), sample: PhantomData };
-        texture.assign(texels).map(|()| texture)
-    }
-
-    /// Overwrites the texels with an array of the same shape and type as the first.
-    pub fn assign<S: Texel<T>>(&mut self, texels: impl Source<S>) -> Result<()> {
-        self.fill(texels.as_array_ref()).map_err(|error| error.during("Texture::assign"))
-    }
-
-    fn fill<S: Element>(&mut self, texels: &ArrayRef<S>) -> Result<()> {
-        let (device, shape, stored) = (self.device(), self.shape(), self.raw.form.stored);
-        if texels.device() != device {
-            bail!(
-                DeviceMismatch,
-                "the texture is on {device} and the array on {}",
-                texels.device()
-            );
-        }
-        if texels.shape() != shape {
-            bail!(Shape, "the texture is {shape:?} and the array is {:?}", texels.shape());
-        }
-        if S::TYPE != stored {
-            bail!(Argument, "the texture stores {} and the array {}", stored.name, S::TYPE.name);
-        }
-        if !texels.is_contiguous() {
-            return self.fill(&*texels.to_owned()?);
-        }
-        // SAFETY: the array is contiguous, and has the texture's device, shape and type.
-        unsafe { self.raw.fill(&texels.raw.buffer, texels.raw.address()) }
+    pub(crate) fn unfilled(raw: RawTexture, shape: Dimensions) -> Self {
+        Self { raw, shape, sample: PhantomData }
     }
 
     /// The shape of the array that it was made from.

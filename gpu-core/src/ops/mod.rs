@@ -9,6 +9,8 @@ mod indexing;
 mod matmul;
 mod ranges;
 mod sum;
+mod texture;
+mod transfer;
 mod truth;
 mod vectors;
 

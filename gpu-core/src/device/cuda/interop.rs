@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::{CudaContext, DevicePtrMut, DriverError};
-pub(crate) use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DeviceSlice,
-};
+use cudarc::driver::{CudaContext, DevicePtr, DevicePtrMut, DeviceSlice, DriverError};
+// Public signatures name these. Only this layer calls their methods.
+pub(crate) use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut};
 
 use super::Cuda;
 use super::driver::failure;
@@ -86,15 +85,19 @@ impl Stream {
         scope::enter(&self.device, Change::Lane(self.lane, self.lane.handle()), work)
     }
 
-    /// Borrows memory that work on `owner` may still be using.
-    pub(crate) fn borrow(&self, address: u64, owner: &CudaStream) -> Result<Buffer> {
-        let gpu = self.device.shared_with(owner.context())?;
+    /// Borrows memory that work on its own stream may still be using, until the closure is called.
+    pub(crate) fn borrow<'a>(
+        &'a self,
+        Guest { owner, mut settle, .. }: Guest<'a>,
+    ) -> Result<(Buffer, impl FnOnce() -> Result<()> + 'a)> {
+        let (address, gpu) = (settle(), self.device.shared_with(owner.context())?);
         gpu.join(self.lane.handle(), gpu, owner.cu_stream() as Handle)?;
-        self.enter(|| Buffer::borrowed(&self.device, address))
+        let buffer = self.enter(|| Buffer::borrowed(&self.device, address))?;
+        Ok((buffer.clone(), move || self.give_back(&buffer, &owner).inspect(|()| _ = settle())))
     }
 
     /// Makes `owner` wait for all our work on a buffer that was borrowed.
-    pub(crate) fn give_back(&self, buffer: &Buffer, owner: &CudaStream) -> Result<()> {
+    fn give_back(&self, buffer: &Buffer, owner: &CudaStream) -> Result<()> {
         self.enter(|| self.device.submit([(buffer, Access::Write)], || Ok(())))?;
         let gpu = self.device.real_gpu()?;
         gpu.join(owner.cu_stream() as Handle, gpu, self.lane.handle())
@@ -123,6 +126,26 @@ impl Stream {
     }
 }
 
+/// cudarc's memory, to be borrowed.
+pub(crate) struct Guest<'a> {
+    pub len: usize,
+    owner: Arc<CudaStream>,
+    /// Takes part in cudarc's own ordering on `owner`, and gives the address.
+    settle: Box<dyn FnMut() -> u64 + 'a>,
+}
+
+impl<'a> Guest<'a> {
+    pub fn to_read<T>(memory: CudaView<'a, T>) -> Self {
+        let (len, owner) = (memory.len(), memory.stream().clone());
+        Self { len, owner, settle: Box::new(move || memory.device_ptr(memory.stream()).0) }
+    }
+
+    pub fn to_write<T>(mut memory: CudaViewMut<'a, T>) -> Self {
+        let (len, owner) = (memory.len(), memory.stream().clone());
+        Self { len, owner, settle: Box::new(move || settle(&mut memory)) }
+    }
+}
+
 /// Our memory in the form of cudarc's.
 pub(crate) struct Loan<'a, T> {
     stream: &'a Stream,
@@ -132,8 +155,16 @@ pub(crate) struct Loan<'a, T> {
 }
 
 impl<T> Loan<'_, T> {
+    pub fn view(&mut self) -> CudaView<'_, T> {
+        self.slice().as_view()
+    }
+
+    pub fn view_mut(&mut self) -> CudaViewMut<'_, T> {
+        self.slice().as_view_mut()
+    }
+
     /// Only views of it may reach the user, who could otherwise take it and free the memory.
-    pub fn slice(&mut self) -> &mut CudaSlice<T> {
+    fn slice(&mut self) -> &mut CudaSlice<T> {
         self.slice.as_mut().unwrap_or_else(|| unreachable!("only `drop` takes the slice"))
     }
 }
@@ -148,18 +179,18 @@ impl<T> Drop for Loan<'_, T> {
 
 /// Has the stream of `memory` wait for all the work on it that cudarc knows of, and tells cudarc
 /// that the stream writes it up to here. Returns the address.
-pub(crate) fn settle<T>(memory: &mut impl DevicePtrMut<T>) -> u64 {
+fn settle<T>(memory: &mut impl DevicePtrMut<T>) -> u64 {
     let stream = memory.stream().clone();
     memory.device_ptr_mut(&stream).0
 }
 
 impl Buffer {
-    /// Takes over a slice, whose work the current stream will wait for.
-    pub fn from_cudarc<T: 'static>(mut slice: CudaSlice<T>) -> Result<Self> {
+    /// Takes over a slice, whose work the current stream will wait for. Gives its length too.
+    pub fn from_cudarc<T: 'static>(mut slice: CudaSlice<T>) -> Result<(Self, usize)> {
         let device = Device::from_cudarc(slice.context())?;
-        let (gpu, address) = (device.real_gpu()?, settle(&mut slice));
+        let (gpu, address, len) = (device.real_gpu()?, settle(&mut slice), slice.len());
         gpu.join(gpu.stream() as Handle, gpu, slice.stream().cu_stream() as Handle)?;
-        Self::owned_by(&device, address, slice)
+        Ok((Self::owned_by(&device, address, slice)?, len))
     }
 
     /// Waits for the work on the buffer, and gives its memory away.
