@@ -59,6 +59,7 @@ mod selection;
 mod shuffling;
 mod sort;
 mod streams;
+mod surface;
 mod table;
 mod textures;
 mod with_numpy;
