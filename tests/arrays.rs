@@ -52,6 +52,8 @@ on_every_device! {
     fn empty_arrays_pass_through(device: &Device) -> Result<()> {
         let empty = Array::<i32>::from_slice(device, &[])?.reshape([4, 0])?;
         assert_eq!(empty.t().to_owned()?.shape(), [0, 4]);
+        assert_eq!((&empty + &empty).eval()?.shape(), [4, 0]);
+        assert_eq!(empty.cast::<f32>().eval()?.reshape(0)?.to_owned()?.to_vec()?, [0.0f32; 0]);
         assert_eq!(empty.slice(s![2..;-1, ..])?.to_vec()?, [0; 0]);
         assert_eq!(Array::full(device, [0], 1)?.to_string(), "[]");
         Ok(())

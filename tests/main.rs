@@ -38,6 +38,7 @@ mod draws;
 mod elementwise;
 mod expressions;
 mod files;
+mod full_card;
 mod fuzzing;
 mod graphs;
 mod heap;

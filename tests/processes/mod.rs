@@ -3,7 +3,10 @@
 //! Each test starts itself again, and does the child's part when it finds that it is the child.
 
 mod cache;
+mod contexts;
 mod faults;
+#[cfg(target_os = "linux")]
+mod leaks;
 mod libraries;
 mod memory;
 mod output;

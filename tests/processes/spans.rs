@@ -67,18 +67,18 @@ elementwise! {
     fn triple<T: Number>(x: T) -> (y: T) { "y = 3 * x;" }
 }
 
-#[test]
-fn sixteen_threads_compile_each_kernel_once() -> Result<()> {
+/// The threads race to open the devices, too.
+fn each_kernel_compiles_once(test: &str, devices: &[&str]) -> Result<()> {
     if !is_child() {
-        run(&mut child("spans::sixteen_threads_compile_each_kernel_once"));
+        run(&mut child(&format!("spans::{test}")));
         return Ok(());
     }
     tracing::subscriber::set_global_default(Listener).unwrap();
     let start = Barrier::new(16);
     let work = |value: i32| -> Result<()> {
         start.wait();
-        for device in [Device::cpu()?, Device::checked()?] {
-            let mut x = triple(Array::from_slice(&device, &[value, 1])?)?;
+        for device in devices {
+            let mut x = triple(Array::from_slice(&device.parse()?, &[value, 1])?)?;
             // SAFETY: there is one thread for each element.
             unsafe { negate(Launch::new(1, 2), &mut x) }?;
             assert_eq!(x.to_vec()?, [-3 * value, -3]);
@@ -92,12 +92,19 @@ fn sixteen_threads_compile_each_kernel_once() -> Result<()> {
     let mut compiled = HEARD.lock().unwrap().clone();
     compiled.retain(|line| line.starts_with("compile"));
     compiled.sort();
-    let expected = [
-        "compile kernel=\"negate\" device=checked",
-        "compile kernel=\"negate\" device=cpu",
-        "compile kernel=\"triple\" device=checked",
-        "compile kernel=\"triple\" device=cpu",
-    ];
-    assert_eq!(compiled, expected);
+    let once =
+        |kernel| devices.iter().map(move |it| format!("compile kernel={kernel:?} device={it}"));
+    assert_eq!(compiled, once("negate").chain(once("triple")).collect::<Vec<_>>());
     Ok(())
+}
+
+#[test]
+fn sixteen_threads_compile_once_on_the_cpu() -> Result<()> {
+    each_kernel_compiles_once("sixteen_threads_compile_once_on_the_cpu", &["checked", "cpu"])
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn sixteen_threads_compile_once_on_cuda() -> Result<()> {
+    each_kernel_compiles_once("sixteen_threads_compile_once_on_cuda", &["cuda:0"])
 }

@@ -70,7 +70,7 @@ impl Graph {
         }
         let _turn = device.turn();
         let replay = |executable: Option<&Executable>| match executable {
-            Some(executable) => executable.launch(),
+            Some(executable) => device.with_room(|| executable.launch()),
             None => run(&self.recording).map_err(|error| self.recover(error)),
         };
         device.submit_in_turn(self.uses(), || self.with_executable(replay))?;
@@ -119,7 +119,8 @@ impl Graph {
         if captured.as_ref().is_none_or(|(made_at, _)| *made_at != modules) {
             let steps = || run(&self.recording);
             let capture = |stream| scope::enter(&self.device, Change::Capture(stream), steps);
-            *captured = Some((modules, Executable::capture(gpu, capture)?));
+            *captured =
+                Some((modules, self.device.with_room(|| Executable::capture(gpu, capture))?));
         }
         action(captured.as_ref().map(|(_, executable)| executable))
     }

@@ -165,7 +165,7 @@ impl Device {
     /// Compiles and loads a kernel.
     pub(crate) fn load(&self, program: &Program) -> Result<Box<dyn Function>> {
         let _span = tracing::info_span!("compile", kernel = program.name, device = %self).entered();
-        let function = self.backend().load(program)?;
+        let function = self.with_room(|| self.backend().load(program))?;
         if let Some(architecture) =
             select::setting("KERNELSMITH_ALSO_COMPILE").filter(|_| !self.is_gpu())
         {
@@ -190,7 +190,9 @@ impl Device {
         let _span =
             tracing::trace_span!("launch", kernel = name, device = %self, ?grid, ?block).entered();
         // SAFETY: the caller's promise.
-        unsafe { function.launch(launch, parameters, operands) }?;
+        let start = || unsafe { function.launch(launch, parameters, operands) };
+        // A GPU finds room for the threads' stacks before any runs. The CPU may fail halfway.
+        if self.is_gpu() { self.with_room(start) } else { start() }?;
         if select::launches_wait() { self.blame(name) } else { Ok(()) }
     }
 

@@ -167,6 +167,7 @@ impl Pool {
 
 impl Device {
     /// Tries again with an empty pool if `allocate` runs out of memory.
+    #[inline]
     pub(crate) fn with_room<R>(&self, allocate: impl Fn() -> Result<R>) -> Result<R> {
         match allocate() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {

@@ -59,7 +59,7 @@ impl Device {
         // cuBLAS's own workspace would be shared by all streams and graphs. The sizes are those
         // that NVIDIA recommends.
         let bytes = if self.compute_capability() >= Some((9, 0)) { 32 << 20 } else { 4 << 20 };
-        let (blas, workspace) = (gpu.blas()?, Buffer::new(self, bytes, 1)?);
+        let (blas, workspace) = (self.with_room(|| gpu.blas())?, Buffer::new(self, bytes, 1)?);
         let room = workspace.address()..workspace.address() + bytes as u64;
         // SAFETY: the caller's promise; and a graph holds the buffers.
         let work = move || unsafe { blas.multiply(&product, &room) };

@@ -31,7 +31,8 @@ impl Stream {
     pub fn new(device: &Device) -> Result<Self> {
         device.backend().health()?;
         let lanes = &device.0.lanes;
-        let lane = device.streams().map_or(Ok(&lanes.home), |streams| lanes.take(streams))?;
+        let lane =
+            device.streams().map_or(Ok(&lanes.home), |it| device.with_room(|| lanes.take(it)))?;
         Ok(Self { device: device.clone(), lane })
     }
 
