@@ -1,5 +1,7 @@
 //! A GPU that has really run out of memory. No other test can use it meanwhile.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use kernelsmith::prelude::*;
 use kernelsmith::{ErrorKind, Graph, Result};
 
@@ -12,6 +14,12 @@ raw_kernel! {
     unsafe fn with_a_large_stack(x: &mut [u32]) {
         "volatile unsigned stack[1024]; stack[x[0]] = 6; x[0] = stack[x[1]];"
     }
+}
+
+/// Keeps the tests that need the GPU alone from each other.
+pub fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Takes all that the card has, in blocks of falling size.
@@ -45,7 +53,7 @@ fn needs_the_pool(device: &Device, what: &str, work: impl FnOnce() -> Result<()>
 #[test]
 #[ignore = "needs a GPU to itself"]
 fn the_pool_makes_way_and_work_goes_on_alone() -> Result<()> {
-    let device = Device::cuda(0)?;
+    let (_turn, device) = (take_turn(), Device::cuda(0)?);
     let mut x = Array::<u32>::zeros(&device, 2)?;
     assert_eq!(x.sum()?, 0);
     needs_the_pool(&device, "an array", || Array::<u8>::zeros(&device, GIBIBYTE / 2).map(drop))?;
