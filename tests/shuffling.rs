@@ -15,6 +15,16 @@ fn rows_in_order<T: Copy>(values: &[T], order: &[u32]) -> Vec<T> {
 }
 
 on_every_device! {
+    fn consecutive_seeds_give_the_six_orders_of_three_evenly(device: &Device) -> Result<()> {
+        let mut all = Array::zeros(device, [60_000, 3])?;
+        fill_with_orders(3, &mut all)?;
+        let mut counts = HashMap::new();
+        all.to_vec()?.chunks(3).for_each(|order| *counts.entry(order.to_vec()).or_default() += 1);
+        assert_eq!(counts.len(), 6);
+        assert_uniform("orders of 3", &counts.into_values().collect::<Vec<_>>());
+        Ok(())
+    }
+
     fn the_orders_never_change(device: &Device) -> Result<()> {
         assert_eq!(permutation(device, 10, 0)?.to_vec()?, [1, 9, 6, 2, 0, 4, 5, 3, 8, 7]);
         for (n, seed, expected) in [
@@ -103,7 +113,7 @@ fn assert_uniform(what: &str, counts: &[u32]) {
 
 #[test]
 fn every_order_of_a_few_items_is_equally_likely() -> Result<()> {
-    for n in 2..=6 {
+    for n in [2, 4, 5, 6] {
         let mut counts = HashMap::new();
         orders(n, 60_000)?.into_iter().for_each(|order| *counts.entry(order).or_default() += 1);
         assert_eq!(counts.len(), (1..=n).product::<usize>());

@@ -1,8 +1,13 @@
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <float.h>
+#include <math.h>
 #include <math_constants.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmath>
@@ -20,6 +25,7 @@ struct Padded {
 
 __global__ void libraries(int zero, int* verdict) {
     EXPECT(offsetof(Padded, second) == 8 && sizeof(std::uint64_t) == 8 && std::sqrt(zero + 9.0) == 3);
+    EXPECT(FLT_MANT_DIG == 24 && INT16_MAX == 32767 && abs(zero - 3) == 3);
     EXPECT(strlen("four" + zero) == 4 && CUDART_PI_F == float(M_PI) && isinf(CUDART_INF_F));
     EXPECT(std::is_same<float, decltype(exp(1.f))>::value && cuda::std::numeric_limits<short>::max() == 32767);
 

@@ -80,10 +80,9 @@ fn a_hit_does_not_load_nvrtc() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_header_that_changes_between_runs_takes_effect() -> Result<()> {
+fn a_changed_header_takes_effect(test: &str, open: fn() -> Result<Device>) -> Result<()> {
     if is_child() {
-        let mut x = Array::<i32>::zeros(&Device::cpu()?, 1)?;
+        let mut x = Array::<i32>::zeros(&open()?, 1)?;
         // SAFETY: the one thread writes the one element.
         unsafe { Module::from_file("k.cu")?.launch("k", Launch::new(1, 1), (&mut x,)) }?;
         println!("found {x}");
@@ -93,10 +92,21 @@ fn a_header_that_changes_between_runs_takes_effect() -> Result<()> {
     let write = |name: &str, text: &str| fs::write(root.path().join(name), text).unwrap();
     write("k.cu", "#include \"outer.h\"\n__global__ void k(int* x) { *x = VALUE; }");
     write("outer.h", "#include \"inner.h\"");
-    let mut command = with_cache("a_header_that_changes_between_runs_takes_effect", root.path());
+    let mut command = with_cache(test, root.path());
     for value in [1, 2, 1] {
         write("inner.h", &format!("#define VALUE {value}"));
         assert!(run(command.current_dir(&root)).contains(&format!("found [{value}]")));
     }
     Ok(())
+}
+
+#[test]
+fn a_header_changes_between_runs_on_the_cpu() -> Result<()> {
+    a_changed_header_takes_effect("a_header_changes_between_runs_on_the_cpu", Device::cpu)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_header_changes_between_runs_on_cuda() -> Result<()> {
+    a_changed_header_takes_effect("a_header_changes_between_runs_on_cuda", || Device::cuda(0))
 }

@@ -13,7 +13,7 @@ const AWKWARD: &str = "a b 'c' \"d\" é日本 $HOME `e` ;&*\\ %s,-o";
 #[test]
 fn may_hold_spaces_quotes_and_any_letter() -> Result<()> {
     if is_child() {
-        let module = Module::from_file(env::temp_dir().join(format!("{AWKWARD}.cu")))?;
+        let module = module()?;
         for device in [Device::cpu()?, Device::checked()?] {
             let mut x = Array::<i32>::zeros(&device, 1)?;
             // SAFETY: the one thread writes the one element.
@@ -27,6 +27,26 @@ fn may_hold_spaces_quotes_and_any_letter() -> Result<()> {
         assert!(report.contains(&format!("{AWKWARD}.cu:2")), "{report}");
         return Ok(());
     }
+    run_in_awkward_folder("may_hold_spaces_quotes_and_any_letter");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_takes_them_too() -> Result<()> {
+    if is_child() {
+        assert!(module()?.kernel("answer").ptx("sm_90")?.contains(", 42;"));
+        return Ok(());
+    }
+    run_in_awkward_folder("nvrtc_takes_them_too");
+    Ok(())
+}
+
+fn module() -> Result<Module> {
+    Module::from_file(env::temp_dir().join(format!("{AWKWARD}.cu")))
+}
+
+fn run_in_awkward_folder(test: &str) {
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join(AWKWARD);
     fs::create_dir(&folder).unwrap();
@@ -40,11 +60,10 @@ fn may_hold_spaces_quotes_and_any_letter() -> Result<()> {
     let compiler = folder.join(installed.file_name().unwrap());
     symlink(installed, &compiler).unwrap();
 
-    run(child("paths::may_hold_spaces_quotes_and_any_letter")
+    run(child(&format!("paths::{test}"))
         .env("TMPDIR", &folder)
         .env("CXX", compiler)
         .env("KERNELSMITH_CACHE_DIR", folder.join("cache")));
     assert_ne!(fs::read_dir(folder.join("cache")).unwrap().count(), 0);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 4, "scratch files were left behind");
-    Ok(())
 }
