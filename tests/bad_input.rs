@@ -123,3 +123,29 @@ fn unknown_devices() {
     assert_fails("gpu".parse::<Device>(), ErrorKind::Argument, "use cuda, cuda:1, cpu or checked");
     assert_fails(Device::cuda(4096), ErrorKind::Unavailable, "driver");
 }
+
+elementwise! {
+    fn element_at<I: Integer>(x: &[u8], at: I) -> (y: u8) { "y = x[at];" }
+}
+
+/// The errors for `value` as an index and as a code.
+fn assert_is_quoted<I: Integer>(device: &Device, value: I) -> Result<()> {
+    let (x, bad) = (Array::<u8>::zeros(device, 1)?, Array::from_slice(device, &[value])?);
+    for error in [
+        element_at::<I>(&x, &bad)?.to_vec().unwrap_err(),
+        x.gather(&bad, 0)?.to_vec().unwrap_err(),
+        kernelsmith::bincount(&bad, 1)?.to_vec().unwrap_err(),
+        kernelsmith::joint_counts(&bad, 1, &x, 1)?.to_vec().unwrap_err(),
+        kernelsmith::Strata::new(&bad, 1).unwrap_err(),
+    ] {
+        assert!(error.to_string().contains(&format!(" {value}")), "{error}");
+    }
+    Ok(())
+}
+
+on_every_device! {
+    fn a_value_out_of_range_is_quoted_with_its_own_sign(device: &Device) -> Result<()> {
+        assert_is_quoted(device, u64::MAX)?;
+        assert_is_quoted(device, i64::MIN)
+    }
+}

@@ -21,7 +21,7 @@ template <class T> struct Integers {
     }
 
     __device__ __forceinline__ void report(u64* alarm) const {
-        if (largest >= bins) ks::raise(alarm, (long long)T(largest));
+        if (largest >= bins) ks::raise(alarm, T(largest));
     }
 };
 

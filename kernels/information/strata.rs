@@ -21,7 +21,7 @@ raw_kernel! {
                 codes[row] = code;
                 ranks[row] = seen[run * classes + code]++;
             }
-        if (stray) ks::raise(alarm, (long long)stray);
+        if (stray) ks::raise(alarm, stray);
         "#
     }
 

@@ -41,8 +41,8 @@ __device__ __forceinline__ void tally(const Feature<X>& feature, const Y* labels
     } else {
         each_cell([&](u32 cell) { atomicAdd(table + cell, Count(1)); });
     }
-    if (stray_code) ks::raise(code_alarm, (long long)stray_code);
-    if (stray_label) ks::raise(label_alarm, (long long)stray_label);
+    if (stray_code) ks::raise(code_alarm, stray_code);
+    if (stray_label) ks::raise(label_alarm, stray_label);
 }
 
 }  // namespace information

@@ -68,6 +68,8 @@ fn retired(device: &Device) -> MutexGuard<'static, Vec<&'static AlarmSlot>> {
 
 impl AlarmSlot {
     pub const WORDS: usize = 3;
+    /// The first word, if the value is to be read with no sign.
+    const UNSIGNED: u64 = 1;
 
     /// This thread's alarm for `cause`.
     pub fn of(device: &Device, cause: Cause) -> Result<&'static Self> {
@@ -118,8 +120,8 @@ impl AlarmSlot {
         }
         // The kernel may be on another stream, and not have written the rest yet.
         self.buffer.device().finish()?;
-        let [_, value, bound] =
-            self.words().each_ref().map(|word| word.load(Ordering::Relaxed) as i64);
+        let [mark, bits, bound] = self.words().each_ref().map(|word| word.load(Ordering::Relaxed));
+        let value = if mark == Self::UNSIGNED { i128::from(bits) } else { i128::from(bits as i64) };
         match self.cause {
             Cause::Index { kernel, parameter } => {
                 bail!(

@@ -44,9 +44,10 @@ template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
 }
 
 // Makes the host's next read-back fail. The first thread to get here is the one reported.
-KS_DEVICE void raise(unsigned long long* alarm, long long value, long long bound = 0) {
-    if (*(volatile unsigned long long*)alarm == 0 && atomicCAS(alarm, 0ull, 1ull) == 0) {
-        alarm[1] = value;
+// The first word tells how to read the value: 1 as unsigned, 2 as signed.
+template <class Value> KS_DEVICE void raise(unsigned long long* alarm, Value value, long long bound = 0) {
+    if (*(volatile unsigned long long*)alarm == 0 && atomicCAS(alarm, 0ull, value > 0 ? 1ull : 2ull) == 0) {
+        alarm[1] = (long long)value;
         alarm[2] = bound;
     }
 }

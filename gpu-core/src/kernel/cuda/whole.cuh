@@ -21,9 +21,10 @@ template <class T, bool LINEAR> struct Whole {
     KS_DEVICE const long long* shape() const { return extents; }
 
     // The element with this row-major index.
-    KS_DEVICE T& operator[](long long index) const {
+    template <class Index> KS_DEVICE T& operator[](Index given) const {
+        long long index = given;
         if ((unsigned long long)index >= (unsigned long long)count) {
-            raise(alarm, index, count);
+            raise(alarm, given, count);
             return nowhere<typename Unqualified<T>::type>;
         }
         if constexpr (LINEAR) return data[index * step];
