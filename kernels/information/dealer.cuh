@@ -1,12 +1,52 @@
-// The shuffled targets of `columns.cuh` as a CPU core makes them best: one row under many shuffles
-// at once. Those share the row's stratum and differ only in their keys, so they fill the lanes of
-// vector instructions.
+// Makes shuffled targets, in a grid with a shuffle for each y.
 
-#ifdef KERNELSMITH_CPU
 namespace information {
 
-// Serves a block of one thread, in a grid with a shuffle for each y. The blocks of LANES
-// neighbouring shuffles pool them, and divide the rows instead.
+// A shuffle deals the sorted target to the rows, so a class follows from a row's new place with
+// no look at the target itself.
+//
+// `starts` has 2 * `half` entries for each stratum: its size, and then where classes 1, 2, …
+// start, padded with the size.
+template <bool STRATIFIED> class ShuffledTarget {
+    shuffle::Keys keys;
+    const u32 *starts, *strata, *ranks;
+    u32 half, middle;
+    shuffle::Permutation whole;
+
+    // The last class that starts at or before `place`.
+    __device__ __forceinline__ u32 class_at(u32 place, const u32* starts, u32 middle) const {
+        u32 found = place >= middle ? half : 0;
+#pragma unroll 1
+        for (u32 step = half / 2; step > 0; step /= 2)
+            if (place >= starts[found + step]) found += step;
+        return found;
+    }
+
+public:
+    __device__ __forceinline__ ShuffledTarget(Deal deal, const u32* starts, const u32* strata,
+                                              const u32* ranks)
+        : keys(shuffle::derive(deal.seed, deal.first_shuffle + blockIdx.y)), starts(starts),
+          strata(strata), ranks(ranks), half(deal.half), middle(starts[half]),
+          whole(starts[0], keys) {}
+
+    __device__ __forceinline__ u32 operator()(u32 row) const {
+        if constexpr (STRATIFIED) {
+            u32 stratum = strata[row];
+            const u32* own = starts + u64(stratum) * 2 * half;
+            shuffle::Permutation order(own[0], keys.salted(u32(shuffle::mix(stratum))));
+            return class_at(order(ranks[row]), own, own[half]);
+        } else {
+            return class_at(whole(row), starts, middle);
+        }
+    }
+};
+
+#ifdef KERNELSMITH_CPU
+// The same targets as a CPU core makes them best: one row under many shuffles at once. Those share
+// the row's stratum and differ only in their keys, so they fill the lanes of vector instructions.
+//
+// It serves a block of one thread. The blocks of LANES neighbouring shuffles pool them, and divide
+// the rows instead.
 template <bool STRATIFIED> class Dealer {
     static constexpr u32 LANES = 32, FEW_CLASSES = 64;
     u64 seed, first_number;
@@ -57,10 +97,10 @@ template <bool STRATIFIED> class Dealer {
     }
 
 public:
-    __device__ __forceinline__ Dealer(u64 seed, u64 first_shuffle, const u32* starts, u32 half,
-                                      const u32* strata, const u32* ranks)
-        : seed(seed), first_number(first_shuffle + blockIdx.y / LANES * LANES), starts(starts),
-          strata(strata), ranks(ranks), half(half) {
+    __device__ __forceinline__ Dealer(Deal deal, const u32* starts, const u32* strata,
+                                      const u32* ranks)
+        : seed(deal.seed), first_number(deal.first_shuffle + blockIdx.y / LANES * LANES),
+          starts(starts), strata(strata), ranks(ranks), half(deal.half) {
         for (u32 lane = 0; lane < LANES; ++lane) {
             shuffle::Keys own = keys_of(lane);
             for (int round = 0; round < shuffle::ROUNDS; ++round)
@@ -85,6 +125,6 @@ public:
         }
     }
 };
+#endif
 
 }  // namespace information
-#endif

@@ -1,7 +1,7 @@
 //! Counts the tables of many features and shuffles as one product of bit matrices.
 
 use super::plan::SLAB_ROWS;
-use super::step::Step;
+use super::step::{Deal, Step};
 use crate::spread::Machine;
 use crate::{Array, Device, Integer, Launch, Result, raw_kernel};
 
@@ -10,7 +10,6 @@ const SLAB_WORDS: usize = SLAB_ROWS / 32;
 // The last class of either side gets no plane, since the margins imply its counts.
 raw_kernel! {
     #[preamble = include_str!("../spread.cuh")]
-    #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
     #[preamble = include_str!("planes.cuh")]
     unsafe fn write_feature_planes<X>(
@@ -39,7 +38,7 @@ raw_kernel! {
     #[preamble = include_str!("planes.cuh")]
     #[preamble = include_str!("dealer.cuh")]
     unsafe fn write_target_planes<const STRATIFIED: bool>(
-        seed: u64, first_shuffle: u64, starts: &[u32], half: u32, strata: &[u32], ranks: &[u32],
+        deal: Deal, starts: &[u32], strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, words: u32, classes: u32, out: &mut [u32],
     ) {
         r#"
@@ -47,7 +46,7 @@ raw_kernel! {
         u32 planes = classes - 1, shuffles = gridDim.y;
         #ifdef KERNELSMITH_CPU
         if (blockDim.x == 1) {
-            Dealer<STRATIFIED> dealer(seed, first_shuffle, starts, half, strata, ranks);
+            Dealer<STRATIFIED> dealer(deal, starts, strata, ranks);
             auto write_slab = [&](u32 shuffle, u32 slab, auto in_slab) {
                 u32* own = out + shuffle * SLAB_WORDS;
                 auto class_of = [&](u32 at) { return in_slab(at % SLAB_ROWS); };
@@ -57,8 +56,7 @@ raw_kernel! {
             return dealer.template deal_runs<SLAB_ROWS>(first_row, count, write_slab);
         }
         #endif
-        u64 number = first_shuffle + blockIdx.y;
-        ShuffledTarget<STRATIFIED> target(seed, number, starts, half, strata, ranks);
+        ShuffledTarget<STRATIFIED> target(deal, starts, strata, ranks);
         // Rows past the end are in no plane of the features, so any class will do for them.
         auto class_of = [&](u32 at) { return target(first_row + min(at, count - 1)); };
         out += blockIdx.y * SLAB_WORDS;
@@ -121,7 +119,7 @@ pub(super) fn count_shuffles<X: Integer>(
     step: &Step<'_, X>,
     product: Product,
 ) -> Result<Array<u32>> {
-    let Step { table, members, target, seed, first_shuffle, shuffles, chunk_rows } = *step;
+    let Step { table, members, target, deal, shuffles, chunk_rows } = *step;
     let (device, machine) = (table.device(), Machine::of(table.device()));
     let (lines, columns) = (members.lines - members.len(), (table.target_classes - 1) * shuffles);
     let mut counts = Array::zeros(device, [lines, columns])?;
@@ -148,10 +146,8 @@ pub(super) fn count_shuffles<X: Integer>(
         unsafe {
             write_target(
                 machine.spread(words, 1, shuffles),
-                seed,
-                first_shuffle,
+                deal,
                 &target.starts,
-                target.half,
                 strata,
                 ranks,
                 first_row,

@@ -3,7 +3,7 @@
 use super::plan::{Group, Method, Problem, SLAB_ROWS};
 use super::planes::{self, Product};
 use super::score::{Observed, Scale};
-use super::step::{Members, Step, Table};
+use super::step::{Deal, Members, Step, Table};
 use super::tally::{self, Pass};
 use super::target::TargetClasses;
 use super::{Strata, checked_classes, checked_rows};
@@ -209,12 +209,12 @@ impl<X: Integer, Y: Integer> Run<'_, X, Y> {
         let mut observed = self.observe(members)?;
         let mut null_scores = vec![Vec::new(); members.len()];
         for done in (0..test.shuffles).step_by(group.batch) {
+            let first_shuffle = test.first_shuffle.wrapping_add(done as u64);
             let step = Step {
                 table,
                 members,
                 target,
-                seed: test.seed,
-                first_shuffle: test.first_shuffle.wrapping_add(done as u64),
+                deal: Deal { seed: test.seed, first_shuffle, half: target.half },
                 shuffles: group.batch.min(test.shuffles - done),
                 chunk_rows: group.slabs * SLAB_ROWS,
             };

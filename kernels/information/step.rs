@@ -2,7 +2,7 @@
 
 use super::Strata;
 use super::target::TargetClasses;
-use crate::{Array, ArrayRef, Device, Integer, Result};
+use crate::{Array, ArrayRef, Device, Element, Integer, Result};
 
 /// Contiguous features of `rows` codes each, and the classes that they are counted against.
 pub(super) struct Table<'a, X: Integer> {
@@ -56,13 +56,22 @@ impl Members {
     }
 }
 
+/// Which shuffles the kernels of `dealer.cuh` make.
+#[derive(Clone, Copy, Element)]
+#[repr(C)]
+pub(super) struct Deal {
+    pub seed: u64,
+    pub first_shuffle: u64,
+    /// See [`TargetClasses::half`].
+    pub half: u32,
+}
+
 /// One batch of shuffles for one group.
 pub(super) struct Step<'a, X: Integer> {
     pub table: &'a Table<'a, X>,
     pub members: &'a Members,
     pub target: &'a TargetClasses,
-    pub seed: u64,
-    pub first_shuffle: u64,
+    pub deal: Deal,
     pub shuffles: usize,
     /// How many rows are in scratch memory at a time: a whole number of slabs.
     pub chunk_rows: usize,

@@ -1,6 +1,6 @@
 //! Counts tables row by row.
 
-use super::step::{Members, Step, Table};
+use super::step::{Deal, Members, Step, Table};
 use crate::spread::Machine;
 use crate::{Array, ArrayRef, Element, Integer, Launch, Result, raw_kernel};
 
@@ -10,7 +10,6 @@ const BAD_FEATURE: &str = "a feature has the code {}, which is not among its cla
 raw_kernel! {
     /// Block (x, y, z) takes member x, labels y, and part z of the rows.
     #[preamble = include_str!("../spread.cuh")]
-    #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
     #[preamble = include_str!("tally.cuh")]
     #[launch_bounds = "1024"]
@@ -34,7 +33,7 @@ raw_kernel! {
     #[preamble = include_str!("columns.cuh")]
     #[preamble = include_str!("dealer.cuh")]
     unsafe fn write_labels<Y, const STRATIFIED: bool>(
-        seed: u64, first_shuffle: u64, starts: &[u32], half: u32, strata: &[u32], ranks: &[u32],
+        deal: Deal, starts: &[u32], strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, labels: &mut [Y],
     ) {
         r#"
@@ -42,7 +41,7 @@ raw_kernel! {
         #ifdef KERNELSMITH_CPU
         if (blockDim.x == 1) {
             constexpr u32 RUN = 64;
-            Dealer<STRATIFIED> dealer(seed, first_shuffle, starts, half, strata, ranks);
+            Dealer<STRATIFIED> dealer(deal, starts, strata, ranks);
             auto write_run = [&](u64 shuffle, u32 run, auto class_of) {
                 Y* own = labels + shuffle * count + run * RUN;
                 u32 length = min(RUN, count - run * RUN);
@@ -51,8 +50,7 @@ raw_kernel! {
             return dealer.template deal_runs<RUN>(first_row, count, write_run);
         }
         #endif
-        u64 number = first_shuffle + blockIdx.y;
-        ShuffledTarget<STRATIFIED> class_of(seed, number, starts, half, strata, ranks);
+        ShuffledTarget<STRATIFIED> class_of(deal, starts, strata, ranks);
         labels += u64(blockIdx.y) * count;
         for (u64 at : spread::over_grid(count)) labels[at] = class_of(first_row + u32(at));
         "#
@@ -140,7 +138,7 @@ impl<'a, X: Integer> Pass<'a, X> {
 
 /// The tables of a step's shuffles, via labels of type `Y`: `[shuffles, lines, target classes]`.
 pub(super) fn count_shuffles<X: Integer, Y: Integer>(step: &Step<'_, X>) -> Result<Array<u32>> {
-    let Step { table, members, target, seed, first_shuffle, shuffles, .. } = *step;
+    let Step { table, members, target, deal, shuffles, .. } = *step;
     let pass = Pass::new(table, members);
     let mut tables = pass.zeros(shuffles)?;
     // SAFETY: `write_labels` fills all that the tally after it reads.
@@ -156,10 +154,8 @@ pub(super) fn count_shuffles<X: Integer, Y: Integer>(step: &Step<'_, X>) -> Resu
         unsafe {
             write(
                 launch,
-                seed,
-                first_shuffle,
+                deal,
                 &target.starts,
-                target.half,
                 strata,
                 ranks,
                 first_row as u32,
