@@ -264,6 +264,29 @@ fn identifiers_are_flagged() {
 }
 
 #[test]
+fn issued_numbers_are_told_from_measurements_that_never_repeat() {
+    let column = |values: &[usize]| {
+        read(format!("x\n{}", lines(values.len(), |row| values[row].to_string())))
+    };
+    for seed in 0..100 {
+        let mut draws = crate::draws::Draws(seed);
+        let rows = 100 + draws.below(900);
+        // A third of the numbers are deleted, and the rest come in two series.
+        let issued = (0..3 * rows / 2).filter(|_| draws.below(3) > 0);
+        let mut issued: Vec<_> = issued.map(|at| 10 * at + at / 80 % 2 * 7_000_000).collect();
+        assert_eq!(column(&issued).columns()[0].kind(), ColumnKind::Identifiers, "{seed}");
+        issued.sort_by_cached_key(|_| draws.bits());
+        assert_eq!(column(&issued).columns()[0].kind(), ColumnKind::Identifiers, "{seed}");
+
+        let prices: Vec<_> = (0..rows).map(|_| (1e10 * draws.fraction().exp()) as usize).collect();
+        let table = column(&prices);
+        assert_eq!(table.columns()[0].kind(), ColumnKind::Numbers, "{seed}");
+        assert!(matches!(table.notes(), [note] if note.contains("never repeats")), "{seed}");
+        assert!(column(&prices[..99]).notes().is_empty());
+    }
+}
+
+#[test]
 fn a_column_of_too_many_texts_is_flagged_and_spares_the_others() {
     let text = lines(900, |row| format!("w{},w{}", row % 257, row % 256));
     let table = Reader::new().header(false).read_from(text.as_bytes()).unwrap();

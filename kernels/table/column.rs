@@ -8,6 +8,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// Among fewer values than this, it means nothing that they all differ.
 const MIN_IDENTIFIERS: usize = 16;
+/// Among this many whole numbers, it is worth a note that they all differ.
+const MIN_DOUBTFUL: usize = 100;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,8 +19,9 @@ pub enum ColumnKind {
     Numbers,
     /// Words and missing values.
     Text,
-    /// A name for each row: texts that hardly repeat, evenly spaced whole numbers, or ones that
-    /// all differ under a name such as `id`. They seem to explain any target, and predict nothing.
+    /// A name for each row: texts that hardly repeat, or whole numbers that all differ and are
+    /// closely spaced or under a name such as `id`. They seem to explain any target, and predict
+    /// nothing.
     Identifiers,
     /// Over 256 distinct texts that are not identifiers. They were not kept.
     TooManyClasses,
@@ -105,7 +108,7 @@ impl Column {
         }
     }
 
-    /// A note for numbers that may as well be identifiers: whole ones that rise from row to row.
+    /// A note for numbers that may as well be identifiers: whole ones that never repeat.
     pub(super) fn doubt(&self) -> Option<String> {
         let numbers = match &self.values {
             Values::Coded { codes, numbers } if codes.len() == numbers.len() => {
@@ -114,15 +117,16 @@ impl Column {
             Values::Numbers(numbers) => numbers,
             _ => return None,
         };
-        let is_doubtful = self.kind == ColumnKind::Numbers
-            && numbers.len() >= MIN_IDENTIFIERS
-            && numbers.is_sorted_by(|a, b| a < b && a.fract() == 0.0 && b.fract() == 0.0);
-        is_doubtful.then(|| {
-            format!(
-                "{} rises with every row; if it holds identifiers, give it to option `ignore`",
-                label(self.position, self.name())
-            )
-        })
+        if self.kind != ColumnKind::Numbers || distinct_whole_numbers(numbers).is_none() {
+            return None;
+        }
+        let sign = match numbers.is_sorted() {
+            true => "rises with every row",
+            false if numbers.len() >= MIN_DOUBTFUL => "never repeats a number",
+            false => return None,
+        };
+        let label = label(self.position, self.name());
+        Some(format!("{label} {sign}; if it holds identifiers, give it to option `ignore`"))
     }
 
     /// Whether this is only what a separator at the end of each line leaves.
@@ -157,7 +161,7 @@ impl Values {
             Self::Ignored => return ColumnKind::Ignored,
         };
         match distinct_whole_numbers(numbers) {
-            Some(sorted) if names_identifiers(name) || are_evenly_spaced(&sorted) => {
+            Some(sorted) if names_identifiers(name) || are_issued(&sorted) => {
                 ColumnKind::Identifiers
             }
             _ => ColumnKind::Numbers,
@@ -193,8 +197,15 @@ fn distinct_whole_numbers(values: &[f64]) -> Option<Vec<f64>> {
     sorted.is_sorted_by(|a, b| a < b).then_some(sorted)
 }
 
-fn are_evenly_spaced(sorted: &[f64]) -> bool {
-    sorted.windows(2).all(|pair| pair[1] - pair[0] == sorted[1] - sorted[0])
+/// Whether distinct numbers lie too regularly for measurements, which would have met by chance.
+///
+/// Among `n` independent draws, the smallest gap is about the usual one divided by `n`. The chance
+/// that it is 32 times that is about 2⁻³².
+fn are_issued(sorted: &[f64]) -> bool {
+    let mut gaps: Vec<_> = sorted.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    gaps.sort_unstable_by(f64::total_cmp);
+    let (smallest, median) = (gaps[0], gaps[gaps.len() / 2]);
+    gaps.last() == Some(&smallest) || 32.0 * median <= smallest * sorted.len() as f64
 }
 
 /// Whether the last word of a name, as in `order_id` or `PassengerNo`, stands for an identifier.
