@@ -85,18 +85,14 @@ impl Kernel {
                 _ => device.load(&self.program(variant))?,
             };
             let state_bytes = reduction::state_bytes(*self, device, &*function)?;
-            let resident_threads =
-                if device.is_gpu() && matches!(self.definition.form, Form::Reduction(_)) {
-                    let threads = u32::from(variant.threads);
-                    Some(
-                        (function.resident_blocks(threads, 0)?.max(1)
-                            * threads
-                            * device.multiprocessors()) as usize,
-                    )
-                } else {
-                    None
-                };
-            Ok(Compiled { function, state_bytes, resident_threads })
+            let mut hardware = Hardware::of(device);
+            if device.is_gpu() && matches!(self.definition.form, Form::Reduction(_)) {
+                let threads = u32::from(variant.threads);
+                let blocks =
+                    function.resident_blocks(threads, 0)?.max(1) * device.multiprocessors();
+                hardware = Hardware::Parallel { threads: (blocks * threads) as usize };
+            }
+            Ok(Compiled { function, state_bytes, hardware })
         })
     }
 }

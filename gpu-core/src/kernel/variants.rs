@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use once_cell::sync::OnceCell;
 
 use super::definition::Instance;
-use super::plan::Variant;
+use super::plan::{Hardware, Variant};
 use super::variables::Variable;
 use crate::device::{Device, Function};
 use crate::element::ElementType;
@@ -25,8 +25,8 @@ pub(crate) struct Compiled {
     pub function: Box<dyn Function>,
     /// The size of a reduction's or a scan's state.
     pub state_bytes: usize,
-    /// How many threads of a reduction a GPU runs at once, which its registers may limit.
-    pub resident_threads: Option<usize>,
+    /// The device as a reduction finds it: its registers may limit the threads that run at once.
+    pub hardware: Hardware,
 }
 
 struct Node {

@@ -31,10 +31,15 @@ pub(crate) struct ReducePlan {
     pub span: usize,
     /// The track whose rows start off a pack boundary, and all others with it.
     pub peeled: Option<usize>,
+    /// The track whose order in memory the walk follows.
+    lead: usize,
+    /// How many outputs lie within one step along the reduced axes.
+    run: usize,
 }
 
 impl ReducePlan {
-    /// Rearranges `space`, whose last track is the result and not empty, and plans its walk.
+    /// Rearranges `space`, whose last track is the result and not empty, and chooses the variant.
+    /// [`divide`](Self::divide) fills in the sizes.
     pub fn new(space: &mut Space, hardware: Hardware) -> Self {
         let lead = space.largest(Usage::Read).unwrap_or(0);
         space.arrange(lead);
@@ -54,35 +59,33 @@ impl ReducePlan {
             reduced_rank,
             outputs: count(kept),
             length: count(reduced),
+            lanes: 1,
+            slots: 1,
             rounds: 1,
+            lead,
             ..Self::default()
         };
 
         let pace = |axis: Option<&Axis>| axis.map_or(usize::MAX, |axis| axis.pace(lead));
         // Reduced runs shorter than a cache line do not feed a warp, but their neighbours do.
         let short_runs = reduced.len() > 1 && reduced[0].extent * space.tracks[lead].size < 64;
-        if pace(kept.first()) < pace(reduced.get(usize::from(short_runs))) {
-            // The kept axes that lie within one step along the reduced ones.
-            let beyond = pace(reduced.get(usize::from(short_runs)));
-            let run = kept
-                .iter()
-                .filter(|axis| axis.pace(lead) < beyond)
-                .map(|axis| axis.extent)
-                .product();
-            plan.columns(space, hardware, run);
+        let step = pace(reduced.get(usize::from(short_runs)));
+        if pace(kept.first()) < step {
+            let within_a_step = kept.iter().filter(|axis| axis.pace(lead) < step);
+            plan.run = within_a_step.map(|axis| axis.extent).product();
+            plan.choose_columns(space, hardware);
         } else {
-            plan.rows(space, hardware, lead);
+            plan.choose_rows(space);
         }
         plan
     }
 
-    /// Plans again for a kernel of which the device runs only `threads` at once. The variant stays.
-    pub fn refit(self, space: &mut Space, threads: Option<usize>) -> Self {
-        match threads {
-            Some(threads) if self.splits > 1 => {
-                Self { variant: self.variant, ..Self::new(space, Hardware::Parallel { threads }) }
-            }
-            _ => self,
+    /// Shares the work among the threads that `hardware` runs of the compiled variant at once.
+    pub fn divide(&mut self, space: &Space, hardware: Hardware) {
+        match self.variant.walk {
+            Walk::Rows => self.divide_rows(space, hardware),
+            Walk::Columns => self.divide_columns(hardware),
+            _ => {}
         }
     }
 
@@ -121,8 +124,8 @@ impl ReducePlan {
     }
 
     /// Packs follow the reduced axis, and an output's lanes are neighbours.
-    fn rows(&mut self, space: &Space, hardware: Hardware, lead: usize) {
-        let inputs = space.having(Usage::Read);
+    fn choose_rows(&mut self, space: &Space) {
+        let (lead, inputs) = (self.lead, space.having(Usage::Read));
         let width = space.widest_pack(inputs.clone());
         let inner = space.axes()[..self.reduced_rank].first();
         for track in inputs.clone() {
@@ -155,14 +158,16 @@ impl ReducePlan {
         let packed = !runs_split_packs && !inputs.clone().any(|track| strided(self, track));
         self.choose_packs(space, Walk::Rows, packed.then_some(width));
         self.variant.access[space.used - 1] = Access::Strided;
+    }
 
+    fn divide_rows(&mut self, space: &Space, hardware: Hardware) {
         let width = self.variant.width as usize;
-        let packs = self.length / width;
+        let (packs, bytes) = (self.length / width, self.length * space.tracks[self.lead].size);
         let parts = self.parts(hardware, packs, self.outputs);
         let threads = self.variant.threads as usize;
         // Up to a warp shares a row even when outputs abound, so that its accesses are adjacent.
         // Each lane keeps 32 bytes or more to read.
-        let adjacent = (self.length * space.tracks[lead].size / (2 * PACK_BYTES)).min(32);
+        let adjacent = (bytes / (2 * PACK_BYTES)).min(32);
         self.lanes = parts.max(adjacent).next_power_of_two().min(threads);
         self.slots = threads / self.lanes;
         self.groups = self.outputs.div_ceil(self.slots);
@@ -170,9 +175,7 @@ impl ReducePlan {
         if self.splits == 1 {
             self.rounds = match hardware {
                 Hardware::Serial => (SERIAL_PACKS / packs.max(1)).clamp(1, self.groups),
-                Hardware::Parallel { threads: resident }
-                    if self.length * space.tracks[lead].size < self.lanes * 2 * PACK_BYTES =>
-                {
+                Hardware::Parallel { threads: resident } if bytes < self.lanes * 2 * PACK_BYTES => {
                     (self.groups * threads / (8 * resident)).clamp(1, 4)
                 }
                 Hardware::Parallel { .. } => 1,
@@ -182,7 +185,7 @@ impl ReducePlan {
     }
 
     /// Packs follow the fastest kept axis, and neighbouring threads have neighbouring outputs.
-    fn columns(&mut self, space: &Space, hardware: Hardware, run: usize) {
+    fn choose_columns(&mut self, space: &Space, hardware: Hardware) {
         let (along, result) = (self.reduced_rank, space.used - 1);
         let width = space.widest_pack(space.having(Usage::Read));
         for track in space.memory() {
@@ -195,11 +198,14 @@ impl ReducePlan {
         if !space.tracks[result].size.is_power_of_two() {
             self.variant.access[result] = Access::Strided;
         }
+        self.variant.reach =
+            if hardware.is_serial() { 1024 / u16::from(self.variant.width) } else { 1 };
+    }
 
+    fn divide_columns(&mut self, hardware: Hardware) {
         let width = self.variant.width as usize;
-        let (packs, run) = (self.outputs / width, run / width);
+        let (packs, run) = (self.outputs / width, self.run / width);
         if hardware.is_serial() {
-            self.variant.reach = (1024 / width) as u16;
             (self.lanes, self.slots, self.groups) =
                 (1, 1, packs.div_ceil(self.variant.reach as usize));
             let work = self.length * packs / SERIAL_PACKS;
@@ -217,7 +223,6 @@ impl ReducePlan {
             narrowest = narrowest.div_ceil(2);
         }
         let lanes = parts.min(threads / narrowest);
-        self.variant.reach = 1;
         self.slots = (threads / lanes / narrowest * narrowest).min(packs);
         self.lanes = (threads / self.slots).min(self.length).max(1);
         self.groups = packs.div_ceil(self.slots);

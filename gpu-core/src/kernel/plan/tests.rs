@@ -26,10 +26,10 @@ fn map(shape: &[usize], arrays: &[(u64, &[isize])]) -> MapPlan {
 /// The sums along one axis of a row-major matrix.
 fn sum(rows: usize, columns: usize, axis: usize, hardware: Hardware) -> ReducePlan {
     let result = if axis == 0 { [0, 1] } else { [1, 0] };
-    ReducePlan::new(
-        &mut space(&[rows, columns], &[axis], &[(0, &[columns as isize, 1]), (0, &result)]),
-        hardware,
-    )
+    let mut space = space(&[rows, columns], &[axis], &[(0, &[columns as isize, 1]), (0, &result)]);
+    let mut plan = ReducePlan::new(&mut space, hardware);
+    plan.divide(&space, hardware);
+    plan
 }
 
 #[test]

@@ -15,13 +15,13 @@ use crate::kernel::walk::pack_array;
 /// results, of type `element`.
 pub(super) unsafe fn launch(
     call: &mut Call<'_>,
-    space: &mut Space,
+    space: &Space,
     mut plan: ReducePlan,
     element: &ElementType,
 ) -> Result<Option<(Buffer, usize)>> {
     call.note_whole_arrays(&mut plan.variant);
     let compiled = call.kernel.compiled(call.device, &plan.variant)?;
-    let plan = plan.refit(space, compiled.resident_threads);
+    plan.divide(space, compiled.hardware);
     let (variant, track) = (&plan.variant, space.used - 1);
     let ((results, states), state_bytes) =
         (plan.written(), compiled.state_bytes.next_multiple_of(4));

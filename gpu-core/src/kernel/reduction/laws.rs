@@ -64,7 +64,7 @@ pub(super) unsafe fn check(
     let mut space = space.clone();
     space.tracks[space.used - 1].start = results.address();
     // SAFETY: the caller's promise, and the last track now has room for the probes.
-    let Some((states, state_bytes)) = unsafe { launch(call, &mut space, plan, element) }? else {
+    let Some((states, state_bytes)) = unsafe { launch(call, &space, plan, element) }? else {
         return Ok(());
     };
     let results = read(&results, count, element.size, Some(element))?;

@@ -129,7 +129,7 @@ unsafe fn run(
         if call.device.properties().class == Class::Checked && !call.device.is_recording() {
             laws::check(call, &space, &plan, element)?;
         }
-        launch::launch(call, &mut space, plan, element).map(drop)
+        launch::launch(call, &space, plan, element).map(drop)
     }
 }
 
