@@ -19,7 +19,7 @@ extern crate self as kernelsmith_core;
 pub use array::GlBuffer;
 pub use array::{Array, ArrayRef, Input, Pinned, Source, Target, Transfer, View, ViewMut};
 pub use array::{Bridge, Texel, Texture};
-pub use compile::describe_tools;
+pub use compile::{describe_tools, load_bundle};
 pub use cudarc;
 pub use device::{Device, Event, Extent, Graph, Launch, Memory, Resources, Stream};
 pub use device::{Edge, Sampling};

@@ -1,8 +1,8 @@
 //! Tells a person what the searches for compilers, headers and the cache find.
 
-use super::{cache, host, nvrtc};
+use super::{bundle, cache, host, nvrtc};
 
-/// Lists the C++ compiler, each copy of NVRTC with its headers, and the cache's folder.
+/// Lists the C++ compiler, each copy of NVRTC with its headers, any bundles, and the cache's folder.
 ///
 /// The text is for people, as in a bug report, and its wording may change. Copies of NVRTC come in
 /// the order in which they are tried, and each is loaded to learn its version.
@@ -19,6 +19,7 @@ pub fn describe_tools() -> String {
         lines.push("NVRTC: none".into());
     }
     lines.extend(copies.iter().map(|copy| format!("NVRTC: {copy}")));
+    lines.extend(bundle::describe().iter().map(|bundle| format!("Bundle: {bundle}")));
     lines.push(match cache::writable_folder() {
         Ok(folder) => format!("Cache: {}", folder.display()),
         Err(reason) => format!(

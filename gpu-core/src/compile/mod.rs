@@ -1,5 +1,6 @@
 //! Turns source into machine code: NVRTC, the host's C++ compiler, the disk cache and diagnostics.
 
+pub(crate) mod bundle;
 pub(crate) mod cache;
 pub(crate) mod diagnostics;
 pub(crate) mod folders;
@@ -15,6 +16,7 @@ pub(crate) mod nvrtc;
 mod program;
 pub(crate) mod tokens;
 
+pub use bundle::load_bundle;
 pub use includes::Header;
 pub(crate) use includes::intern;
 pub use inventory::describe_tools;

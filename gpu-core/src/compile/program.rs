@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub entry: String,
     /// Expressions that name more kernels to load with it, which share its variables.
     pub siblings: Vec<String>,
+    /// If there are siblings, the program of the entry by itself, and then that of each of them.
+    pub apart: Vec<Program>,
     /// Whether the kernel starts with `ks::await_earlier_work`.
     pub awaits: bool,
     /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.

@@ -174,6 +174,14 @@ impl Device {
         Ok(function)
     }
 
+    /// Tells whether a program compiles.
+    pub(crate) fn check_program(&self, program: &Program) -> Result<()> {
+        match self.gpu() {
+            Some(gpu) => gpu.check_program(program),
+            None => self.load(program).map(drop),
+        }
+    }
+
     /// Hands the backend a kernel that was loaded on this device. See [`Self::submit`].
     ///
     /// # Safety

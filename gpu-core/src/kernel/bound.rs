@@ -38,6 +38,10 @@ pub(super) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
     let mut names = entries.into_iter().map(check).collect::<Vec<_>>().into_iter();
     source.program.entry = names.next().unwrap_or_default();
     source.program.siblings = names.collect();
+    if !siblings.is_empty() {
+        let apart = [&kernel].into_iter().chain(siblings).map(|&it| self::source(it, &[]).program);
+        source.program.apart = apart.collect();
+    }
     source
 }
 

@@ -46,9 +46,13 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
 unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
     let mut space = Space::new(call.kernel.counter() + 1);
     call.describe(&mut space, shape, outputs, |_| true);
-    let MapPlan { mut variant, blocks, cut } = MapPlan::new(&mut space, Hardware::of(call.device));
-    call.note_whole_arrays(&mut variant);
-    let compiled = call.kernel.compiled(call.device, &variant)?;
+    let mut plan = MapPlan::new(&mut space, Hardware::of(call.device));
+    call.note_whole_arrays(&mut plan.variant);
+    let compiled = match call.kernel.tuned(call.device, &plan.variant)? {
+        Some(compiled) => compiled,
+        None => call.kernel.compiled(call.device, plan.generalise(&space))?,
+    };
+    let MapPlan { variant, blocks, cut } = plan;
 
     let axes =
         space.padded(if let Cut::Tiles(tiling) = cut { tiling.width_rank } else { 0 }, &variant);

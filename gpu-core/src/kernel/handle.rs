@@ -1,12 +1,14 @@
 //! A kernel apart from any call: its source, and compiling it ahead of time.
 
+use std::sync::atomic::Ordering;
+
 use super::definition::{Definition, Form, Instance};
 use super::plan::{Hardware, Variant};
-use super::variants::Compiled;
+use super::variants::{Compiled, Slot};
 use super::{elementwise, raw, reduction, scan, sharing, signature};
-use crate::compile::{Program, nvrtc};
+use crate::compile::{Program, bundle, nvrtc};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 
 /// One kernel with its generic arguments filled in. For `fn saxpy<T>`, it is `saxpy::kernel::<T>()`.
 ///
@@ -69,7 +71,7 @@ impl Kernel {
         }
     }
 
-    fn program(&self, variant: &Variant) -> Program {
+    pub(super) fn program(&self, variant: &Variant) -> Program {
         match &self.definition.form {
             Form::Elementwise { body } => elementwise::program(*self, body, variant),
             Form::Reduction(fold) => reduction::program(*self, fold, variant),
@@ -78,8 +80,39 @@ impl Kernel {
         }
     }
 
+    fn slot(&self, device: &Device, variant: &Variant) -> &'static Slot {
+        self.definition.variants.slot(self.instance, device, variant)
+    }
+
+    /// As [`Self::compiled`], or `None` if the bundles lack the variant and there is no compiler.
+    /// The caller then turns to a general variant.
+    pub(super) fn tuned(
+        &self,
+        device: &Device,
+        variant: &Variant,
+    ) -> Result<Option<&'static Compiled>> {
+        #[cfg(test)]
+        if super::bundling::tests::LACKS_ALL.get() && variant.walk != super::plan::Walk::Probes {
+            return Ok(None);
+        }
+        let slot = self.slot(device, variant);
+        if slot.compiled.get().is_some() || slot.is_lacking.load(Ordering::Relaxed) {
+            return Ok(slot.compiled.get());
+        }
+        let from_bundle = device.is_gpu() && bundle::is_loaded();
+        match self.compiled(device, variant) {
+            Err(error) if from_bundle && error.kind() == ErrorKind::Unavailable => {
+                slot.is_lacking.store(true, Ordering::Relaxed);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Finds a variant, or has one thread compile it while the others that need it wait.
     pub(super) fn compiled(&self, device: &Device, variant: &Variant) -> Result<&'static Compiled> {
-        self.definition.variants.get(self.instance, device, variant, || {
+        self.slot(device, variant).compiled.get_or_try_init(|| {
+            self.add_call_to_bundle(variant)?;
             let function = match self.definition.form {
                 Form::Bound { .. } => sharing::load(*self, device)?,
                 _ => device.load(&self.program(variant))?,

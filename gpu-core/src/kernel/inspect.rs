@@ -6,7 +6,7 @@ use super::definition::Form;
 use super::plan::Hardware;
 use super::variables::{self, Variable};
 use super::{Kernel, raw, sharing, signature};
-use crate::compile::nvrtc;
+use crate::compile::bundle;
 use crate::device::{Device, Function, Launch, Resources};
 use crate::element::{Element, ElementType};
 use crate::error::{Result, bail, make_error};
@@ -157,12 +157,8 @@ impl Kernel {
             )
         })?;
         signature::push_variable_check(&mut source, name, element);
-        let checked = match device.compute_capability() {
-            Some((major, minor)) => {
-                nvrtc::compile(&source.program, &format!("sm_{major}{minor}")).map(drop)
-            }
-            None => device.load(&source.program).map(drop),
-        };
+        let checked =
+            bundle::add(&source.program).and_then(|()| device.check_program(&source.program));
         checked.map_err(|error| signature::explain_variable(name, element, error))?;
         known.push((self.instance, element, variable.clone()));
         Ok(variable.clone())

@@ -1,6 +1,7 @@
 //! Plans, generates and launches kernels.
 
 mod bound;
+mod bundling;
 mod call;
 mod declarations;
 pub mod definition;
@@ -25,6 +26,7 @@ mod variables;
 pub mod variants;
 mod walk;
 
+pub(crate) use bundling::assign;
 pub use elementwise::elementwise;
 pub(crate) use fused::Formula;
 pub use handle::{Kernel, kernel};

@@ -72,9 +72,12 @@ unsafe fn run(
     let (kernel, device, track) = (call.kernel, call.device, space.used - 1);
     let mut plan = plan(kernel, space, Hardware::of(device));
     call.note_whole_arrays(&mut plan.variant);
+    let compiled = match kernel.tuned(device, &plan.variant)? {
+        Some(compiled) => compiled,
+        None => kernel.compiled(device, plan.generalise(space))?,
+    };
     let variant = &plan.variant;
     let launch = call.grid(plan.blocks, variant)?;
-    let compiled = kernel.compiled(device, variant)?;
 
     let words = plan.ledger_entries() * compiled.state_bytes.div_ceil(4);
     let ledger = (words > 0)

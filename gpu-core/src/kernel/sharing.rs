@@ -26,16 +26,20 @@ pub(super) fn hold_variables() -> RwLockReadGuard<'static, ()> {
 
 /// Compiles and loads a kernel that binds existing source.
 pub(super) fn load(kernel: Kernel, device: &Device) -> Result<Box<dyn Function>> {
+    let function = match family(kernel) {
+        Some((key, variables)) => Family::of(key, device, variables).join(kernel),
+        None => device.load(&bound::source(kernel, &[]).program),
+    };
+    function.map_err(|error| signature::explain(kernel, error))
+}
+
+/// What names the kernel's source, and the variables in it, if it has any to share.
+pub(super) fn family(kernel: Kernel) -> Option<(Key, Vec<Variable>)> {
     let mut text = bound::user_text(kernel);
     let mut variables = variables::expose(&mut text.source);
     variables.retain(|variable| !variable.is_const);
-    let function = if variables.is_empty() {
-        device.load(&bound::source(kernel, &[]).program)
-    } else {
-        let key = Key::new(&[text.source.as_bytes(), text.options.join("\n").as_bytes()]);
-        Family::of(key, device, variables).join(kernel)
-    };
-    function.map_err(|error| signature::explain(kernel, error))
+    let key = || Key::new(&[text.source.as_bytes(), text.options.join("\n").as_bytes()]);
+    (!variables.is_empty()).then(|| (key(), variables))
 }
 
 /// The kernels of one source on one device.

@@ -1,6 +1,7 @@
 //! The compiled forms of one kernel. Finding one takes no lock and hashes nothing.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use once_cell::sync::OnceCell;
 
@@ -9,7 +10,6 @@ use super::plan::{Hardware, Variant};
 use super::variables::Variable;
 use crate::device::{Device, Function};
 use crate::element::ElementType;
-use crate::error::Result;
 
 /// Every form of a kernel that has been compiled, in a list that only grows.
 pub struct Variants {
@@ -29,11 +29,19 @@ pub(crate) struct Compiled {
     pub hardware: Hardware,
 }
 
+/// The place of one form.
+#[derive(Default)]
+pub(super) struct Slot {
+    pub compiled: OnceCell<Compiled>,
+    /// Whether it was sought in vain, in the bundles and of a compiler.
+    pub is_lacking: AtomicBool,
+}
+
 struct Node {
     instance: &'static Instance,
     device: Device,
     variant: Variant,
-    compiled: OnceCell<Compiled>,
+    slot: Slot,
     next: OnceCell<Box<Node>>,
 }
 
@@ -44,30 +52,23 @@ impl Variants {
         Self { first: OnceCell::new(), counts: OnceCell::new(), variables: Mutex::new(Vec::new()) }
     }
 
-    /// Finds a form, or has one thread compile it while the others that need it wait.
-    pub(super) fn get(
+    /// Finds the place of a form, or makes one.
+    pub(super) fn slot(
         &self,
         instance: &'static Instance,
         device: &Device,
         variant: &Variant,
-        compile: impl FnOnce() -> Result<Compiled>,
-    ) -> Result<&Compiled> {
+    ) -> &Slot {
         let mut link = &self.first;
         loop {
             let node = link.get_or_init(|| {
-                let (compiled, next) = Default::default();
-                Box::new(Node {
-                    instance,
-                    device: device.clone(),
-                    variant: *variant,
-                    compiled,
-                    next,
-                })
+                let (slot, next) = Default::default();
+                Box::new(Node { instance, device: device.clone(), variant: *variant, slot, next })
             });
             // One instance can have an address in each crate that uses it.
             let same_types = || std::ptr::eq(node.instance, instance) || node.instance == instance;
             if node.device == *device && node.variant == *variant && same_types() {
-                return node.compiled.get_or_try_init(compile);
+                return &node.slot;
             }
             link = &node.next;
         }

@@ -4,11 +4,8 @@ use crate::array::{Array, ArrayRef, Input, View, ViewMut};
 use crate::device::Device;
 use crate::element::Element;
 use crate::error::Result;
+use crate::kernel::assign;
 use crate::layout::Shape;
-
-crate::elementwise! {
-    fn assign<T: Element>(source: T, target: &mut T) { "target = source;" }
-}
 
 impl<T: Element> ArrayRef<T> {
     /// Waits for the device, and copies the elements to the host in row-major order.
@@ -16,6 +13,7 @@ impl<T: Element> ArrayRef<T> {
         if !self.is_contiguous() {
             return self.to_owned()?.to_vec();
         }
+        assign::kernel::<T>().add_to_bundle()?;
         // SAFETY: the array is contiguous and holds `T`.
         unsafe { self.raw.download() }
     }

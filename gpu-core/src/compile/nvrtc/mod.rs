@@ -20,6 +20,9 @@ use crate::error::{Error, Result, bail, make_error};
 /// The newest major version of CUDA whose code the driver loads.
 static DRIVER_MAJOR: AtomicU32 = AtomicU32::new(u32::MAX);
 
+/// The text that NVRTC gets from us beside a program's own.
+pub(super) const SUPPLIED: [&str; 2] = [headers::IMPLICIT, headers::STANDARD];
+
 /// A compiled program.
 #[derive(Debug)]
 pub(crate) struct Cubin {
@@ -40,6 +43,20 @@ pub(crate) fn prefer_driver(version: u32) {
 ///
 /// A program that is in the disk cache does not even load NVRTC.
 pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
+    compile_with_any(program, architecture).map(|(cubin, _)| cubin)
+}
+
+/// As [`compile`], with NVRTC's version as 1000 × major + 10 × minor.
+pub(super) fn compile_to_ship(program: &Program, architecture: &str) -> Result<(Cubin, u32)> {
+    let (cubin, installation) = compile_with_any(program, architecture)?;
+    let nvrtc = installation.load().map_err(|reason| search::failure(&[reason.into()]))?;
+    Ok((cubin, 1000 * nvrtc.version.0 + 10 * nvrtc.version.1))
+}
+
+fn compile_with_any(
+    program: &Program,
+    architecture: &str,
+) -> Result<(Cubin, &'static Installation)> {
     let target = Target::parse(architecture)?;
     let driver = DRIVER_MAJOR.load(Ordering::Relaxed);
     let mut refusals = Vec::new();
@@ -63,6 +80,7 @@ pub(crate) fn compile(program: &Program, architecture: &str) -> Result<Cubin> {
         };
         if refusals.len() == refused_before {
             return unpack(&entry?, program.siblings.len())
+                .map(|cubin| (cubin, installation))
                 .ok_or_else(|| make_error!(Compile, "{}: NVRTC gave no code", program.name));
         }
     }
@@ -110,14 +128,14 @@ pub(crate) fn warm_up() -> WarmUp {
 }
 
 /// An architecture, such as `sm_90a`.
-struct Target<'a> {
-    is_ptx: bool,
-    number: u32,
-    suffix: &'a str,
+pub(super) struct Target<'a> {
+    pub is_ptx: bool,
+    pub number: u32,
+    pub suffix: &'a str,
 }
 
 impl<'a> Target<'a> {
-    fn parse(name: &'a str) -> Result<Self> {
+    pub fn parse(name: &'a str) -> Result<Self> {
         let parsed = name.split_once('_').and_then(|(kind, rest)| {
             let digits = rest.strip_suffix(['a', 'f']).unwrap_or(rest);
             let (number, suffix) = (digits.parse().ok()?, &rest[digits.len()..]);
@@ -150,7 +168,7 @@ impl<'a> Target<'a> {
 
 /// Everything that decides the result, unless some of it is out of sight.
 fn key(installation: &Installation, program: &Program, architecture: &str) -> Option<Key> {
-    if program.options.iter().any(|option| option.contains("-include")) {
+    if has_unseen_source(program) {
         return None;
     }
     let settings = format!(
@@ -167,6 +185,11 @@ fn key(installation: &Installation, program: &Program, architecture: &str) -> Op
     let parts = [settings.as_str(), headers::IMPLICIT, headers::STANDARD, &program.source];
     let [settings, implicit, standard, source] = parts.map(str::as_bytes);
     Some(Key::new(&[settings, &driver.to_le_bytes(), implicit, standard, source]))
+}
+
+/// Whether an option has NVRTC read a file.
+pub(super) fn has_unseen_source(program: &Program) -> bool {
+    program.options.iter().any(|option| option.contains("-include"))
 }
 
 /// Whether the toolkit's headers can matter. Most programs are spared the search for them.

@@ -22,7 +22,7 @@ pub(super) use self::graph::Executable;
 pub(super) use self::texture::TextureObject;
 use super::backend::{Handle, Streams};
 use super::{Backend, Class, Function, Properties, scope};
-use crate::compile::{Program, nvrtc};
+use crate::compile::{Program, bundle, nvrtc};
 use crate::error::{Result, bail};
 
 pub(crate) struct Cuda {
@@ -31,7 +31,7 @@ pub(crate) struct Cuda {
     context: sys::CUcontext,
     home: sys::CUstream,
     fault: &'static Fault,
-    architecture: String,
+    target: bundle::Gpu,
     max_shared_bytes: usize,
     blas: once_cell::sync::OnceCell<blas::Blas>,
 }
@@ -50,8 +50,9 @@ impl Cuda {
     }
 
     pub fn open(ordinal: usize) -> Result<(Self, Properties)> {
-        nvrtc::prefer_driver(driver::start()?);
-        let _compiler = nvrtc::warm_up();
+        let driver = driver::start()?;
+        nvrtc::prefer_driver(driver);
+        let _compiler = (!bundle::is_loaded()).then(nvrtc::warm_up);
         const OPEN: &str = "open the GPU";
         // SAFETY: the driver has started, and each call gets valid handles and fills its answer.
         unsafe {
@@ -92,12 +93,17 @@ impl Cuda {
                 context,
                 home: streams::create()?,
                 fault: Fault::of(context),
-                architecture: format!("sm_{}{}", capability.0, capability.1),
+                target: bundle::Gpu { architecture: 10 * capability.0 + capability.1, driver },
                 max_shared_bytes: properties.max_shared_bytes,
                 blas: Default::default(),
             };
             Ok((cuda, properties))
         }
+    }
+
+    /// Finds or compiles a program's code, and does not load it.
+    pub fn check_program(&self, program: &Program) -> Result<()> {
+        self.target.code(program).map(drop)
     }
 
     /// The stream for the calling thread's work.
@@ -251,7 +257,7 @@ impl Backend for Cuda {
     }
 
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {
-        let cubin = nvrtc::compile(program, &self.architecture)?;
+        let cubin = self.target.code(program)?;
         Ok(Box::new(
             function::CudaFunction::load(self, &cubin, program.awaits)
                 .map_err(|error| error.during(&program.name))?,

@@ -3,6 +3,7 @@
 //! A plan has two parts. Its [`Variant`] is compiled into the kernel, and has few values. The rest,
 //! shapes and strides above all, travels as arguments.
 
+mod general;
 mod map;
 mod reduce;
 mod scan;
@@ -17,6 +18,7 @@ pub(crate) use scan::ScanPlan;
 pub(crate) use space::{Axis, Space, Track, Usage};
 pub(crate) use tiles::Tiling;
 
+use crate::compile::bundle;
 use crate::device::{Class, Device};
 
 /// The most parameters and outputs that a kernel can have.
@@ -50,6 +52,8 @@ impl Hardware {
             },
             // A small GPU, so that the checks see the code that a GPU runs.
             Class::Checked => Self::Parallel { threads: 2 * THREADS },
+            // The bundle gets the variants that run, which must be those that a GPU will want.
+            Class::Cpu if bundle::is_being_made() => Self::TYPICAL,
             Class::Cpu => Self::Serial,
         }
     }

@@ -20,7 +20,10 @@ pub(super) unsafe fn launch(
     element: &ElementType,
 ) -> Result<Option<(Buffer, usize)>> {
     call.note_whole_arrays(&mut plan.variant);
-    let compiled = call.kernel.compiled(call.device, &plan.variant)?;
+    let compiled = match call.kernel.tuned(call.device, &plan.variant)? {
+        Some(compiled) => compiled,
+        None => call.kernel.compiled(call.device, plan.generalise(space))?,
+    };
     plan.divide(space, compiled.hardware);
     let (variant, track) = (&plan.variant, space.used - 1);
     let ((results, states), state_bytes) =

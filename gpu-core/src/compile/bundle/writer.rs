@@ -1,0 +1,213 @@
+//! Makes a bundle. Any number of threads and processes may add to one file at once.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use super::format::{self, Entry, Fingerprint, HEADER_BYTES};
+use super::{PATH, RELEASE, fingerprints};
+use crate::compile::nvrtc::{self, Target};
+use crate::compile::{Program, folders};
+use crate::error::{Result, bail, make_error};
+
+const ARCHITECTURES: &str = "KERNELSMITH_PRECOMPILE";
+
+static WRITER: LazyLock<Option<Result<Writer>>> = LazyLock::new(|| {
+    let names = std::env::var_os(ARCHITECTURES).filter(|names| !names.is_empty())?;
+    let writer = Writer::new(&names.to_string_lossy(), folders::from_variable(PATH));
+    Some(writer.map_err(|error| error.during(ARCHITECTURES)))
+});
+
+/// Whether this run adds its kernels to a bundle.
+#[inline]
+pub(crate) fn is_being_made() -> bool {
+    WRITER.is_some()
+}
+
+/// Compiles the program for each architecture for which the bundle that is being made lacks it.
+pub(crate) fn add(program: &Program) -> Result<()> {
+    let Some(writer) = &*WRITER else { return Ok(()) };
+    let writer = writer.as_ref().map_err(Clone::clone)?;
+    if nvrtc::has_unseen_source(program) {
+        bail!(
+            Argument,
+            "{}: a bundle cannot tell when a header that an option names has changed; use `#include`",
+            program.name
+        );
+    }
+    let wanted = fingerprints(program);
+    for architecture in &writer.architectures {
+        if writer.visit(|_, known| Ok(known.holds(architecture, &wanted)))? {
+            continue;
+        }
+        let (cubin, cuda) = nvrtc::compile_to_ship(program, architecture)
+            .map_err(|error| error.during(&format!("precompiling for {architecture}")))?;
+        let symbols = [cubin.entry].into_iter().chain(cubin.siblings).map(Vec::from);
+        writer.append(&Entry {
+            name: program.name.clone(),
+            release: RELEASE.into(),
+            architecture: architecture.clone(),
+            cuda,
+            image: cubin.image,
+            kernels: wanted.iter().copied().zip(symbols).collect(),
+        })?;
+    }
+    Ok(())
+}
+
+struct Writer {
+    architectures: Vec<String>,
+    path: PathBuf,
+    known: Mutex<Known>,
+}
+
+/// What has been read of the file, which only grows.
+#[derive(Default)]
+struct Known {
+    length: u64,
+    /// Without their images.
+    entries: Vec<Entry>,
+}
+
+impl Known {
+    fn holds(&self, architecture: &str, kernels: &[Fingerprint]) -> bool {
+        self.entries.iter().any(|entry| entry.architecture == architecture && entry.holds(kernels))
+    }
+
+    /// Reads what this process and others have added since the last time.
+    fn update(&mut self, mut file: &File) -> io::Result<Result<()>> {
+        let length = file.metadata()?.len();
+        if length < self.length {
+            *self = Self::default();
+        }
+        if length == self.length {
+            return Ok(Ok(()));
+        }
+        let (mut start, mut added) = (Vec::new(), Vec::new());
+        file.take(HEADER_BYTES as u64).read_to_end(&mut start)?;
+        if let Err(error) = format::check_header(&start, length) {
+            return Ok(Err(error));
+        }
+        file.seek(SeekFrom::Start(self.length.max(HEADER_BYTES as u64)))?;
+        file.read_to_end(&mut added)?;
+        Ok(format::read_entries(&added).map(|entries| {
+            self.entries.extend(entries.into_iter().map(|it| Entry { image: Vec::new(), ..it }));
+            self.length = length;
+        }))
+    }
+}
+
+impl Writer {
+    fn new(architectures: &str, path: Option<PathBuf>) -> Result<Self> {
+        let architectures: Vec<_> = architectures.split(',').map(|it| it.trim().into()).collect();
+        architectures.iter().try_for_each(|name: &String| Target::parse(name).map(drop))?;
+        let Some(path) = path else { bail!(Argument, "set {PATH} too, to the file to be made") };
+        let path = std::path::absolute(&path).unwrap_or(path);
+        Ok(Self { architectures, path, known: Mutex::default() })
+    }
+
+    fn append(&self, entry: &Entry) -> Result<()> {
+        let (bytes, kernels) =
+            (entry.to_bytes(), Vec::from_iter(entry.kernels.iter().map(|it| it.0)));
+        self.visit(|mut file, known| {
+            if known.holds(&entry.architecture, &kernels) {
+                return Ok(());
+            }
+            let end = known.length.max(HEADER_BYTES as u64);
+            let parts = [(end, &bytes), (0, &format::header(end + bytes.len() as u64))];
+            let written = parts.into_iter().try_for_each(|(at, part)| {
+                file.seek(SeekFrom::Start(at)).and_then(|_| file.write_all(part))
+            });
+            // A full disk leaves the bundle as it was.
+            written.inspect_err(|_| drop(file.set_len(known.length)))
+        })
+    }
+
+    /// Gives `action` the file, and all that it holds, while nobody else has it.
+    fn visit<R>(&self, action: impl FnOnce(&File, &Known) -> io::Result<R>) -> Result<R> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcome = open_alone(&self.path).and_then(|file| match known.update(&file)? {
+            Ok(()) => action(&file, &known).map(Ok),
+            Err(damage) => Ok(Err(damage)),
+        });
+        let outcome = outcome.unwrap_or_else(|error| Err(make_error!(Io, "{error}")));
+        outcome.map_err(|error| error.during(&format!("{PATH}={}", self.path.display())))
+    }
+}
+
+/// Waits until no other process has the file open in this way.
+fn open_alone(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true).create(true);
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
+    const SHARING_VIOLATION: i32 = 32;
+    let file = loop {
+        match options.open(path) {
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            outcome => break outcome?,
+        }
+    };
+    #[cfg(unix)]
+    // SAFETY: the descriptor is open.
+    while unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&file), libc::LOCK_EX) } != 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    fn entry(number: u8) -> Entry {
+        Entry {
+            name: format!("k{number}"),
+            release: RELEASE.into(),
+            architecture: "sm_90".into(),
+            cuda: 13_000,
+            image: vec![number; 1000],
+            kernels: vec![([number; 32], vec![b'k'])],
+        }
+    }
+
+    #[test]
+    fn writers_that_race_store_each_entry_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a \u{e9}.kernels");
+        std::thread::scope(|scope| {
+            for first in 0..8 {
+                let writer = Writer::new("sm_90", Some(path.clone())).unwrap();
+                scope.spawn(move || {
+                    (first..first + 9).for_each(|k| writer.append(&entry(k)).unwrap())
+                });
+            }
+        });
+        let mut entries = format::read(&std::fs::read(path).unwrap()).unwrap();
+        entries.sort_by_key(|entry| entry.image[0]);
+        assert_eq!(entries, Vec::from_iter((0..16).map(entry)));
+    }
+
+    #[test]
+    fn another_kind_of_file_is_left_alone() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "notes").unwrap();
+        let writer = Writer::new("sm_90", Some(file.path().into())).unwrap();
+        assert_eq!(writer.append(&entry(0)).unwrap_err().kind(), ErrorKind::Format);
+        assert_eq!(std::fs::read(&file).unwrap(), b"notes");
+    }
+
+    #[test]
+    fn wrong_settings_are_named() {
+        let refusal = |names, path| Writer::new(names, path).err().unwrap().to_string();
+        assert!(refusal("sm_80, 90", Some("k".into())).contains("`90` is not an architecture"));
+        assert!(refusal("sm_80", None).contains(PATH));
+    }
+}
