@@ -71,6 +71,9 @@ pub fn extract<T: Element>(x: impl Source<T>, mask: impl Source<bool>) -> Result
         );
         return Err(Error::new(ErrorKind::DeviceMismatch, message));
     }
+    // For a bundle that meets more elements than the run that made it.
+    running_count::kernel::<u64>().add_to_bundle()?;
+    pack_kept::kernel::<T, u64>().add_to_bundle()?;
     match x.len() {
         0 => Array::zeros(x.device(), 0),
         length if u32::try_from(length).is_ok() => extract_counting_in::<T, u32>(x, mask),

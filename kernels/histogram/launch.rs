@@ -32,6 +32,27 @@ raw_kernel! {
     }
 }
 
+/// Gives a bundle every method that other sizes or another GPU can lead to.
+fn add_to_bundle<T: Element, W: Element, E: Element, C: Element, S: Element, const RULE: i32>(
+    weighted: bool,
+) -> Result<()> {
+    tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Direct as i32 }>().add_to_bundle()?;
+    if size_of::<T>() == 1 && !weighted {
+        return tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Bytes as i32 }>()
+            .add_to_bundle();
+    }
+    if !weighted {
+        tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Halves as i32 }>().add_to_bundle()?;
+    }
+    tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Copies as i32 }>().add_to_bundle()?;
+    tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Cache as i32 }>().add_to_bundle()
+}
+
+/// Gives a bundle the kernels of [`bincount`](crate::bincount).
+pub(crate) fn add_bincount_to_bundle<T: Element>() -> Result<()> {
+    add_to_bundle::<T, T, T, T, u64, INTEGERS>(false)
+}
+
 /// Contiguous values and weights, of `problem.rows` rows of `problem.len`.
 pub(super) struct Tally<'a, T: Element, W: Element> {
     pub values: &'a ArrayRef<T>,
@@ -45,6 +66,7 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
     pub fn add_to<S: Element>(&self, totals: &mut Array<S>) -> Result<()> {
         let Rule::Intervals { ruler, .. } = self.rule else {
             let unread = self.values;
+            add_to_bundle::<T, W, T, T, S, INTEGERS>(self.problem.weighted)?;
             return self.launch::<_, _, _, INTEGERS>(unread, unread, Line::default(), 0.0, totals);
         };
         if Precision::to_compare::<T>() == Precision::Single {
@@ -61,6 +83,8 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
         marks: &[E],
         totals: &mut Array<S>,
     ) -> Result<()> {
+        add_to_bundle::<T, W, E, E, S, EVEN_EDGES>(self.problem.weighted)?;
+        add_to_bundle::<T, W, E, u32, S, UNEVEN_EDGES>(self.problem.weighted)?;
         let edges = Array::from_slice(self.values.device(), marks)?;
         match &ruler.guide {
             Guide::Margin(margin) => {

@@ -9,6 +9,7 @@ use std::ops::RangeInclusive;
 
 use self::edges::{Precision, Ruler, refuse};
 use self::launch::Tally;
+pub(crate) use self::launch::add_bincount_to_bundle;
 use self::plan::Problem;
 use crate::packed::Packed;
 use crate::{Array, ArrayRef, Element, Error, ErrorKind, Number, Ordered, Result, Source};

@@ -75,6 +75,14 @@ raw_kernel! {
     }
 }
 
+/// Gives a bundle the kernels of [`count_shuffles`], for every GPU.
+pub(super) fn add_to_bundle<X: Integer, const STRATIFIED: bool>() -> Result<()> {
+    write_feature_planes::kernel::<X>().add_to_bundle()?;
+    write_target_planes::kernel::<STRATIFIED>().add_to_bundle()?;
+    multiply_planes::kernel::<false>().add_to_bundle()?;
+    multiply_planes::kernel::<true>().add_to_bundle()
+}
+
 /// How a device multiplies bit matrices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Product {
@@ -193,6 +201,8 @@ mod tests {
     #[ignore = "needs NVRTC"]
     fn nvrtc_compiles_the_tensor_core_product() -> Result<()> {
         let kernel = multiply_planes::kernel::<true>();
-        ["sm_80", "sm_89", "sm_90"].into_iter().try_for_each(|card| kernel.compile_for(card))
+        ["sm_75", "sm_80", "sm_89", "sm_90", "sm_120"]
+            .into_iter()
+            .try_for_each(|card| kernel.compile_for(card))
     }
 }

@@ -122,7 +122,8 @@ __device__ __forceinline__ void multiply(const u32* left, const u32* right, u32 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     if constexpr (TENSOR_CORES) return multiply_on_tensor_cores(left, right, slabs, counts);
 #else
-    static_assert(!TENSOR_CORES, "this device has no tensor cores for single bits");
+    // PTX for an older card may run on one that has them, with the grid that they take.
+    if (TENSOR_CORES && blockIdx.z == 0) multiply_portably(left, right, slabs, counts);
 #endif
     if constexpr (!TENSOR_CORES) multiply_portably(left, right, slabs, counts);
 }

@@ -203,6 +203,12 @@ impl Observed {
     }
 }
 
+/// Gives a bundle the kernels that score shuffles.
+pub(super) fn add_to_bundle() -> Result<()> {
+    score_products::kernel().add_to_bundle()?;
+    count_as_informative::kernel().add_to_bundle()
+}
+
 /// Adds the scores of `counts`, `[sets, lines, columns]`, to `scores`, `[members, sets]`.
 fn add_scores<X: Integer>(
     table: &Table<'_, X>,

@@ -2,7 +2,7 @@
 
 use super::plan::{Group, Method, Problem, SLAB_ROWS};
 use super::planes::{self, Product};
-use super::score::{Observed, Scale};
+use super::score::{self, Observed, Scale};
 use super::step::{Deal, Members, Step, Table};
 use super::tally::{self, Pass};
 use super::target::TargetClasses;
@@ -123,6 +123,11 @@ impl<'a> PermutationTest<'a> {
         target_classes: usize,
     ) -> Result<Vec<Significance>> {
         self.check(features, classes, target, target_classes)?;
+        match self.strata {
+            _ if self.shuffles == 0 => {}
+            Some(_) => Self::add_to_bundle::<X, Y, true>()?,
+            None => Self::add_to_bundle::<X, Y, false>()?,
+        }
         let (device, rows) = (features.device(), target.len());
         let product = if self.tensor_cores { Product::best(device) } else { Product::Portable };
         let problem = Problem {
@@ -152,6 +157,13 @@ impl<'a> PermutationTest<'a> {
             }
         }
         Ok(results)
+    }
+
+    /// Gives a bundle both ways to count, between which the classes and the GPU choose.
+    pub(crate) fn add_to_bundle<X: Integer, Y: Integer, const STRATIFIED: bool>() -> Result<()> {
+        planes::add_to_bundle::<X, STRATIFIED>()?;
+        tally::add_to_bundle::<X, Y, STRATIFIED>()?;
+        score::add_to_bundle()
     }
 
     fn check<X: Integer, Y: Integer>(

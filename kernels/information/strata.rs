@@ -60,6 +60,13 @@ pub struct Strata {
 }
 
 impl Strata {
+    /// Gives a bundle the kernels of [`Self::new`].
+    pub(crate) fn add_to_bundle<T: Integer>() -> Result<()> {
+        rank_within_runs::kernel::<T>().add_to_bundle()?;
+        count_earlier_runs::kernel().add_to_bundle()?;
+        rank_across_runs::kernel().add_to_bundle()
+    }
+
     /// One stratum for each class of `column`, whose codes are in `0..classes`.
     pub fn new<T: Integer>(column: impl Source<T>, classes: usize) -> Result<Self> {
         let column = column.as_array_ref();

@@ -57,6 +57,15 @@ raw_kernel! {
     }
 }
 
+/// Gives a bundle the kernels that a permutation test needs of this file.
+pub(super) fn add_to_bundle<X: Integer, Y: Integer, const STRATIFIED: bool>() -> Result<()> {
+    if STRATIFIED {
+        tally_tables::kernel::<u32, Y, u64>().add_to_bundle()?;
+    }
+    tally_tables::kernel::<X, Y, u32>().add_to_bundle()?;
+    write_labels::kernel::<Y, STRATIFIED>().add_to_bundle()
+}
+
 /// The table of two contiguous columns of equal length, with the error for a bad code in each.
 pub(super) fn count_pairs<X: Integer, Y: Integer>(
     x: &ArrayRef<X>,

@@ -11,6 +11,17 @@ elementwise! {
     fn renumber(numbers: &[u32], code: &mut u32) { "code = numbers[code];" }
 }
 
+/// Gives a bundle the kernels that a selection needs for some tables only.
+pub(super) fn add_to_bundle() -> Result<()> {
+    PermutationTest::add_to_bundle::<u8, u8, false>()?;
+    PermutationTest::add_to_bundle::<u8, u8, true>()?;
+    Strata::add_to_bundle::<u8>()?;
+    Strata::add_to_bundle::<u32>()?;
+    crate::histogram::add_bincount_to_bundle::<u32>()?;
+    merge::kernel().add_to_bundle()?;
+    renumber::kernel().add_to_bundle()
+}
+
 pub(super) struct Replica<'a> {
     features: &'a ArrayRef<u8>,
     target: &'a ArrayRef<u8>,

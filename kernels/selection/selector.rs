@@ -132,6 +132,7 @@ impl<'a> Selector<'a> {
         let level = Level::new(self.confidence, self.shuffles)?;
         let sizes = Sizes { rows: target.len(), classes, target_classes };
         self.check(features, target, sizes)?;
+        super::replica::add_to_bundle()?;
 
         let own = std::slice::from_ref(features.device());
         let devices = if self.devices.is_empty() { own } else { self.devices };

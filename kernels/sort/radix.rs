@@ -4,6 +4,7 @@ use crate::spread::Machine;
 use crate::{Array, ArrayRef, Integer, Launch, Ordered, Result, raw_kernel, s};
 
 const DIGITS: usize = 256;
+const COUNTING_THREADS: u32 = 512;
 
 /// More than the shared memory that a block needs beside its tile.
 const TABLE_BYTES: usize = 16 << 10;
@@ -69,6 +70,8 @@ fn sort<T: Ordered, const INDEXED: bool>(keys: &ArrayRef<T>, bytes: usize) -> Re
     if !keys.is_contiguous() || keys.may_change() {
         return sort::<T, INDEXED>(&*keys.to_owned()?, bytes);
     }
+    add_to_bundle::<T, u32, INDEXED>()?;
+    add_to_bundle::<T, u64, INDEXED>()?;
     if keys.len() <= LONGEST_WITH_NARROW_COUNTS {
         sort_counting_in::<T, u32, INDEXED>(keys, bytes)
     } else {
@@ -76,23 +79,41 @@ fn sort<T: Ordered, const INDEXED: bool>(keys: &ArrayRef<T>, bytes: usize) -> Re
     }
 }
 
-/// Picks the tile: as large as registers and shared memory allow, because the keys of one digit
-/// are then written in longer runs.
+/// Gives a bundle the kernels for every GPU, whose shared memory is from 48 KiB up.
+fn add_to_bundle<T: Ordered, Count: Integer, const INDEXED: bool>() -> Result<()> {
+    count_digits::kernel::<T, Count, COUNTING_THREADS>().add_to_bundle()?;
+    [48 << 10, 64 << 10, 96 << 10, usize::MAX].into_iter().try_for_each(|shared_bytes| {
+        let kernel = match items(staged_bytes::<T, Count>(INDEXED), shared_bytes) {
+            32 => sort_by_byte::kernel::<T, Count, INDEXED, 384, 32>(),
+            24 => sort_by_byte::kernel::<T, Count, INDEXED, 384, 24>(),
+            16 => sort_by_byte::kernel::<T, Count, INDEXED, 384, 16>(),
+            _ => sort_by_byte::kernel::<T, Count, INDEXED, 256, 8>(),
+        };
+        kernel.add_to_bundle()
+    })
+}
+
+/// The keys of a thread: as many as registers and shared memory allow, because the keys of one
+/// digit are then written in longer runs.
+fn items(staged_bytes: usize, shared_bytes: usize) -> usize {
+    let fits = |items: usize| 384 * items * staged_bytes + TABLE_BYTES <= shared_bytes;
+    let mut choices = [(32, 4), (24, 8), (16, usize::MAX)].into_iter();
+    choices.find(|&(items, widest)| staged_bytes <= widest && fits(items)).map_or(8, |it| it.0)
+}
+
 fn sort_counting_in<T: Ordered, Count: Integer, const INDEXED: bool>(
     keys: &ArrayRef<T>,
     bytes: usize,
 ) -> Result<Sorted<T>> {
     let machine = Machine::of(keys.device());
-    let fits = |items: usize| {
-        384 * items * staged_bytes::<T, Count>(INDEXED) + TABLE_BYTES <= machine.shared_bytes
-    };
+    let items = items(staged_bytes::<T, Count>(INDEXED), machine.shared_bytes);
     if machine.serial {
         passes::<T, Count, INDEXED, 1, 65_536>(keys, bytes)
-    } else if const { staged_bytes::<T, Count>(INDEXED) <= 4 } && fits(32) {
+    } else if const { staged_bytes::<T, Count>(INDEXED) <= 4 } && items == 32 {
         passes::<T, Count, INDEXED, 384, 32>(keys, bytes)
-    } else if const { staged_bytes::<T, Count>(INDEXED) <= 8 } && fits(24) {
+    } else if const { staged_bytes::<T, Count>(INDEXED) <= 8 } && items == 24 {
         passes::<T, Count, INDEXED, 384, 24>(keys, bytes)
-    } else if fits(16) {
+    } else if items == 16 {
         passes::<T, Count, INDEXED, 384, 16>(keys, bytes)
     } else {
         passes::<T, Count, INDEXED, 256, 8>(keys, bytes)
@@ -105,7 +126,6 @@ const fn staged_bytes<T, Count>(indexed: bool) -> usize {
 }
 
 fn totals<T: Ordered, Count: Integer>(keys: &ArrayRef<T>) -> Result<Array<Count>> {
-    const THREADS: u32 = 512;
     const KEYS_PER_BLOCK: usize = 1 << 14;
     let (device, length) = (keys.device(), keys.len());
     let mut totals = Array::zeros(device, [size_of::<T>(), DIGITS])?;
@@ -118,8 +138,8 @@ fn totals<T: Ordered, Count: Integer>(keys: &ArrayRef<T>) -> Result<Array<Count>
         if Machine::of(device).serial {
             count_digits::<T, Count, 1>(Launch::new(blocks, 1), keys, length, &mut totals)
         } else {
-            let launch = Launch::new(blocks, THREADS);
-            count_digits::<T, Count, THREADS>(launch, keys, length, &mut totals)
+            let launch = Launch::new(blocks, COUNTING_THREADS);
+            count_digits::<T, Count, COUNTING_THREADS>(launch, keys, length, &mut totals)
         }
     }?;
     Ok(totals)

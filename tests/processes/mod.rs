@@ -2,6 +2,7 @@
 //!
 //! Each test starts itself again, and does the child's part when it finds that it is the child.
 
+mod bundles;
 mod cache;
 mod contexts;
 mod faults;

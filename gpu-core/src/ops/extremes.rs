@@ -65,6 +65,7 @@ impl<T: Ordered> ArrayRef<T> {
     }
 
     fn index<const LARGEST: bool>(&self, operation: &str) -> Result<usize> {
+        extreme_index::kernel::<T, u64, LARGEST>().add_to_bundle()?;
         let index = match u32::try_from(self.candidates(operation, None)?) {
             Ok(_) => extreme_index::<T, u32, LARGEST>(self),
             Err(_) => extreme_index::<T, u64, LARGEST>(self),
@@ -73,6 +74,7 @@ impl<T: Ordered> ArrayRef<T> {
     }
 
     fn indices<const LARGEST: bool>(&self, operation: &str, axis: usize) -> Result<Array<u64>> {
+        extreme_index::kernel::<T, u64, LARGEST>().add_to_bundle()?;
         match u32::try_from(self.candidates(operation, Some(axis))?) {
             Ok(_) => extreme_index::along::<T, u32, LARGEST>(&[axis], self),
             Err(_) => extreme_index::along::<T, u64, LARGEST>(&[axis], self),

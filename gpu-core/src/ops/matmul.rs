@@ -108,6 +108,8 @@ impl Matmul {
         if out.is_empty() {
             return Ok(());
         }
+        // Other strides may call for a copy.
+        crate::kernel::assign::kernel::<T>().add_to_bundle()?;
         let (is_row, is_column, batch) =
             (left.ndim() == 1, right.ndim() == 1, left.ndim().max(right.ndim()).max(2) - 2);
         let mut selection = Vec::new();
