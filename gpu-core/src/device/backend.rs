@@ -139,6 +139,11 @@ pub(crate) trait Function: Send + Sync {
     /// The address and size of the `__device__` or `__constant__` variable with this symbol.
     fn global(&self, name: &str) -> Result<(u64, usize)>;
 
+    /// Whether the variable with this symbol lies in memory that nothing can write.
+    fn is_read_only(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The kernel that `Program::siblings[index]` names, which has the same variables as this one.
     fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
         Err(make_error!(Unavailable, "this device has no kernel {index} here"))

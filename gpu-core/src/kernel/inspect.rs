@@ -81,7 +81,7 @@ impl Kernel {
             if values.is_empty() {
                 return Ok(());
             }
-            // SAFETY: the variable has room for the values.
+            // SAFETY: the variable is writable, and has room for the values.
             unsafe { device.backend().upload(values.as_ptr().cast(), address, size_of_val(values)) }
         })
     }
@@ -119,10 +119,9 @@ impl Kernel {
             bail!(Argument, "{}: only a raw kernel has variables; pass a `&[T]`", self.name());
         }
         let function = self.function(device)?;
-        let outcome = self.checked_variable(device, name, element).and_then(|variable| {
-            // Before its address is asked for, since a compiler may fold such a variable away.
-            if writes && variable.is_const {
-                bail!(Argument, "the variable `{name}` is `const`");
+        let outcome = self.checked_variable(device, name, element, writes).and_then(|variable| {
+            if writes && function.is_read_only(&variable.symbol) {
+                bail!(Argument, "the compiler has put the variable `{name}` in read-only memory");
             }
             let _held = sharing::hold_variables();
             let (address, bytes) = function.global(&variable.symbol)?;
@@ -137,11 +136,13 @@ impl Kernel {
         device: &Device,
         name: &str,
         element: &'static ElementType,
+        writes: bool,
     ) -> Result<Variable> {
         let known = &self.definition.variants.variables;
         let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = known.iter().find(|(instance, held, variable)| {
-            variable.name == name && *held == element && *instance == self.instance
+        let found = known.iter().find(|(instance, held, is_written, variable)| {
+            let fits = *held == element && *is_written == writes;
+            fits && variable.name == name && *instance == self.instance
         });
         if let Some((.., variable)) = found {
             return Ok(variable.clone());
@@ -156,11 +157,11 @@ impl Kernel {
                 "the source has no `__device__` or `__constant__` variable `{name}`; it has {names:?}"
             )
         })?;
-        signature::push_variable_check(&mut source, name, element);
+        signature::push_variable_check(&mut source, name, element, writes);
         let checked =
             bundle::add(&source.program).and_then(|()| device.check_program(&source.program));
         checked.map_err(|error| signature::explain_variable(name, element, error))?;
-        known.push((self.instance, element, variable.clone()));
+        known.push((self.instance, element, writes, variable.clone()));
         Ok(variable.clone())
     }
 }

@@ -110,8 +110,8 @@ impl Family {
             };
             let value = self.read(source, bytes.min(room))?;
             // An initialiser may hold an address, which is right only in its own module.
-            if first_value.as_ref() != Some(&value) {
-                // SAFETY: the variable has room for the value.
+            if first_value.as_ref() != Some(&value) && !to.is_read_only(symbol) {
+                // SAFETY: the variable is writable, and has room for the value.
                 unsafe { backend.upload(value.as_ptr(), target, value.len()) }?;
             }
         }
@@ -153,6 +153,10 @@ impl Function for Member {
 
     fn global(&self, name: &str) -> Result<(u64, usize)> {
         self.with(|function| function.global(name))
+    }
+
+    fn is_read_only(&self, name: &str) -> bool {
+        self.with(|function| function.is_read_only(name))
     }
 
     fn resources(&self) -> Result<Resources> {

@@ -69,18 +69,29 @@ pub(super) fn explain(kernel: Kernel, error: Error) -> Error {
     described.map_or(error, |error| error.during(kernel.name()))
 }
 
-/// Appends a check that the variable `name` is made of `element`s.
-pub(super) fn push_variable_check(source: &mut Source, name: &str, element: &ElementType) {
-    let rust = matcher(source, element);
-    source.program.push(format_args!(
-        "namespace ks_signature {{ static_assert(ks_require<0, decltype(::{name}), \
-         ks_holds<decltype(::{name}), {rust}>()>()); }}"
-    ));
+/// Appends a check that the variable `name` is made of `element`s, and not `const` if it is written.
+pub(super) fn push_variable_check(
+    source: &mut Source,
+    name: &str,
+    element: &ElementType,
+    writes: bool,
+) {
+    let (rust, c_type) = (matcher(source, element), format!("decltype(::{name})"));
+    let mut require = |index: usize, condition: String| {
+        source.program.push(format_args!(
+            "namespace ks_signature {{ static_assert(ks_require<{index}, {c_type}, {condition}>()); }}"
+        ));
+    };
+    require(0, format!("ks_holds<{c_type}, {rust}>()"));
+    if writes {
+        require(1, format!("!ks_is_const<{c_type}>"));
+    }
 }
 
 /// Rewrites the compiler's report of a failed [`push_variable_check`].
 pub(super) fn explain_variable(name: &str, element: &ElementType, error: Error) -> Error {
     match wrong_type(&error.to_string()) {
+        Some((1, _)) => make_error!(Argument, "the variable `{name}` is `const`"),
         Some((_, c_type)) => {
             mismatch(&format!("the variable `{name}`"), element.name, element, c_type)
         }

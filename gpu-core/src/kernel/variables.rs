@@ -13,7 +13,7 @@ pub(crate) struct Variable {
     pub name: String,
     /// Its name in compiled code.
     pub symbol: String,
-    /// Whether compilers may assume that it keeps its first value.
+    /// Whether its declaration says `const`. A macro or a `typedef` may hide that.
     pub is_const: bool,
 }
 

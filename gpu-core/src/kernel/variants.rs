@@ -16,8 +16,8 @@ pub struct Variants {
     first: OnceCell<Box<Node>>,
     /// Whether the snippets use `i`.
     pub(super) counts: OnceCell<bool>,
-    /// The variables that have been found to hold the types beside them.
-    pub(super) variables: Mutex<Vec<(&'static Instance, &'static ElementType, Variable)>>,
+    /// The variables that have been found to hold the types beside them, for writing or not.
+    pub(super) variables: Mutex<Vec<(&'static Instance, &'static ElementType, bool, Variable)>>,
 }
 
 /// A loaded kernel.

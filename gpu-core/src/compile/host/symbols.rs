@@ -15,6 +15,8 @@ pub(crate) struct Symbol {
     /// From the library's base or, for a thread-local variable, the start of the thread's copy.
     pub offset: u64,
     pub size: usize,
+    /// Whether its memory can be written once the library is loaded.
+    pub is_writable: bool,
 }
 
 impl Symbol {
@@ -84,6 +86,12 @@ impl Image<'_> {
         const SYMBOL_TABLE: usize = 2;
         let sections = self.number(0x28, 8)?;
         let section = |index: usize| sections + 64 * index;
+        let section_names = self.number(section(self.number(0x3e, 2)?) + 24, 8)?;
+        // The loader fills in the addresses among constants, and then protects them.
+        let is_writable = |section: usize| {
+            let name = self.text(section_names + self.number(section, 4)?)?;
+            Some(self.number(section + 8, 8)? & 1 == 1 && !name.contains(".rel.ro"))
+        };
         let mut symbols = Vec::new();
         for table in (0..self.number(0x3c, 2)?).map(section) {
             if self.number(table + 4, 4)? != SYMBOL_TABLE {
@@ -103,6 +111,7 @@ impl Image<'_> {
                     kind,
                     offset: self.number(entry + 8, 8)? as u64,
                     size: self.number(entry + 16, 8)?,
+                    is_writable: is_writable(section(self.number(entry + 6, 2)?)) == Some(true),
                 });
             }
         }
@@ -146,6 +155,7 @@ impl Image<'_> {
                 kind,
                 offset: offset as u64,
                 size: end.saturating_sub(offset),
+                is_writable: self.text(section + 16) == Some("__DATA"),
             });
         }
         symbols.sort_by_key(|symbol| symbol.offset);
@@ -170,7 +180,13 @@ mod tests {
             ("_ZZ6kernelPfE4tile", "tile"),
             ("_ZZ4blurIfLi16EEvPT_E5tile1_0", "tile1"),
         ] {
-            let symbol = Symbol { name: name.into(), kind: Kind::Data, offset: 0, size: 4 };
+            let symbol = Symbol {
+                name: name.into(),
+                kind: Kind::Data,
+                offset: 0,
+                size: 4,
+                is_writable: true,
+            };
             assert_eq!(symbol.source_name(), expected);
         }
     }

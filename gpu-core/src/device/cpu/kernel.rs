@@ -133,6 +133,10 @@ impl Function for Kernel {
         Ok((extent.start + variable.offset, variable.size))
     }
 
+    fn is_read_only(&self, name: &str) -> bool {
+        self.module.library.variables().any(|it| it.is_named(name) && !it.is_writable)
+    }
+
     fn sibling(&self, index: usize) -> Result<Box<dyn Function>> {
         self.module.clone().kernel(index + 1)
     }

@@ -19,6 +19,8 @@ template <class A, class B> constexpr bool same = false;
 template <class A> constexpr bool same<A, A> = true;
 template <class A, class... B> constexpr bool among = (same<A, B> || ...);
 
+template <class C> constexpr bool ks_is_const = same<C, const C>;
+
 // A type without its qualifiers and array bounds.
 template <class C> struct Item { using type = C; };
 template <class C> using item = typename Item<const volatile C>::type;
