@@ -1,5 +1,6 @@
 //! An expression without its Rust type: a list of steps, each of which uses only earlier ones.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::array::RawArray;
@@ -14,6 +15,8 @@ const MAX_STEPS: usize = 1000;
 #[derive(Clone)]
 pub struct Graph {
     pub(super) steps: Vec<Step>,
+    /// A share in the loan of each array that is read here and about to be updated.
+    loans: Vec<Arc<()>>,
 }
 
 #[derive(Clone)]
@@ -43,7 +46,20 @@ pub(super) const CAST: &str = "lazy::cast";
 
 impl Graph {
     pub(super) fn array(array: &RawArray) -> Self {
-        Self { steps: vec![Step { element: array.element, work: Work::Array(array.clone()) }] }
+        Self::of(Step { element: array.element, work: Work::Array(array.clone()) })
+    }
+
+    fn of(step: Step) -> Self {
+        Self { steps: vec![step], loans: Vec::new() }
+    }
+
+    /// As [`Self::array`], and every graph that is made from it shares `loan`.
+    pub(super) fn lent(array: &RawArray, loan: &Arc<()>) -> Self {
+        Self { loans: vec![loan.clone()], ..Self::array(array) }
+    }
+
+    pub(super) fn end_loan(&mut self, loan: &Arc<()>) {
+        self.loans.retain(|own| !Arc::ptr_eq(own, loan));
     }
 
     pub(super) fn scalar<T: Summable>(scalar: T) -> Self {
@@ -52,7 +68,7 @@ impl Graph {
         assert!(size_of::<T>() <= size_of_val(&value));
         // SAFETY: the scalar fits, and a number has no padding.
         unsafe { value.as_mut_ptr().cast::<T>().write_unaligned(scalar) };
-        Self { steps: vec![Step { element: T::TYPE, work: Work::Scalar { identity, value } }] }
+        Self::of(Step { element: T::TYPE, work: Work::Scalar { identity, value } })
     }
 
     /// The type of the result.
@@ -67,7 +83,10 @@ impl Graph {
         mut parts: [Self; COUNT],
     ) -> Self {
         let longest = (0..COUNT).rev().max_by_key(|&part| parts[part].steps.len()).unwrap_or(0);
-        let mut graph = Self { steps: std::mem::take(&mut parts[longest].steps) };
+        let mut loans: Vec<_> = parts.iter_mut().flat_map(|part| part.loans.drain(..)).collect();
+        loans.sort_unstable_by_key(Arc::as_ptr);
+        loans.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let mut graph = Self { steps: std::mem::take(&mut parts[longest].steps), loans };
         let mut operands = [graph.steps.len() - 1; 3];
         if graph.steps.len() > MAX_STEPS {
             // It can no longer run, so it need not grow.

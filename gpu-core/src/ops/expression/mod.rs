@@ -10,6 +10,7 @@ mod reduce;
 
 use std::fmt::{self, Debug, Formatter};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 pub use operand::{Alternative, Operand};
 pub use promotion::Promote;
@@ -69,6 +70,20 @@ impl<T: Summable> Expression<'_, T> {
         self.write("eval_into", &mut target.as_view_mut())
     }
 
+    fn update(target: &mut ViewMut<'_, T>, change: impl FnOnce(Self) -> Self) -> Result<()> {
+        let mut loan = Arc::new(());
+        let mut new = change(Self::new(Graph::lent(&target.raw, &loan)));
+        // Another thread could read through a copy that is left while the elements are written.
+        new.graph.end_loan(&loan);
+        if Arc::get_mut(&mut loan).is_none() {
+            bail!(
+                Argument,
+                "update: the closure has kept an expression of the old elements; keep its `.eval()` instead"
+            );
+        }
+        new.write("update", target)
+    }
+
     fn write(&self, operation: &str, target: &mut ViewMut<'_, T>) -> Result<()> {
         let (shape, own) = (self.graph.shape(operation)?, target.raw.layout.shape());
         if !shape.broadcasts_with(own) || shape.broadcast(own)? != *own {
@@ -99,12 +114,12 @@ impl<T: Summable> ViewMut<'_, T> {
     /// Replaces the elements, in place, with an expression of them.
     ///
     /// This stands in for `+=` and its kin, which could not return an error:
-    /// `x.update(|x| x + &y)?`.
+    /// `x.update(|x| x + &y)?`. It is an `Err` if `change` keeps a copy of its argument.
     pub fn update<'a>(
         &'a mut self,
         change: impl FnOnce(Expression<'a, T>) -> Expression<'a, T>,
     ) -> Result<()> {
-        change(Expression::new(Graph::array(&self.raw))).write("update", self)
+        Expression::update(self, change)
     }
 }
 
@@ -114,7 +129,7 @@ impl<T: Summable> Array<T> {
         &'a mut self,
         change: impl FnOnce(Expression<'a, T>) -> Expression<'a, T>,
     ) -> Result<()> {
-        change(Expression::new(Graph::array(&self.raw))).write("update", &mut self.view_mut())
+        Expression::update(&mut self.view_mut(), change)
     }
 }
 
