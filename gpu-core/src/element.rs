@@ -54,6 +54,8 @@ pub struct Field {
 impl ElementType {
     /// Describes `T`.
     pub const fn of<T>(name: &'static str, c_name: &'static str, kind: Kind) -> Self {
+        // No device aligns its allocations further.
+        assert!(align_of::<T>() <= 256, "an element cannot be aligned to more than 256 bytes");
         Self { name, c_name, size: size_of::<T>(), align: align_of::<T>(), kind }
     }
 
@@ -101,7 +103,16 @@ pub unsafe trait Described {
 /// A type that an [`Array`](crate::Array) can hold and a kernel can take.
 ///
 /// These are `bool`, the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32`, `f64`,
-/// [`Complex`] numbers, and `repr(C)` structs that derive `Element`.
+/// [`Complex`] numbers, and `repr(C)` structs that derive `Element`. Such a struct may be aligned
+/// to at most 256 bytes:
+///
+/// ```compile_fail,E0080
+/// # use kernelsmith_core::{Array, Device, Element};
+/// #[derive(Clone, Copy, Element)]
+/// #[repr(C, align(512))]
+/// struct Page { first: u8 }
+/// let pages = Array::<Page>::zeros(&Device::cpu().unwrap(), 1);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an element type of a kernel or an array",
     note = "use bool, a sized integer such as u32, a float, a complex number, or a struct that derives Element"
