@@ -11,8 +11,9 @@ const MESSAGE_BYTES: usize = 1 << 26;
 /// Room for the description of a call on eight axes.
 const CALL_BYTES: usize = 512;
 
+/// Only MPI may be given the result, as a struct's padding in it may be uninitialised.
 fn bytes<T: Element>(values: &[T]) -> &[u8] {
-    // SAFETY: the values were copied bytewise from a device's memory, padding included.
+    // SAFETY: the bytes are those of `values`, and no Rust code reads them.
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
 

@@ -33,6 +33,8 @@ pub(crate) struct Cuda {
     fault: &'static Fault,
     target: bundle::Gpu,
     max_shared_bytes: usize,
+    /// Whether the GPU reaches all host memory as the CPU does, as on Grace Hopper.
+    shares_page_tables: bool,
     blas: once_cell::sync::OnceCell<blas::Blas>,
 }
 
@@ -95,6 +97,9 @@ impl Cuda {
                 fault: Fault::of(context),
                 target: bundle::Gpu { architecture: 10 * capability.0 + capability.1, driver },
                 max_shared_bytes: properties.max_shared_bytes,
+                shares_page_tables: attribute(
+                    CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+                )? != 0,
                 blas: Default::default(),
             };
             Ok((cuda, properties))
@@ -218,8 +223,8 @@ impl Backend for Cuda {
             );
             status != CUresult::CUDA_SUCCESS || kind != 0
         };
-        // The driver stages pageable memory before it returns, but reads pinned memory later.
-        if pinned { self.synchronize() } else { Ok(()) }
+        // The driver stages what the GPU cannot reach before it returns, and may read the rest later.
+        if pinned || self.shares_page_tables { self.synchronize() } else { Ok(()) }
     }
 
     unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
