@@ -55,6 +55,7 @@ mod processes;
 mod random;
 mod random_arrays;
 mod reduction;
+mod safe_code;
 mod scan;
 mod selection;
 mod shuffling;

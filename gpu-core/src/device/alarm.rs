@@ -98,7 +98,7 @@ impl AlarmSlot {
             }
         }
         let memory = Mapped::new(device)?;
-        let buffer = Buffer::unowned(device, memory.address());
+        let buffer = Buffer::of_alarm(device, memory.address());
         let slot: &'static Self = Box::leak(Box::new(Self { cause, memory, buffer }));
         slot.buffer.watch(slot);
         slot.words()[0].store(0, Ordering::Relaxed);

@@ -29,8 +29,10 @@ pub(super) struct Block {
 enum Origin {
     /// The pool's shelf with this number.
     Shelf(usize),
-    /// An allocation of its own, or memory that lasts as long as the process.
+    /// An allocation of its own, or no memory at all.
     Single,
+    /// The words of an alarm, which last as long as the process and which no borrow protects.
+    Alarm,
     Managed,
     /// Something else, which is dropped once all work on the memory has ended.
     Owner(Box<dyn Any + Send + Sync>),
@@ -60,7 +62,7 @@ impl Buffer {
     pub fn outside_recording(device: &Device, bytes: usize) -> Result<Self> {
         device.backend().health()?;
         if bytes == 0 {
-            return Ok(Self::unowned(device, 0));
+            return Ok(Self::of(device, 0, 0, Origin::Single));
         }
         let (shelf, rounded) = size_class(bytes);
         if rounded > device.0.pool.capacity {
@@ -97,9 +99,9 @@ impl Buffer {
         }
     }
 
-    /// Refers to memory that lasts as long as the process.
-    pub fn unowned(device: &Device, address: u64) -> Self {
-        Self::of(device, address, 0, Origin::Single)
+    /// Refers to the words of an alarm.
+    pub(super) fn of_alarm(device: &Device, address: u64) -> Self {
+        Self::of(device, address, 0, Origin::Alarm)
     }
 
     /// Refers to memory that `owner` keeps, and that the current stream may still be writing.
@@ -198,6 +200,10 @@ impl Buffer {
 
     pub fn is_managed(&self) -> bool {
         matches!(self.0.origin, Origin::Managed)
+    }
+
+    pub(super) fn is_alarm(&self) -> bool {
+        matches!(self.0.origin, Origin::Alarm)
     }
 
     pub(super) fn is_borrowed(&self) -> bool {

@@ -81,8 +81,9 @@ impl Device {
     }
 
     /// Has `work` use memory that no history covers, such as a module's variables, while no other
-    /// stream does.
+    /// stream does, and no other thread through here.
     pub(crate) fn between_streams<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let _turn = self.turn();
         if !self.0.lanes.are_several() {
             return work();
         }
@@ -93,10 +94,11 @@ impl Device {
 }
 
 impl Buffer {
-    /// Whether a replay could write the buffer between two pieces of this thread's work. A graph
-    /// replays as one piece, so none can come between those that are being recorded.
-    pub fn may_be_replayed_over(&self) -> bool {
-        self.history().is_contested(Access::Read) && !self.device().is_recording()
+    /// Whether another thread could write the buffer between two pieces of this thread's work. A
+    /// graph replays as one piece, so no replay can come between those that are being recorded.
+    pub fn may_change(&self) -> bool {
+        self.is_alarm()
+            || self.history().is_contested(Access::Read) && !self.device().is_recording()
     }
 
     /// Sets bytes to zero.

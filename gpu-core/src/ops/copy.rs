@@ -27,12 +27,13 @@ impl<T: Element> ArrayRef<T> {
     }
 
     /// Whether a [`Graph`](crate::Graph) writes this array, so that a replay from another thread
-    /// could change it between two kernels, although it is borrowed.
+    /// could change it between two kernels, although it is borrowed. An
+    /// [alarm](Device::alarm) may always change, as kernels share it.
     ///
     /// Code that is safe only if two kernels read the same elements must then work on a
-    /// [copy](Self::to_owned). During a recording this is `false`, as a replay is never interrupted.
+    /// [copy](Self::to_owned). During a recording no graph counts, as a replay is never interrupted.
     pub fn may_change(&self) -> bool {
-        self.raw.buffer.may_be_replayed_over()
+        self.raw.buffer.may_change()
     }
 
     /// A new, contiguous array with the same elements, on `device`.
