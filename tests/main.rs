@@ -45,7 +45,6 @@ mod heap;
 mod information;
 mod interop;
 mod large;
-mod launch_path;
 mod laws;
 mod macros;
 mod matmul;

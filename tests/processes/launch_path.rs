@@ -3,6 +3,7 @@
 use kernelsmith::Result;
 use kernelsmith::prelude::*;
 
+use super::{child, is_child, run};
 use crate::heap::ALLOCATIONS;
 
 elementwise! {
@@ -13,8 +14,12 @@ raw_kernel! {
     unsafe fn clear(x: &mut [f32]) { "x[threadIdx.x] = 0;" }
 }
 
-fn launches_allocate_nothing(device: &Device) -> Result<()> {
-    let mut x = Array::<f32>::zeros(device, [8, 8])?;
+fn launches_allocate_nothing(test: &str, open: fn() -> Result<Device>) -> Result<()> {
+    if !is_child() {
+        run(child(&format!("launch_path::{test}")).env_remove("KERNELSMITH_NO_POOL"));
+        return Ok(());
+    }
+    let mut x = Array::<f32>::zeros(&open()?, [8, 8])?;
     let mut allocations = || -> Result<usize> {
         let before = ALLOCATIONS.get();
         add(add(&x, 1.0)?, x.t())?.sum_axis(0)?.sum()?;
@@ -23,19 +28,18 @@ fn launches_allocate_nothing(device: &Device) -> Result<()> {
         Ok(ALLOCATIONS.get() - before)
     };
     assert!(allocations()? > 0, "compiling allocates, so the count works");
-    // Other tests share the pool, and may take a block or empty it between two rounds.
     let rounds: Vec<usize> = (0..20).map(|_| allocations()).collect::<Result<_>>()?;
-    assert!(rounds.contains(&0), "{rounds:?}");
+    assert_eq!(rounds, [0; 20]);
     Ok(())
 }
 
 #[test]
 fn launches_allocate_nothing_on_cpu() -> Result<()> {
-    launches_allocate_nothing(&Device::cpu()?)
+    launches_allocate_nothing("launches_allocate_nothing_on_cpu", Device::cpu)
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn launches_allocate_nothing_on_cuda() -> Result<()> {
-    launches_allocate_nothing(&Device::cuda(0)?)
+    launches_allocate_nothing("launches_allocate_nothing_on_cuda", || Device::cuda(0))
 }
