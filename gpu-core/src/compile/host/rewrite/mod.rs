@@ -14,6 +14,9 @@ use tokens::Token;
 /// Text that takes the place of a range of the source.
 type Edit = (Range<usize>, String);
 
+/// More words than any declaration starts with.
+const MOST_SPECIFIERS: usize = 32;
+
 /// Source for the host's compiler.
 #[derive(Default)]
 pub(super) struct Rewritten {
@@ -134,8 +137,9 @@ fn mend_specifier(tokens: &[Token<'_>], at: usize) -> Option<Edit> {
         _ => return None,
     };
     let is_near = |other: &&Token<'_>| other.is_word() && !other.is_in_directive;
-    let before = tokens[..at].iter().rev().take_while(is_near);
-    let mut specifiers = before.chain(tokens[at..].iter().take_while(is_near));
+    let before = tokens[..at].iter().rev().take(MOST_SPECIFIERS).take_while(is_near);
+    let after = tokens[at..].iter().take(MOST_SPECIFIERS).take_while(is_near);
+    let mut specifiers = before.chain(after);
     let clashes = !token.is_in_directive && specifiers.any(|other| clashing.contains(&other.text));
     clashes.then(|| (token.range(), format!("{replacement:0$}", token.text.len())))
 }
@@ -203,6 +207,17 @@ mod tests {
         let guarded = for_host(&users(text), true).source;
         assert!(guarded.contains("; KS_GUARD(a, false) KS_GUARD(b, true)"), "{guarded}");
         assert_eq!(for_host(text, true).source, text);
+    }
+
+    /// A scan of the rest of the source from each repeat would take many minutes.
+    #[test]
+    fn long_repeats_pass_through() {
+        for repeated in
+            ["extern ", "extern x[] ", "inline ", "alignas ", "int a[; ", "int a[1] = {f() {; "]
+        {
+            let source = users(&format!("void k() {{ {}", repeated.repeat(50_000)));
+            assert!(for_host(&source, true).source == source, "{repeated}");
+        }
     }
 
     #[test]

@@ -9,12 +9,13 @@ pub(super) fn bind_dynamic(
     keyword: usize,
     is_global: bool,
 ) -> Option<Vec<Edit>> {
+    // Stopping at the next `extern` keeps a source with many of them linear.
     let belongs = |token: &&Token<'_>| {
         token.is_in_directive == tokens[keyword].is_in_directive
-            && !matches!(token.text, ";" | "{" | "}" | "#")
+            && !matches!(token.text, ";" | "{" | "}" | "#" | "extern")
     };
     let first = keyword - tokens[..keyword].iter().rev().take_while(belongs).count();
-    let end = keyword + tokens[keyword..].iter().take_while(belongs).count();
+    let end = keyword + 1 + tokens[keyword + 1..].iter().take_while(belongs).count();
     let shared = tokens[first..end].iter().find(|token| token.text == "__shared__")?;
 
     let storage = if is_global { "static thread_local" } else { "      " };

@@ -38,14 +38,16 @@ pub(super) fn split(source: &str) -> Vec<Token<'_>> {
     all
 }
 
-/// How many of `tokens` the groups at its start take up, as in `[a[0]][2]`. `None` if there are none.
+/// How many of `tokens` the groups at its start take up, as in `[a[0]][2]`. `None` if there are none,
+/// or if one is still open where the statement ends.
 pub(super) fn bracketed(tokens: &[Token<'_>], open: &str, close: &str) -> Option<usize> {
     let mut depth = 0;
-    let inside = tokens.iter().take_while(|token| {
+    let inside = tokens.iter().take_while(|token| token.text != ";").take_while(|token| {
         depth += i32::from(token.text == open);
         let is_inside = depth > 0;
         depth -= i32::from(token.text == close);
         is_inside
     });
-    Some(inside.count()).filter(|&count| count > 0)
+    let count = inside.count();
+    (count > 0 && depth <= 0).then_some(count)
 }
