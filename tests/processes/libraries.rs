@@ -2,10 +2,11 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use kernelsmith::{Device, ErrorKind, Module, Result};
+use kernelsmith::{Array, Device, ErrorKind, Module, Result, cudarc, describe_tools};
 
 use super::{child, is_child, run};
 
@@ -23,6 +24,11 @@ pub(super) fn loaded_nvrtc() -> Option<PathBuf> {
 pub(super) fn real_nvrtc() -> Result<PathBuf> {
     let outcome = Module::new("").kernel("absent").compile_for("sm_90");
     loaded_nvrtc().ok_or_else(|| outcome.unwrap_err())
+}
+
+/// Goes past the test harness, which would hide what a passing test prints.
+fn skip(what: &str) {
+    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
 }
 
 fn write(path: &Path, text: &str) {
@@ -92,6 +98,64 @@ fn nvrtc_is_found_by_a_versioned_name_behind_a_broken_one() -> Result<()> {
     let mut command = child("libraries::nvrtc_is_found_by_a_versioned_name_behind_a_broken_one");
     command.env_remove("KERNELSMITH_NVRTC").env("CUDA_PATH", root.path());
     run(command.env("HOME", root.path()).env("KERNELSMITH_CACHE_DIR", root.path()));
+    Ok(())
+}
+
+#[test]
+fn no_driver_is_an_error_and_auto_says_so() {
+    // SAFETY: this loads the driver, if there is one, as opening a GPU would.
+    if unsafe { cudarc::driver::sys::is_culib_present() } {
+        return skip("doing without a CUDA driver, because this machine has one");
+    }
+    if is_child() {
+        assert_eq!(Device::cuda(0).unwrap_err().kind(), ErrorKind::Unavailable);
+        return assert!(!Device::auto().unwrap().is_gpu() && !Device::auto().unwrap().is_gpu());
+    }
+    let mut command = child("libraries::no_driver_is_an_error_and_auto_says_so");
+    let report = run(command.env_remove("KERNELSMITH_DEVICE"));
+    assert_eq!(report.matches("libcuda.so.1").count(), 1, "{report}");
+    assert!(report.contains("install NVIDIA's driver"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn with_no_compiler_cuda_arrays_work_and_kernels_name_the_fix() -> Result<()> {
+    if is_child() {
+        let x = Array::from_slice(&Device::cuda(0)?, &[1i32, 2])?;
+        let error = x.sum().unwrap_err();
+        assert_eq!((error.kind(), x.to_vec()?), (ErrorKind::Unavailable, vec![1, 2]));
+        println!("{error}");
+        return Ok(());
+    }
+    let mut command =
+        child("libraries::with_no_compiler_cuda_arrays_work_and_kernels_name_the_fix");
+    let report = run(command.env("KERNELSMITH_NVRTC", "/absent/libnvrtc.so.13"));
+    assert!(report.contains("/absent/libnvrtc.so.13") && report.contains("Set it to"), "{report}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU, and an NVRTC of a later minor version than its driver"]
+fn version_skew_is_no_obstacle_on_cuda() -> Result<()> {
+    const NEWER: &str = "KERNELSMITH_TEST_NEWER_NVRTC";
+    let Some(newer) = std::env::var_os(NEWER) else {
+        skip(&format!("version skew, because {NEWER} is not set"));
+        return Ok(());
+    };
+    if is_child() {
+        let x = Array::from_slice(&Device::cuda(0)?, &[1i32, 2, 3])?;
+        assert_eq!((&x * 2).eval()?.sum()?, 12);
+        let (tools, mut driver) = (describe_tools(), 0);
+        // SAFETY: the driver has started, and the pointer is valid.
+        unsafe { cudarc::driver::sys::cuDriverGetVersion(&mut driver) }.result().unwrap();
+        let minor = tools.split_once(&format!("NVRTC: {}.", driver / 1000));
+        let minor = minor.and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        assert!(minor > Some(driver % 1000 / 10), "no skew from the driver {driver}: {tools}");
+        return Ok(());
+    }
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = child("libraries::version_skew_is_no_obstacle_on_cuda");
+    run(command.env("KERNELSMITH_NVRTC", newer).env("KERNELSMITH_CACHE_DIR", cache.path()));
     Ok(())
 }
 
