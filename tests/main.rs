@@ -56,6 +56,7 @@ mod random_arrays;
 mod reduction;
 mod safe_code;
 mod scan;
+mod seeds;
 mod selection;
 mod shuffling;
 mod sort;
