@@ -1,7 +1,7 @@
 //! Inline CUDA C as typed Rust functions, on a GPU or without one.
 //!
-//! [`elementwise!`], [`reduction!`] and [`raw_kernel!`] turn snippets into functions that take
-//! [`Array`]s. Each is compiled at its first call, for the [`Device`] that its arguments are on.
+//! [`elementwise!`], [`reduction!`], [`scan!`] and [`raw_kernel!`] turn snippets into functions that
+//! take [`Array`]s. Each is compiled at its first call, for the [`Device`] that its arguments are on.
 //!
 //! ```
 //! use kernelsmith::prelude::*;
@@ -15,6 +15,32 @@
 //! assert_eq!(saxpy(2.0, &x, x.t())?.to_vec()?, [3.0, 7.0, 8.0, 12.0]);
 //! # kernelsmith::Result::<()>::Ok(())
 //! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Arrays and views | [`Array`], [`ArrayRef`], [`Expression`], [`Matmul`], [`Random`], [`files`] |
+//! | Kernels | [`Launch`], [`Kernel`], [`Module`], [`Texture`], [`derive@Element`] |
+//! | Overlapping and replaying work | [`Stream`], [`Event`], [`Pinned`], [`Graph`] |
+//! | Counting and ordering | [`histogram()`], [`Bins`], [`sort()`], [`cumsum`], [`shuffled`] |
+//! | Feature selection | [`mutual_information`], [`PermutationTest`], [`selection`], [`table`] |
+//!
+//! # Features
+//!
+//! | Feature | Effect |
+//! |---|---|
+//! | `cuda-12020` (default) | Picks cudarc's bindings. Turn it off if your own cudarc picks others |
+//! | `mpi` | Adds the module `mpi` and `Selector::across`. Building needs MPI and libclang |
+//! | `opengl` | Adds `GlBuffer` |
+//!
+//! # Stability
+//!
+//! What these pages show is stable, and so is what a seed gives. The wording of messages, generated
+//! source, hidden items and the crates `kernelsmith-core` and `kernelsmith-macros` are not.
+//!
+//! The traits name the types that a call accepts, and are sealed, except that [`Element`](trait@Element)
+//! can be derived. Signatures hold types of four other crates, which need not be your dependencies:
+//! cudarc 0.19 and ndarray 0.17 are re-exported whole, half 2 as `f16` and `bf16`, and
+//! num-complex 0.4 as `Complex`.
 
 pub mod files;
 #[cfg(feature = "mpi")]
@@ -33,7 +59,19 @@ mod spread;
 
 pub use histogram::{Bins, bincount, histogram};
 pub use information::{PermutationTest, Significance, Strata, joint_counts, mutual_information};
-pub use kernelsmith_core::*;
+#[doc(hidden)]
+pub use kernelsmith_core::__private;
+#[cfg(feature = "opengl")]
+pub use kernelsmith_core::GlBuffer;
+pub use kernelsmith_core::{
+    Alternative, Arguments, Array, ArrayRef, Bridge, Device, Edge, Element, Error, ErrorKind,
+    Event, Expression, Extent, Float, Graph, HostSlices, Input, Integer, Kernel, Launch, Matmul,
+    Memory, Module, NewAxis, Number, Operand, Ordered, Pinned, Promote, Resources, Result,
+    Sampling, Shape, Source, Stream, Summable, Target, Texel, Texture, Transfer, View, ViewMut,
+    concatenate, describe_tools, elementwise, load_bundle, raw_kernel, reduction, s, scan,
+};
+#[doc(no_inline)]
+pub use kernelsmith_core::{Complex, bf16, cudarc, f16, ndarray};
 pub use random::Random;
 pub use running::{cumsum, cumsum_axis, extract};
 pub use shuffle::{permutation, shuffled};
@@ -41,8 +79,11 @@ pub use sort::{Side, argsort, quantile, searchsorted, sort};
 
 /// The names that nearly every program needs.
 pub mod prelude {
-    pub use crate::{Array, Device, Element, Float, Integer, Launch, NewAxis, Number, s};
-    pub use crate::{elementwise, raw_kernel, reduction, scan};
+    #[doc(no_inline)]
+    pub use crate::{
+        Array, Device, Element, Float, Integer, Launch, NewAxis, Number, elementwise, raw_kernel,
+        reduction, s, scan,
+    };
 }
 
 #[cfg(doctest)]

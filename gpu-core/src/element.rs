@@ -103,8 +103,25 @@ pub unsafe trait Described {
 /// A type that an [`Array`](crate::Array) can hold and a kernel can take.
 ///
 /// These are `bool`, the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32`, `f64`,
-/// [`Complex`] numbers, and `repr(C)` structs that derive `Element`. Such a struct may be aligned
-/// to at most 256 bytes:
+/// [`Complex`] numbers, and `repr(C)` structs that derive `Element`.
+///
+/// ```
+/// # use kernelsmith_core::{Array, Device, Element, elementwise};
+/// #[derive(Clone, Copy, Element)]
+/// #[repr(C)]
+/// struct Size {
+///     width: f32,
+///     height: f32,
+/// }
+/// elementwise! {
+///     fn area(size: Size) -> (y: f32) { "y = size.width * size.height;" }
+/// }
+/// let sizes = Array::from_slice(&Device::auto()?, &[Size { width: 2.0, height: 3.0 }])?;
+/// assert_eq!(area(&sizes)?.to_vec()?, [6.0]);
+/// # kernelsmith_core::Result::<()>::Ok(())
+/// ```
+///
+/// A struct may be aligned to at most 256 bytes:
 ///
 /// ```compile_fail,E0080
 /// # use kernelsmith_core::{Array, Device, Element};

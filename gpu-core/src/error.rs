@@ -32,6 +32,14 @@ pub enum ErrorKind {
 }
 
 /// An error whose message says what was asked, what was found and what to do.
+///
+/// ```
+/// # use kernelsmith_core::{Array, Device, ErrorKind};
+/// let error = Array::<u8>::zeros(&Device::auto()?, 6)?.reshape([4, 2]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Shape);
+/// assert_eq!(error.to_string(), "reshape: [6] has 6 elements, and [4, 2] has 8");
+/// # kernelsmith_core::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

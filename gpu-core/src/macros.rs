@@ -25,6 +25,7 @@
 /// | `x: T` | a scalar, an array or a view; all broadcast by NumPy's rules | the element |
 /// | `x: &mut T` | `&mut Array` or a mutable view, never broadcast | the element, to change |
 /// | `x: &[T]`, `x: &mut [T]` | a whole array or view | `x[k]`, `x.size()`, `x.shape()` |
+/// | `x: &Texture<T>` | a [`Texture`](crate::Texture) | a `cudaTextureObject_t` |
 /// | `-> (z: T, …)` | nothing: new arrays are returned | the element, which starts at zero |
 ///
 /// `i` is the row-major index and `n` the number of elements, unless a parameter has that name.
@@ -131,8 +132,34 @@ macro_rules! scan {
 /// is an error. The Rust function takes a [`Launch`](crate::Launch) first, and its caller promises
 /// that the kernel stays inside the arrays and has no data race.
 ///
-/// `#[launch_bounds = "256, 2"]` gives the arguments of `__launch_bounds__`. Generics and the other
-/// attributes are as in [`elementwise!`](crate::elementwise).
+/// A function with no body binds the `__global__` function of its name in existing source, whose
+/// parameters are checked against the Rust ones:
+///
+/// ```
+/// # use kernelsmith_core::*;
+/// raw_kernel! {
+///     #[source = "__global__ void grow(int* x) { x[threadIdx.x] *= FACTOR; }"]
+///     #[define = "FACTOR=3"]
+///     unsafe fn grow(x: &mut [i32]);
+/// }
+///
+/// let mut x = Array::from_slice(&Device::auto()?, &[1, 2])?;
+/// // SAFETY: there is one thread for each element.
+/// unsafe { grow(Launch::new(1, 2), &mut x) }?;
+/// assert_eq!(x.to_vec()?, [3, 6]);
+/// # Result::<()>::Ok(())
+/// ```
+///
+/// | Attribute | Meaning |
+/// |---|---|
+/// | `#[source = "…"]`, `#[file = "blur.cu"]` | The source; a file is beside this one or in the crate's root |
+/// | `#[name = "blur<T, 16>"]` | The function, if its name differs |
+/// | `#[define = "TILE=16"]` | A macro |
+/// | `#[option = "--use_fast_math"]` | One option of NVRTC |
+/// | `#[include_dir = "include"]` | Another folder of headers |
+/// | `#[launch_bounds = "256, 2"]` | The arguments of `__launch_bounds__`, for a kernel with a body |
+///
+/// Generics and `#[preamble]` are as in [`elementwise!`](crate::elementwise).
 #[macro_export]
 macro_rules! raw_kernel {
     ($($kernels:tt)*) => {

@@ -89,6 +89,14 @@ impl Snippet {
         is_used.then(|| literal.span())
     }
 
+    /// Where this is, if it is a literal that starts with `word`, apart from an `extern "C"`.
+    pub fn start_with(&self, word: &str) -> Option<Span> {
+        let Self::Literal(literal) = self else { return None };
+        let text = literal.value();
+        let first = text.split_whitespace().find(|it| !["extern", "\"C\""].contains(it));
+        (first == Some(word)).then(|| literal.span())
+    }
+
     /// An expression for the core's `Snippet`.
     pub fn describe(&self, private: &TokenStream) -> TokenStream {
         let (text, literal, Place { file, line, column }) = match self {

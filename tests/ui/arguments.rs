@@ -26,4 +26,9 @@ fn outside_unsafe(x: &mut Array<f32>) {
     let _ = fill(Launch::new(1, 1), 1.0, x);
 }
 
+fn wrong_sizes(device: &Device, blocks: usize) {
+    let _ = Array::<f32>::zeros(device, (2, 3));
+    let _ = Launch::new(blocks, 256);
+}
+
 fn main() {}

@@ -22,3 +22,7 @@ reduction! {
 fn main() {
     let _ = (tokens(1.0), unknown(1.0));
 }
+
+raw_kernel! {
+    unsafe fn whole(x: &mut [f32]) { r#"extern "C" __global__ void whole(float* x) {}"# }
+}

@@ -9,14 +9,27 @@ use crate::element::Element;
 /// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`] of `T`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a parameter of type `{T}`",
-    label = "expected a `{T}`, or an array or a view of `{T}`"
+    label = "expected a `{T}`, or an array or a view of `{T}`",
+    note = "an expression needs `.eval()?`, a `Result` needs `?`, and host data `Array::from_slice`"
 )]
 pub trait Input<T>: sealed::Input<T> {}
 
 /// What a parameter `x: &[T]` takes: an array or a view of `T`, or a reference to one.
+///
+/// ```
+/// # use kernelsmith_core::{Array, Device, Result, Source};
+/// fn range(x: impl Source<f32>) -> Result<f32> {
+///     let x = x.as_array_ref();
+///     Ok(x.max()? - x.min()?)
+/// }
+/// let x = Array::from_slice(&Device::auto()?, &[1.0, 4.0])?;
+/// assert_eq!((range(&x)?, range(x.t())?), (3.0, 3.0));
+/// # Result::<()>::Ok(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a parameter of type `&[{T}]`",
-    label = "expected an array or a view of `{T}`"
+    label = "expected an array or a view of `{T}`",
+    note = "an expression needs `.eval()?`, a `Result` needs `?`, and host data `Array::from_slice`"
 )]
 pub trait Source<T>: Input<T> + sealed::Source {
     /// The array or the view, for a function of your own that takes an `impl Source<T>`.

@@ -4,6 +4,10 @@ use super::{Device, State};
 use crate::error::{Result, bail};
 
 /// The size of a grid or a block: a `u32`, or an array of two or three.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the size of a grid or a block",
+    label = "expected a `u32`, or an array of two or three"
+)]
 pub trait Extent: sealed::Extent {}
 
 mod sealed {
@@ -34,6 +38,13 @@ impl sealed::Extent for [u32; 3] {
 }
 
 /// How a raw kernel is launched: what CUDA C writes between `<<<` and `>>>`.
+///
+/// ```
+/// # use kernelsmith_core::Launch;
+/// let (width, height) = (1920u32, 1080u32);
+/// let tiles = Launch::new([width.div_ceil(16), height.div_ceil(16)], [16, 16]).shared_bytes(1024);
+/// assert_eq!(tiles.grid(), [120, 68, 1]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
     pub(crate) grid: [u32; 3],

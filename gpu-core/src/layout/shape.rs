@@ -6,6 +6,10 @@ use super::MAX_RANK;
 use crate::error::{Result, bail};
 
 /// The shape of an array: an array, slice or `Vec` of `usize`, or one `usize` for one axis.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shape",
+    label = "expected a `usize`, or an array of them such as `[2, 3]`"
+)]
 pub trait Shape: sealed::Shape {}
 
 mod sealed {
@@ -14,6 +18,7 @@ mod sealed {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: sealed::Shape + ?Sized> Shape for S {}
 
 impl sealed::Shape for usize {

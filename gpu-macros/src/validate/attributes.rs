@@ -80,7 +80,13 @@ impl<'a> Attributes<'a> {
                 "this binds a function in existing source, so end the kernel with `;` and no body",
             ),
             (Some(body), None, None, bounds) => {
-                Ok(Form::Raw { body: body?, launch_bounds: bounds.map(|(_, it)| it), settings })
+                let body = body?;
+                if let Some(span) = body.start_with("__global__") {
+                    let message = "this string is the inside of a function; to bind a whole one, \
+                                   move it to `#[source = \"…\"]` and end the kernel with `;`";
+                    return Err(Error::new(span, message));
+                }
+                Ok(Form::Raw { body, launch_bounds: bounds.map(|(_, it)| it), settings })
             }
             (None, None, ..) => Err(Error::new(
                 function.name.span(),
