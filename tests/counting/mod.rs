@@ -87,6 +87,8 @@ on_every_device! {
         check(device, 10u8, 10)?;
         check(device, -1i8, 1000)?;
         check(device, 1i64 << 32, 10)?;
+        check(device, u64::MAX, 10)?;
+        check(device, i64::MIN, 10)?;
         check(device, -7i32, 100_000)
     }
 
