@@ -1,10 +1,12 @@
-//! Runs the histogram kernel.
+//! Runs a histogram by the method that suits it.
 
 use super::Rule;
+use super::deck::{self, Deck};
 use super::edges::{Guide, Line, Precision, Ruler};
+use super::partition::Partition;
 use super::plan::{Method, Plan, Problem};
 use crate::spread::Machine;
-use crate::{Array, ArrayRef, Element, Result, raw_kernel};
+use crate::{Array, ArrayRef, Element, ErrorKind, Result, raw_kernel};
 
 // `Rule` in `binning.cuh`.
 const INTEGERS: i32 = 0;
@@ -37,10 +39,12 @@ fn add_to_bundle<T: Element, W: Element, E: Element, C: Element, S: Element, con
     weighted: bool,
 ) -> Result<()> {
     tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Direct as i32 }>().add_to_bundle()?;
+    tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Rows as i32 }>().add_to_bundle()?;
     if size_of::<T>() == 1 && !weighted {
         return tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Bytes as i32 }>()
             .add_to_bundle();
     }
+    deck::add_to_bundle::<T, W, E, C, S, RULE>(weighted)?;
     if !weighted {
         tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Halves as i32 }>().add_to_bundle()?;
     }
@@ -59,75 +63,100 @@ pub(super) struct Tally<'a, T: Element, W: Element> {
     pub weights: &'a ArrayRef<W>,
     pub problem: Problem,
     pub rule: &'a Rule,
+    pub machine: Machine,
+    /// That of the result, which has a row of bins for each row.
+    pub shape: &'a [usize],
+}
+
+/// What `binner` in `binning.cuh` takes.
+pub(super) struct Binner<'a, E: Element, C: Element, const RULE: i32> {
+    pub edges: &'a ArrayRef<E>,
+    pub directory: &'a ArrayRef<C>,
+    pub line: Line,
+    pub margin: f64,
+}
+
+impl<'a, T: Element> Binner<'a, T, T, INTEGERS> {
+    pub fn integers(unread: &'a ArrayRef<T>) -> Self {
+        Self { edges: unread, directory: unread, line: Line::default(), margin: 0.0 }
+    }
 }
 
 impl<T: Element, W: Element> Tally<'_, T, W> {
-    /// Adds to `totals`, which has a row of bins for each row.
-    pub fn add_to<S: Element>(&self, totals: &mut Array<S>) -> Result<()> {
+    pub fn totals<S: Element>(&self) -> Result<Array<S>> {
         let Rule::Intervals { ruler, .. } = self.rule else {
-            let unread = self.values;
-            add_to_bundle::<T, W, T, T, S, INTEGERS>(self.problem.weighted)?;
-            return self.launch::<_, _, _, INTEGERS>(unread, unread, Line::default(), 0.0, totals);
+            add_to_bundle::<T, W, T, T, S, INTEGERS>(self.problem.is_weighted())?;
+            return self.launch(Binner::integers(self.values));
         };
         if Precision::to_compare::<T>() == Precision::Single {
             let marks: Vec<f32> = ruler.marks.iter().map(|&mark| mark as f32).collect();
-            self.measure(ruler, &marks, totals)
+            self.measure(ruler, &marks)
         } else {
-            self.measure(ruler, &ruler.marks, totals)
+            self.measure(ruler, &ruler.marks)
         }
     }
 
-    fn measure<E: Element, S: Element>(
-        &self,
-        ruler: &Ruler,
-        marks: &[E],
-        totals: &mut Array<S>,
-    ) -> Result<()> {
-        add_to_bundle::<T, W, E, E, S, EVEN_EDGES>(self.problem.weighted)?;
-        add_to_bundle::<T, W, E, u32, S, UNEVEN_EDGES>(self.problem.weighted)?;
-        let edges = Array::from_slice(self.values.device(), marks)?;
+    fn measure<E: Element, S: Element>(&self, ruler: &Ruler, marks: &[E]) -> Result<Array<S>> {
+        add_to_bundle::<T, W, E, E, S, EVEN_EDGES>(self.problem.is_weighted())?;
+        add_to_bundle::<T, W, E, u32, S, UNEVEN_EDGES>(self.problem.is_weighted())?;
+        let (edges, line) = (&*Array::from_slice(self.values.device(), marks)?, ruler.line);
         match &ruler.guide {
-            Guide::Margin(margin) => {
-                self.launch::<_, _, _, EVEN_EDGES>(&edges, &edges, ruler.line, *margin, totals)
+            &Guide::Margin(margin) => {
+                self.launch(Binner::<_, _, EVEN_EDGES> { edges, directory: edges, line, margin })
             }
             Guide::Directory(directory) => {
-                let directory = Array::from_slice(edges.device(), directory)?;
-                self.launch::<_, _, _, UNEVEN_EDGES>(&edges, &directory, ruler.line, 0.0, totals)
+                let directory = &*Array::from_slice(edges.device(), directory)?;
+                self.launch(Binner::<_, _, UNEVEN_EDGES> { edges, directory, line, margin: 0.0 })
             }
+        }
+    }
+
+    pub fn complaint(&self) -> &'static str {
+        match self.rule {
+            Rule::Integers { complaint } => complaint,
+            Rule::Intervals { .. } => "",
         }
     }
 
     fn launch<E: Element, C: Element, S: Element, const RULE: i32>(
         &self,
-        edges: &ArrayRef<E>,
-        directory: &ArrayRef<C>,
-        Line { origin, scale }: Line,
-        margin: f64,
-        totals: &mut Array<S>,
-    ) -> Result<()> {
-        let Self { values, weights, problem, rule } = *self;
+        binner: Binner<E, C, RULE>,
+    ) -> Result<Array<S>> {
+        let Self { values, weights, problem, machine, shape, .. } = *self;
         let device = values.device();
-        let Plan { method, size, launch } = problem.plan(&Machine::of(device));
-        let alarm = device.alarm(match rule {
-            Rule::Integers { complaint } => complaint,
-            Rule::Intervals { .. } => "",
-        })?;
+        let Plan { method, size, launch } = problem.plan(&machine);
+        let mut totals = match method {
+            // SAFETY: this method writes every total.
+            Method::Rows => unsafe { Array::uninit(device, shape) },
+            _ => Array::zeros(device, shape),
+        }?;
+        if let Some(partition) = Partition::instead_of(method, &problem, &machine) {
+            match Deck::new(self, partition) {
+                // The table is slower, but needs no scratch.
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
+                deck => return deck?.add_to(&mut totals, &binner).map(|()| totals),
+            }
+        }
         let kernel = match method {
             Method::Bytes => tally_bins::<T, W, E, C, S, RULE, { Method::Bytes as i32 }>,
             Method::Copies => tally_bins::<T, W, E, C, S, RULE, { Method::Copies as i32 }>,
             Method::Halves => tally_bins::<T, W, E, C, S, RULE, { Method::Halves as i32 }>,
             Method::Cache => tally_bins::<T, W, E, C, S, RULE, { Method::Cache as i32 }>,
             Method::Direct => tally_bins::<T, W, E, C, S, RULE, { Method::Direct as i32 }>,
+            Method::Rows => tally_bins::<T, W, E, C, S, RULE, { Method::Rows as i32 }>,
         };
+        let Binner { edges, directory, line: Line { origin, scale }, margin } = binner;
         let (rows, len, bins) = (problem.rows as u64, problem.len as u64, problem.bins as u32);
-        let cells = (directory.len() / 2) as u32;
+        let (cells, alarm) = ((directory.len() / 2) as u32, device.alarm(self.complaint())?);
+        let out = &mut totals;
         // SAFETY: the arrays have the problem's sizes, the plan gives the table its shared memory,
         // and a binner never returns more than `bins`, which the tables ignore.
         unsafe {
             kernel(
                 launch, values, weights, rows, len, bins, edges, directory, cells, origin, scale,
-                margin, size, totals, alarm,
+                margin, size, out, alarm,
             )
-        }
+        }?;
+        Ok(totals)
     }
 }

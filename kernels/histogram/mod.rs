@@ -1,7 +1,9 @@
 //! Exact counts of values in bins.
 
+mod deck;
 mod edges;
 mod launch;
+mod partition;
 mod plan;
 
 use std::marker::PhantomData;
@@ -12,6 +14,7 @@ use self::launch::Tally;
 pub(crate) use self::launch::add_bincount_to_bundle;
 use self::plan::Problem;
 use crate::packed::Packed;
+use crate::spread::Machine;
 use crate::{Array, ArrayRef, Element, Error, ErrorKind, Number, Ordered, Result, Source};
 
 const MAX_BINS: usize = i32::MAX as usize;
@@ -180,20 +183,23 @@ impl<T: Ordered> Bins<T> {
             let message = format!("histogram: `weights` {found:?} differs from `x` {wanted:?}");
             return Err(Error::new(ErrorKind::Shape, message));
         }
-        let mut totals = Array::zeros(x.device(), [kept, &[self.bins]].concat())?;
+        let shape = &[kept, &[self.bins]].concat()[..];
         if x.is_empty() {
-            return Ok(totals);
+            return Array::zeros(x.device(), shape);
         }
         let rows = kept.iter().product();
-        let (len, weighted) = (x.len() / rows, weights.is_some());
-        let problem = Problem { rows, len, bins: self.bins, value_bytes: size_of::<T>(), weighted };
-        let values = &*Packed::new(x)?;
-        let rule = &self.rule;
-        match weights.map(Packed::new).transpose()? {
-            Some(weights) => Tally { values, weights: &weights, problem, rule }.add_to(&mut totals),
-            None => Tally { values, weights: values, problem, rule }.add_to(&mut totals),
-        }?;
-        Ok(totals)
+        let problem = Problem {
+            rows,
+            len: x.len() / rows,
+            bins: self.bins,
+            value_bytes: size_of::<T>(),
+            weight_bytes: weights.map_or(0, |_| size_of::<W>()),
+        };
+        let (values, rule, machine) = (&*Packed::new(x)?, &self.rule, Machine::of(x.device()));
+        match weights.map(Packed::new).transpose()?.as_deref() {
+            Some(weights) => Tally { values, weights, problem, rule, machine, shape }.totals(),
+            None => Tally { values, weights: values, problem, rule, machine, shape }.totals(),
+        }
     }
 }
 

@@ -14,8 +14,10 @@ pub(super) enum Method {
     Halves,
     /// Atomics on the result, behind a cache for crowded bins.
     Cache,
-    /// Atomics on the result, for rows too short to be worth a table.
+    /// Atomics on the result, for short rows with too many bins for a table.
     Direct,
+    /// One table for several whole rows. It writes every total, where the others add to it.
+    Rows,
 }
 
 /// The sizes of one histogram. None is zero.
@@ -25,18 +27,21 @@ pub(super) struct Problem {
     pub len: usize,
     pub bins: usize,
     pub value_bytes: usize,
-    pub weighted: bool,
+    /// Zero without weights.
+    pub weight_bytes: usize,
 }
 
 #[derive(Debug)]
 pub(super) struct Plan {
     pub method: Method,
-    /// The table's copies, its slots, or the bins of a slice.
+    /// The table's copies, its slots, its rows, or the bins of a slice.
     pub size: u32,
     pub launch: Launch,
 }
 
 const SHORT_ROW: usize = 128;
+/// About as many values, or as many bins, as a block takes of rows that it has to itself.
+const ROWS_SHARE: usize = 4096;
 /// Copies beyond this would take the memory that caches loads.
 const COPIES_BYTES: usize = 64 << 10;
 /// Each slice reads all the values, so that more of them lose to atomics on the result.
@@ -45,8 +50,24 @@ const MAX_SLICES: usize = 6;
 const MAX_PART: usize = 1 << 31;
 
 impl Problem {
+    pub fn is_weighted(&self) -> bool {
+        self.weight_bytes > 0
+    }
+
+    /// The size of a bin's counter in shared memory.
+    pub fn counter_bytes(&self) -> usize {
+        if self.is_weighted() { 8 } else { 4 }
+    }
+
     pub fn plan(&self, machine: &Machine) -> Plan {
-        let Self { rows, len, .. } = *self;
+        let Self { rows, len, bins, .. } = *self;
+        if !machine.serial && rows > 1 && len <= ROWS_SHARE && bins <= ROWS_SHARE {
+            let size = (ROWS_SHARE / len.max(bins)).min(rows);
+            let blocks = rows.div_ceil(size).min(i32::MAX as usize);
+            let launch = Launch::new(blocks as u32, machine.threads(256) as u32);
+            let launch = launch.shared_bytes(size * bins * self.counter_bytes());
+            return Plan { method: Method::Rows, size: size as u32, launch };
+        }
         if len <= SHORT_ROW {
             let launch = machine.spread(rows * len, 4, 1);
             return Plan { method: Method::Direct, size: 0, launch };
@@ -70,14 +91,14 @@ impl Problem {
 
     /// The method, its size and its shared bytes, for blocks that see about `share` values each.
     fn table(&self, machine: &Machine, share: usize) -> (Method, usize, usize) {
-        let counter = if self.weighted { 8 } else { 4 };
+        let counter = self.counter_bytes();
         let copies = |method, bins: usize| {
             let one = (bins + 1) * counter;
             let room = (COPIES_BYTES.min(machine.shared_bytes) / one).min(share / 16 / bins);
             let copies = 1 << room.clamp(1, machine.threads(32)).ilog2();
             (method, copies, one * copies)
         };
-        if self.value_bytes == 1 && !self.weighted {
+        if self.value_bytes == 1 && !self.is_weighted() {
             return copies(Method::Bytes, 256);
         }
         // Clearing and flushing a table costs as much as counting a few values for each bin.
@@ -86,7 +107,7 @@ impl Problem {
             return copies(Method::Copies, self.bins);
         }
         let slices = self.bins.div_ceil(machine.shared_bytes / 4 * 2);
-        if dense && !self.weighted && slices <= MAX_SLICES {
+        if dense && !self.is_weighted() && slices <= MAX_SLICES {
             let size = self.bins.div_ceil(slices);
             return (Method::Halves, size, size.div_ceil(2) * 4);
         }
@@ -101,13 +122,13 @@ mod tests {
 
     #[test]
     fn the_table_suits_the_bins_and_fits_the_device() {
-        let problem = Problem { rows: 1, len: 1 << 28, bins: 1, value_bytes: 4, weighted: false };
+        let problem = Problem { rows: 1, len: 1 << 28, bins: 1, value_bytes: 4, weight_bytes: 0 };
         for (problem, expected) in [
             (Problem { value_bytes: 1, bins: 1 << 20, ..problem }, Method::Bytes),
             (Problem { bins: 58_111, ..problem }, Method::Copies),
             (Problem { bins: 58_112, ..problem }, Method::Halves),
             (Problem { bins: 2 * 116_224, ..problem }, Method::Halves),
-            (Problem { bins: 58_112, weighted: true, ..problem }, Method::Cache),
+            (Problem { bins: 58_112, weight_bytes: 4, ..problem }, Method::Cache),
             (Problem { bins: 50_000, len: 1000, ..problem }, Method::Cache),
             (Problem { bins: 1 << 24, ..problem }, Method::Cache),
         ] {

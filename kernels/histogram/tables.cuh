@@ -169,4 +169,19 @@ template <class Amount> struct Favourite {
     }
 };
 
+// Takes a table through its stages. `each(add)` calls `add` with arrays of entries.
+template <class Amount, bool SKIM, class Each, class Table>
+__device__ __forceinline__ void fill(Each each, Table table, u32 bins) {
+    table.clear();
+    __syncthreads();
+    Favourite<Amount> favourite{bins};
+    each([&](auto& entries) {
+        if constexpr (SKIM) favourite.skim(table, entries);
+        add_all(table, entries);
+    });
+    if constexpr (SKIM) favourite.release(table);
+    __syncthreads();
+    table.flush();
+}
+
 }  // namespace histogram

@@ -2,7 +2,7 @@
 
 namespace histogram {
 
-enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT };
+enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT, ROWS };
 
 // Part number `part` of the `parts` that share one row.
 template <class T, class Weight> struct Piece {
@@ -11,7 +11,8 @@ template <class T, class Weight> struct Piece {
     u64 len;
     u32 part, parts;
 
-    // Hands `add` the entries of all values, reading 16 bytes at a time between the ragged ends.
+    // Hands `add` the entries of neighbouring values and the position of the first, reading 16
+    // bytes at a time between the ragged ends.
     template <class Binner, class Add>
     __device__ __forceinline__ void each(u32 one, Binner& bin_of, Add add) const {
         constexpr int WIDTH = 16 / sizeof(T);
@@ -21,16 +22,17 @@ template <class T, class Weight> struct Piece {
         const Words* aligned = (const Words*)(values + head);
         spread::stream<4>(
             spread::over_parts(packs, part, parts), [&](u64 at) { return aligned[at]; },
-            [&](u64, const Words& words) {
+            [&](u64 at, const Words& words) {
                 Entry<u32> entries[WIDTH];
 #pragma unroll
                 for (int k = 0; k < WIDTH; ++k) entries[k] = {bin_of(item(words, k)), one};
-                add(entries);
+                add(entries, head + at * WIDTH);
             });
         if (part != 0) return;
         for (u64 at : spread::over_block(len - packs * WIDTH)) {
-            Entry<u32> entries[] = {{bin_of(values[at < head ? at : at + packs * WIDTH]), one}};
-            add(entries);
+            if (at >= head) at += packs * WIDTH;
+            Entry<u32> entries[] = {{bin_of(values[at]), one}};
+            add(entries, at);
         }
     }
 
@@ -44,9 +46,9 @@ template <class T, class Weight> struct Piece {
         spread::stream<8>(
             spread::over_parts(len, part, parts),
             [&](u64 at) { return Pair{values[at], weights[at]}; },
-            [&](u64, const Pair& pair) {
+            [&](u64 at, const Pair& pair) {
                 Entry<double> entries[] = {{bin_of(pair.value), double(pair.weight)}};
-                add(entries);
+                add(entries, at);
             });
     }
 
@@ -61,20 +63,6 @@ template <class T, class Weight> struct Piece {
     }
 };
 
-template <class Amount, bool SKIM, class Piece, class Binner, class Table>
-__device__ __forceinline__ void fill(const Piece& piece, Binner& bin_of, Table table) {
-    table.clear();
-    __syncthreads();
-    Favourite<Amount> favourite{bin_of.bins};
-    piece.each(Amount(1), bin_of, [&](auto& entries) {
-        if constexpr (SKIM) favourite.skim(table, entries);
-        add_all(table, entries);
-    });
-    if constexpr (SKIM) favourite.release(table);
-    __syncthreads();
-    table.flush();
-}
-
 // A byte has so few values that it pays to count those, and to find their bins afterwards.
 template <class T, class Weight, class Binner>
 __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Binner& bin_of,
@@ -82,7 +70,7 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
     table.clear();
     __syncthreads();
     auto byte_of = [](T value) -> u32 { return (unsigned char)value; };
-    piece.each(1u, byte_of, [&](auto& entries) { add_all(table, entries); });
+    piece.each(1u, byte_of, [&](auto& entries, u64) { add_all(table, entries); });
     __syncthreads();
     for (u64 byte : spread::over_block(256)) {
         u32 count = table.sum_of(u32(byte));
@@ -91,8 +79,30 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
     }
 }
 
+// Counts whole rows, which lie end to end in `piece`, and writes every one of their totals.
+template <class Amount, class Piece, class Binner, class Total>
+__device__ __forceinline__ void fill_rows(const Piece& piece, u32 rows, u32 len, Binner& bin_of,
+                                          Amount* counters, Total* totals) {
+    const u32 bins = bin_of.bins;
+    for (u32 at = threadIdx.x; at < rows * bins; at += blockDim.x) counters[at] = 0;
+    __syncthreads();
+    // This divides exactly while `rows * len * len` is at most 2^31.
+    const u32 reciprocal = rows == 1 ? 0 : 0x7FFFFFFF / len + 1;
+    piece.each(Amount(1), bin_of, [&](auto& entries, u64 first) {
+        u32 at = u32(first);
+#pragma unroll
+        for (auto entry : entries) {
+            u32 row = __umulhi(2 * at++, reciprocal);
+            if (entry.bin < bins)
+                spread::add_in_block(counters + (row * bins + entry.bin), entry.amount);
+        }
+    });
+    __syncthreads();
+    for (u32 at = threadIdx.x; at < rows * bins; at += blockDim.x) totals[at] = counters[at];
+}
+
 // Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. `size` is the
-// table's: its copies, its slots, or the bins of a slice.
+// table's: its copies, its slots, or the bins of a slice. For ROWS, a block takes `size` rows.
 template <int METHOD, class T, class Weight, class Binner, class Total>
 __device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
                                       Binner bin_of, u32 size, Total* totals, u64* alarm) {
@@ -108,23 +118,33 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
             if constexpr (WEIGHTED) amount = double(weights[at]);
             if (bin < bins) atomicAdd(totals + at / len * bins + bin, amount);
         }
+    } else if constexpr (METHOD == ROWS) {
+        for (u64 row = u64(blockIdx.x) * size; row < rows; row += u64(gridDim.x) * size) {
+            u32 count = u32(min(u64(size), rows - row));
+            Piece<T, Weight> piece{values + row * len, weights + row * len, count * len, 0, 1};
+            fill_rows(piece, count, u32(len), bin_of, counters, totals + row * bins);
+            __syncthreads();
+        }
     } else {
         for (u64 row = blockIdx.y; row < rows; row += gridDim.y) {
             Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x,
                                    gridDim.x};
+            auto each = [&](auto add) {
+                piece.each(Amount(1), bin_of, [&](auto& entries, u64) { add(entries); });
+            };
             Total* out = totals + row * bins;
             if constexpr (METHOD == BYTES) {
                 fill_by_bytes(piece, bin_of, {counters, 256, size, out});
             } else if constexpr (METHOD == COPIES) {
                 Copies<Amount, Total> table{counters, bins, size, out};
-                fill<Amount, WEIGHTED>(piece, bin_of, table);
+                fill<Amount, WEIGHTED>(each, table, bins);
             } else if constexpr (METHOD == HALVES) {
                 u32 first = blockIdx.z * size;
                 Halves table{counters, first, min(size, bins - first), out};
-                fill<Amount, true>(piece, bin_of, table);
+                fill<Amount, true>(each, table, bins);
             } else {
                 Cache<Amount, Total> table{counters, bins, size, out};
-                fill<Amount, true>(piece, bin_of, table);
+                fill<Amount, true>(each, table, bins);
             }
             __syncthreads();
         }

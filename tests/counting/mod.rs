@@ -1,6 +1,7 @@
 //! `bincount`, `histogram` and `Bins`.
 
 mod edges;
+mod many_bins;
 
 use kernelsmith::prelude::*;
 use kernelsmith::{Bins, ErrorKind, Result, bincount, histogram};
@@ -94,8 +95,10 @@ on_every_device! {
 
     fn rows_and_weights(device: &Device) -> Result<()> {
         let mut draws = Draws(3);
-        let cases = [(6, 1, 4), (40, 17, 9), (3, 1001, 30), (2, 777, 70_000), (2, 0, 3)];
-        for (rows, len, bins) in cases {
+        // Rows that share a block, and rows that are too long or have too many bins for that.
+        let sharing = [(6, 1, 4), (500, 17, 9), (9, 1001, 30), (70, 3, 200), (2, 4096, 1)];
+        let others = [(2, 4099, 30), (2, 777, 70_000), (3, 5, 5000), (2, 0, 3)];
+        for (rows, len, bins) in sharing.into_iter().chain(others) {
             let values: Vec<i32> = (0..rows * len).map(|_| draws.skewed(bins) as i32).collect();
             // Quarters add up exactly in any order.
             let weights = Vec::from_iter(values.iter().map(|_| draws.below(99) as f32 / 4.0 - 9.0));
@@ -114,6 +117,17 @@ on_every_device! {
             assert!(rule.weigh_rows(&x, &weights)?.to_vec()? == sums, "{rows} × {len}");
             assert!(rule.weigh(x.t(), weights.t())?.to_vec()? == overall, "{rows} × {len}");
         }
+        Ok(())
+    }
+
+    fn short_rows_leave_out_values_without_a_bin(device: &Device) -> Result<()> {
+        let (mut draws, rule) = (Draws(6), Bins::even(5, 0..=50)?);
+        let values: Vec<u8> = (0..3 + 700 * 7).map(|_| draws.below(80) as u8).collect();
+        let flat = Array::from_slice(device, &values)?;
+        let inside = values[3..].iter().enumerate().filter(|&(_, &value)| value <= 50);
+        let cells = inside.map(|(at, &value)| at / 7 * 5 + usize::from(value / 10).min(4));
+        let counts = rule.count_rows(flat.slice(s![3..])?.reshape([700, 7])?)?;
+        assert!(counts.to_vec()? == counted(cells, 700 * 5));
         Ok(())
     }
 

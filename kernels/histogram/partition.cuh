@@ -1,0 +1,281 @@
+// Counts in more bins than shared memory holds, in two steps that `partition.rs` sizes.
+//
+// The high bits of a bin name its *part*, and the low bits are its 16-bit *key*. `deal` orders
+// each tile of values by part, and stores the keys. `gather` then collects the keys of one part
+// from all tiles, and counts them in shared memory.
+
+namespace histogram {
+
+using Key = unsigned short;
+constexpr u32 ALL_LANES = ~0u, PACK = 8;
+
+// What `deal` writes and `gather` reads.
+template <class Weight, bool DEALT> struct Deck {
+    template <class T> using Array = typename Either<DEALT, const T*, T*>::Type;
+    // `tile` of each for every tile, in order of their parts. `tile` is a multiple of PACK.
+    Array<Key> keys;
+    Array<Weight> weights;
+    // For every tile, where each part starts in it, and where the last one ends.
+    Array<Key> starts;
+    // The number of keys in each part.
+    Array<u32> sizes;
+    // The last part has the spare bin, of the values that are in none.
+    u32 tile, tiles, parts, key_bits;
+};
+
+// The sum of `value` over the lanes up to this one.
+__device__ __forceinline__ u32 sum_up_to_lane(u32 value) {
+#pragma unroll
+    for (u32 distance = 1; distance < 32; distance *= 2) {
+        u32 earlier = __shfl_up_sync(ALL_LANES, value, distance);
+        if (threadIdx.x % 32 >= distance) value += earlier;
+    }
+    return value;
+}
+
+// Calls `write(at, sum)` with the sum of the items before each of `count`, and returns the sum of
+// all. There must be a barrier between two calls.
+template <class Read, class Write>
+__device__ __forceinline__ u32 scan_in_block(u32 count, u32* warp_sums, Read read, Write write) {
+    // With runs of odd length, the lanes are in different banks.
+    u32 run = (count + blockDim.x - 1) / blockDim.x | 1;
+    u32 first = threadIdx.x * run, last = min(first + run, count), lane = threadIdx.x % 32, own = 0;
+    for (u32 at = first; at < last; ++at) own += read(at);
+    u32 sum = sum_up_to_lane(own);
+    if (lane == 31) warp_sums[threadIdx.x / 32] = sum;
+    __syncthreads();
+    u32 of_warp = lane < blockDim.x / 32 ? warp_sums[lane] : 0, of_warps = sum_up_to_lane(of_warp);
+    sum += __shfl_sync(ALL_LANES, of_warps - of_warp, threadIdx.x / 32) - own;
+    for (u32 at = first; at < last; ++at) {
+        u32 item = read(at);
+        write(at, sum);
+        sum += item;
+    }
+    return __shfl_sync(ALL_LANES, of_warps, 31);
+}
+
+// Starts to move items into the L2 cache, so that memory is busy while the block computes.
+template <class T> __device__ __forceinline__ void prefetch(const T* items, u32 first, u32 last) {
+#ifdef __CUDA_ARCH__
+    constexpr u32 LINE = 128 / sizeof(T);
+    for (u32 at = first + threadIdx.x * LINE; at < last; at += blockDim.x * LINE)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(items + at));
+#endif
+}
+
+// Stops the compiler from keeping what it has derived from a value, for which registers are short.
+__device__ __forceinline__ u32 afresh(u32& value) {
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
+// Loads every 32nd of the `left` items at `from`, and zeros after those.
+template <class T, int N>
+__device__ __forceinline__ void load_in_warp(T (&items)[N], const T* from, int left) {
+    if (left >= 32 * N) {
+#pragma unroll
+        for (int k = 0; k < N; ++k) items[k] = from[32 * k];
+    } else {
+#pragma unroll
+        for (int k = 0; k < N; ++k) items[k] = 32 * k < left ? from[32 * k] : T();
+    }
+}
+
+template <class T> __device__ __forceinline__ void copy_packs(T* to, const T* from, u32 count) {
+    using Words = ks::Pack<u32, 4>;
+    for (u32 at = threadIdx.x; at < count * sizeof(T) / 16; at += blockDim.x)
+        ((Words*)to)[at] = ((const Words*)from)[at];
+}
+
+// Orders tiles of ITEMS values a thread. Each part has 2^copy_bits counters and a lane keeps to
+// one of them, so that lanes do not queue for a crowded part.
+template <int ITEMS, bool WEIGHTED, class T, class Weight, class Binner>
+__device__ __forceinline__ void deal(const T* values, const Weight* weights, u32 len, Binner bin_of,
+                                     const Deck<Weight, false> deck, u32 copy_bits, u64* alarm) {
+    constexpr int BATCH = 15;
+    extern __shared__ ks::Pack<u32, 4> deal_memory[];
+    const u32 counters = deck.parts << copy_bits, copy_mask = (1 << copy_bits) - 1;
+    Key* staged_keys = (Key*)deal_memory;
+    Weight* staged_weights = (Weight*)(staged_keys + deck.tile);
+    u32* warp_sums = (u32*)(staged_weights + (WEIGHTED ? deck.tile : 0));
+    u32 *places = warp_sums + 32, *sizes = places + counters, *starts = sizes + deck.parts;
+    char* own_places = (char*)(places + (threadIdx.x & copy_mask));
+    auto place_of = [&](u32 bin) {
+        return (u32*)(own_places + (bin >> deck.key_bits) * (4 << copy_bits));
+    };
+
+    for (u64 at : spread::over_block(counters + deck.parts)) places[at] = 0;
+    if (threadIdx.x == 0) starts[deck.parts] = deck.tile;
+    for (u32 tile = blockIdx.x; tile < deck.tiles; tile += gridDim.x) {
+        const u32 start = tile * deck.tile, next = start + gridDim.x * deck.tile;
+        const u32 first = start + threadIdx.x / 32 * (32 * ITEMS) + threadIdx.x % 32;
+        const int left = int(len - first);
+
+        u32 bins[ITEMS];
+#pragma unroll
+        for (int batch = 0; batch < ITEMS; batch += BATCH) {
+            T loaded[BATCH];
+            load_in_warp(loaded, values + first + 32 * batch, left - 32 * batch);
+#pragma unroll
+            for (int k = 0; k < BATCH; ++k) bins[batch + k] = bin_of(loaded[k]);
+        }
+        // The last tile is filled up with the spare bin.
+        if (tile + 1 == deck.tiles) {
+#pragma unroll
+            for (int k = 0; k < ITEMS; ++k)
+                if (32 * k >= left) bins[k] = bin_of.bins;
+        }
+        __syncthreads();
+        if constexpr (WEIGHTED) prefetch(weights, start, min(start + deck.tile, len));
+        prefetch(values, next, min(next + deck.tile, len));
+#pragma unroll
+        for (int k = 0; k < ITEMS; ++k) atomicAdd(place_of(bins[k]), 1u);
+        Weight own_weights[ITEMS];
+        if constexpr (WEIGHTED) load_in_warp(own_weights, weights + first, left);
+        __syncthreads();
+
+        scan_in_block(
+            counters, warp_sums, [&](u32 at) { return places[at]; },
+            [&](u32 at, u32 sum) {
+                places[at] = sum;
+                if ((at & copy_mask) == 0) starts[at >> copy_bits] = sum;
+            });
+        __syncthreads();
+
+        // Several atomics are under way before the first place is needed.
+        constexpr int GROUP = 5;
+#pragma unroll
+        for (int group = 0; group < ITEMS; group += GROUP) {
+            u32 place[GROUP];
+#pragma unroll
+            for (int k = 0; k < GROUP; ++k) place[k] = atomicAdd(place_of(afresh(bins[group + k])), 1u);
+#pragma unroll
+            for (int k = 0; k < GROUP; ++k) {
+                staged_keys[place[k]] = Key(bins[group + k]);
+                if constexpr (WEIGHTED) staged_weights[place[k]] = own_weights[group + k];
+            }
+        }
+        __syncthreads();
+
+        copy_packs(deck.keys + start, staged_keys, deck.tile);
+        if constexpr (WEIGHTED) copy_packs(deck.weights + start, staged_weights, deck.tile);
+        for (u32 part = threadIdx.x; part <= deck.parts; part += blockDim.x) {
+            deck.starts[tile * (deck.parts + 1) + part] = Key(starts[part]);
+            if (part < deck.parts) sizes[part] += starts[part + 1] - starts[part];
+        }
+        for (u32 at = threadIdx.x; at < counters; at += blockDim.x) places[at] = 0;
+    }
+    for (u32 part = threadIdx.x; part < deck.parts; part += blockDim.x)
+        if (sizes[part]) atomicAdd(deck.sizes + part, sizes[part]);
+    bin_of.report(alarm);
+}
+
+// The keys that one part has in the tiles `turn * step % tiles`, for the turns `first..last`.
+template <class Weight> struct Hand {
+    const Deck<Weight, true>& deck;
+    u32 part, first, last, step;
+
+    // Each lane looks up the run of one tile. The warp then shares the packs of all these runs
+    // evenly, however their lengths differ.
+    template <class Amount, class Add>
+    __device__ __forceinline__ void each(u32 spare, Add add) const {
+        const u32 lane = threadIdx.x % 32, warps = blockDim.x / 32;
+        for (u32 turns = first + threadIdx.x / 32; turns < last; turns += blockDim.x) {
+            u32 turn = turns + lane * warps, begin = 0, end = 0;
+            if (turn < last) {
+                u32 tile = turn * step % deck.tiles;
+                const Key* starts = deck.starts + tile * (deck.parts + 1) + part;
+                begin = tile * deck.tile + starts[0], end = tile * deck.tile + starts[1];
+            }
+            read_runs<Amount>(begin, end, spare, add);
+        }
+    }
+
+    template <class Amount, class Add>
+    __device__ __forceinline__ void read_runs(u32 begin, u32 end, u32 spare, Add add) const {
+        constexpr bool WEIGHTED = sizeof(Amount) == sizeof(double);
+        constexpr int DEPTH = !WEIGHTED ? 4 : sizeof(Weight) <= 4 ? 2 : 1;
+        const u32 end_pack = (end + PACK - 1) / PACK;
+        const u32 packs_so_far = sum_up_to_lane(begin < end ? end_pack - begin / PACK : 0);
+        const u32 packs = __shfl_sync(ALL_LANES, packs_so_far, 31), mask = (1 << deck.key_bits) - 1;
+        for (u32 done = 0; done < packs; done += 32 * DEPTH) {
+            ks::Pack<u32, PACK / 2> keys[DEPTH] = {};
+            ks::Pack<Weight, PACK> weights[DEPTH] = {};
+            // A bit for each key of the pack that is in the run.
+            u32 wanted[DEPTH] = {};
+#pragma unroll
+            for (int k = 0; k < DEPTH; ++k) {
+                u32 number = done + 32 * k + threadIdx.x % 32, owner = 0;
+#pragma unroll
+                for (u32 half = 16; half > 0; half /= 2)
+                    if (__shfl_sync(ALL_LANES, packs_so_far, owner + half - 1) <= number)
+                        owner += half;
+                u32 at = (number + __shfl_sync(ALL_LANES, end_pack - packs_so_far, owner)) * PACK;
+                u32 from = max(__shfl_sync(ALL_LANES, begin, owner), at) - at;
+                u32 to = min(__shfl_sync(ALL_LANES, end, owner) - at, PACK);
+                if (number >= packs) continue;
+                wanted[k] = (1 << to) - (1 << from);
+                keys[k] = *(const ks::Pack<u32, PACK / 2>*)(deck.keys + at);
+                if constexpr (WEIGHTED)
+                    weights[k] = *(const ks::Pack<Weight, PACK>*)(deck.weights + at);
+            }
+#pragma unroll
+            for (int k = 0; k < DEPTH; ++k) {
+                if (wanted[k] == 0) continue;
+                Entry<Amount> entries[PACK];
+#pragma unroll
+                for (int item = 0; item < PACK; ++item) {
+                    u32 key = keys[k].items[item / 2] >> item % 2 * 16 & mask;
+                    entries[item] = {wanted[k] >> item & 1 ? key : spare, 1};
+                    if constexpr (WEIGHTED) entries[item].amount = double(weights[k].items[item]);
+                }
+                add(entries);
+            }
+        }
+    }
+};
+
+// The parts' costs are laid end to end, and each block takes an equal stretch. So a crowded part
+// is shared among many blocks. `step` has no factor in common with the number of tiles, and
+// scatters neighbouring tiles among those blocks, as sorted values need.
+template <class Weight, class Total>
+__device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, u32 step,
+                                       Total* totals) {
+    constexpr bool WEIGHTED = Total(0.5) != 0;
+    using Amount = typename Either<WEIGHTED, double, u32>::Type;
+    extern __shared__ double gather_memory[];
+    const u32 width = 1 << deck.key_bits, parts = (bins - 1) / width + 1;
+    Amount* counters = (Amount*)gather_memory;
+    u32 *warp_sums = (u32*)(counters + width + 1), *costs_before = warp_sums + 32;
+
+    // Clearing and flushing a table costs about as much as a few keys for each bin.
+    auto cost_of = [&](u32 part) { return deck.sizes[part] ? deck.sizes[part] + 2 * width : 0; };
+    const u64 cost = scan_in_block(parts, warp_sums, cost_of,
+                                   [&](u32 part, u32 sum) { costs_before[part] = sum; });
+    if (threadIdx.x == 0) costs_before[parts] = u32(cost);
+    __syncthreads();
+
+    const u32 from = u32(cost * blockIdx.x / gridDim.x);
+    const u32 to = u32(cost * (blockIdx.x + 1) / gridDim.x);
+    u32 part = 0;
+    for (u32 half = 1 << 15; half > 0; half /= 2)
+        if (part + half < parts && costs_before[part + half] <= from) part += half;
+    for (; part < parts && costs_before[part] < to; ++part) {
+        const u32 before = costs_before[part], after = costs_before[part + 1];
+        if (before == after) continue;
+        auto turn_at = [&](u32 cost) {
+            return u32(u64(cost - before) * deck.tiles / (after - before));
+        };
+        Hand<Weight> hand{deck, part, turn_at(max(from, before)), turn_at(min(to, after)), step};
+        if (hand.first == hand.last) continue;
+        const u32 own_bins = min(width, bins - part * width);
+        auto each = [&](auto add) { hand.template each<Amount>(own_bins, add); };
+        Copies<Amount, Total> table{counters, own_bins, 1, totals + part * width};
+        fill<Amount, WEIGHTED>(each, table, own_bins);
+        __syncthreads();
+    }
+}
+
+}  // namespace histogram

@@ -1,0 +1,81 @@
+//! Sizes the two steps of `partition.cuh`, for more bins than shared memory holds.
+
+use super::plan::{Method, Problem};
+use crate::Launch;
+use crate::spread::Machine;
+
+/// The most memory that the keys and weights of one round take, give or take a tile.
+const SCRATCH_BYTES: usize = 512 << 20;
+/// With fewer keys in a tile for each part, most of what `gather` reads is other parts' keys.
+const SHORTEST_RUN: usize = 7;
+/// Keeps the product of two tiles' numbers within 32 bits.
+const MAX_TILES: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Partition {
+    /// The values that a block orders at a time.
+    pub tile: usize,
+    /// The values that are dealt before they are gathered: a whole number of tiles.
+    pub round: usize,
+    pub parts: usize,
+    pub key_bits: u32,
+    pub copy_bits: u32,
+    pub deal: Launch,
+    pub gather: Launch,
+}
+
+impl Partition {
+    /// The partition, if it is faster than `method`.
+    pub fn instead_of(method: Method, problem: &Problem, machine: &Machine) -> Option<Self> {
+        if machine.serial || method != Method::Cache {
+            return None;
+        }
+        // An odd number of warps puts the lanes in different banks when all have the same part.
+        let sized = |warps| Self::new(problem, machine, warps);
+        let partition = [31, 15, 7].into_iter().find_map(sized)?;
+        let least = (machine.multiprocessors * partition.tile).max(problem.bins / 2);
+        (problem.len >= least).then_some(partition)
+    }
+
+    /// The partition whose tiles are dealt by this many warps, if it fits the machine.
+    fn new(problem: &Problem, machine: &Machine, warps: usize) -> Option<Self> {
+        let Problem { len, bins, weight_bytes, .. } = *problem;
+        let Machine { multiprocessors, shared_bytes, .. } = *machine;
+        let (threads, entry_bytes) = (32 * warps, 2 + weight_bytes);
+        let tile = threads * if problem.is_weighted() { 15 } else { 30 };
+
+        let parts = |key_bits: u32| (bins >> key_bits) + 1;
+        let gather_bytes =
+            |bits: u32| ((1 << bits) + 1) * problem.counter_bytes() + 4 * (parts(bits) + 33);
+        let key_bits = (8..=15).rev().find(|&bits| gather_bytes(bits) <= shared_bytes)?;
+        let parts = parts(key_bits);
+
+        let deal_bytes = |bits: u32| tile * entry_bytes + 4 * ((parts << bits) + 2 * parts + 33);
+        // Every tile pays for clearing and summing the counters.
+        let fits = |bits: u32| parts << bits <= 9 * threads && deal_bytes(bits) <= shared_bytes;
+        let copy_bits = (0..=5).rev().find(|&bits| fits(bits))?;
+
+        let most = (SCRATCH_BYTES / entry_bytes).div_ceil(tile).min(MAX_TILES);
+        let tiles = len.div_ceil(tile);
+        let round = tiles.div_ceil(tiles.div_ceil(most)) * tile;
+        let deal = Launch::new((multiprocessors * (32 / warps)) as u32, threads as u32);
+        (parts * SHORTEST_RUN <= tile).then(|| Self {
+            tile,
+            round,
+            parts,
+            key_bits,
+            copy_bits,
+            deal: deal.shared_bytes(deal_bytes(copy_bits)),
+            gather: Launch::new(multiprocessors as u32, 1024).shared_bytes(gather_bytes(key_bits)),
+        })
+    }
+
+    /// A step that visits each of `tiles` once, and spreads any run of its visits evenly.
+    pub fn step(tiles: u32) -> u32 {
+        fn common_factor(a: u32, b: u32) -> u32 {
+            if b == 0 { a } else { common_factor(b, a % b) }
+        }
+        let golden = (f64::from(tiles) * 0.618_034) as u32;
+        (golden..tiles).find(|&step| common_factor(step, tiles) == 1).unwrap_or(1)
+    }
+}
