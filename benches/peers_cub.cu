@@ -47,6 +47,12 @@ template <class T> __global__ void fill(T* x, unsigned levels, float scale) {
     x[i] = T((h >> 32) % levels * scale);
 }
 
+// Shifts each code down by fewer than `bits` bits, which comes close to Zipf's law.
+__global__ void skew(int* x, unsigned bits) {
+    unsigned long long i = blockIdx.x * 256ull + threadIdx.x;
+    x[i] >>= (i * 0xD1342543DE82EF95ull >> 32) % bits;
+}
+
 // Hands Thrust a preallocated buffer, so that cudaMalloc stays out of its time.
 struct Scratch {
     using value_type = char;
@@ -76,6 +82,18 @@ int main(int count, char** arguments) {
     }
     fill<<<N / 256, 256>>>(ints, 1 << 16, 1);
     report("hist/i32_65536", "cub", [&] { check(Histogram::HistogramEven(work, room, ints, int_out, 65537, 0, 65536, N)); });
+    // Each block has a copy of all bins. That takes gigabytes here, and is too much for 2^24 bins.
+    for (auto [name, bits] : {std::pair{"hist/i32_1048576", 1}, {"hist/i32_1048576_skewed", 20}}) {
+        fill<<<N / 256, 256>>>(ints, 1 << 20, 1);
+        skew<<<N / 256, 256>>>(ints, bits);
+        char* copies = nullptr;
+        size_t size = 0;
+        auto call = [&] { check(Histogram::HistogramEven(copies, size, ints, int_out, (1 << 20) + 1, 0, 1 << 20, N)); };
+        call();
+        check(cudaMalloc(&copies, size));
+        report(name, "cub", call);
+        check(cudaFree(copies));
+    }
     fill<<<N / 256, 256>>>(ints, 4, 1);
     report("scan/sum_i32", "cub", [&] { check(cub::DeviceScan::InclusiveSum(work, room, ints, int_out, N)); });
     Scratch scratch{work};
