@@ -106,7 +106,8 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
         return (u32*)(own_places + (bin >> deck.key_bits) * (4 << copy_bits));
     };
 
-    for (u64 at : spread::over_block(counters + deck.parts)) places[at] = 0;
+    for (u64 at : spread::over_block(counters)) places[at] = 0;
+    for (u64 part : spread::over_block(deck.parts)) sizes[part] = 0;
     if (threadIdx.x == 0) starts[deck.parts] = deck.tile;
     for (u32 tile = blockIdx.x; tile < deck.tiles; tile += gridDim.x) {
         const u32 start = tile * deck.tile, next = start + gridDim.x * deck.tile;
