@@ -27,6 +27,7 @@ pub(super) fn real_nvrtc() -> Result<PathBuf> {
 }
 
 /// Goes past the test harness, which would hide what a passing test prints.
+#[allow(clippy::explicit_write)]
 fn skip(what: &str) {
     writeln!(std::io::stderr(), "skipped: {what}").unwrap();
 }
