@@ -17,7 +17,7 @@ struct __align__(8) Pair {
     __host__ __device__ __forceinline__ int& operator[](int at) { return items[at]; }
 };
 
-static __inline__ __device__ int twice(int x) { return 2 * x; }
+static __inline__ __device__ int twice(int x) { register int sum = x + x; return sum; }
 __device__ __forceinline__ int thrice(int x) { return 3 * x; }
 __noinline__ __device__ int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 __device__ __noinline__ Pair swapped(Pair pair) { return {{pair[1], pair[0]}}; }

@@ -4,6 +4,7 @@
 #include <float.h>
 #include <math.h>
 #include <math_constants.h>
+#include <math_functions.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,6 +15,8 @@
 #include <cstdint>
 #include <cuda/std/complex>
 #include <cuda/std/limits>
+#include <initializer_list>
+#include <new>
 #include <type_traits>
 
 #include "expect.h"

@@ -14,20 +14,20 @@ const DEVICE_WORDS: [&str; 5] =
 /// The beginnings of the names of headers that only host code can use.
 const HOST_HEADERS: &str = "algorithm> chrono> exception> fstream> functional> iomanip> iostream> \
     iterator> map> memory> numeric> random> set> sstream> stdexcept> string> thread> unordered_ \
-    vector> getopt.h> omp.h> unistd.h> sys/ cublas cufft cuda_profiler_api.h> curand.h> helper_cuda \
-    helper_functions thrust/device_vector thrust/host_vector torch/ ATen/";
+    vector> getopt.h> omp.h> unistd.h> sys/ cublas. cublas_ cublasLt cufft. cufftXt cusparse cudnn \
+    cuda_profiler_api.h> curand.h> helper_cuda helper_functions thrust/device_ thrust/host_vector \
+    thrust/copy thrust/count thrust/execution_policy thrust/extrema thrust/fill thrust/reduce \
+    thrust/scan thrust/sequence thrust/sort thrust/transform torch/ ATen/ c10/";
 
-/// If `source[from..]` launches kernels or has a `main`, blanks all in it that no device code and
-/// none of `entries` needs. Every line stays where it was.
+/// Blanks the host's headers in `source[from..]`, and if it launches kernels or has a `main`, all in
+/// it that no device code and none of `entries` needs. Every line stays where it was.
 pub(super) fn remove(source: &mut String, from: usize, entries: &[&str]) {
     let text = &source[from..];
     let all = declarations(text);
     let launches = tokens(text).any(|token| text[token.start..].starts_with("<<<"));
-    if !launches && !all.iter().any(|it| it.is_function() && it.find("main").is_some()) {
-        return;
-    }
+    let is_program = launches || all.iter().any(|it| it.is_function() && it.find("main").is_some());
     let mut blanks: Vec<Range<usize>> = Vec::new();
-    for declaration in unneeded(text, &all, entries) {
+    for declaration in if is_program { unneeded(text, &all, entries) } else { Vec::new() } {
         let code = tokens(&text[declaration.range.clone()]).filter(|it| it.directive().is_none());
         let start = declaration.range.start;
         blanks.extend(code.map(|token| start + token.start..start + token.end()));
@@ -117,11 +117,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn device_code_alone_is_left_as_it_is() {
-        let original = "#include <vector>\nint helper() { return 1; } // k<<<1, 1>>>();";
-        let mut source = original.to_owned();
+    fn device_code_alone_loses_only_the_hosts_headers() {
+        let code = "#include <cublasdx.hpp>\nint helper() { return 1; } // k<<<1, 1>>>();";
+        let mut source = format!("#include <algorithm>\n#include <cublas_v2.h>\n{code}");
         remove(&mut source, 0, &[]);
-        assert_eq!(source, original);
+        assert_eq!(source.trim_start(), code);
     }
 
     #[test]

@@ -46,7 +46,9 @@ pub(super) fn explain(kernel: Kernel, error: Error) -> Error {
     }
     let first = report.lines().find(|line| line.starts_with("error")).unwrap_or_default();
     if let Form::Bound { name, .. } = &kernel.definition.form
-        && (first.contains("ks_pointer_to") || first.contains("to type 'void (*)()'"))
+        && ["ks_pointer_to", "to type 'void (*)()'", "a non-__global__"]
+            .iter()
+            .any(|words| first.contains(words))
     {
         return make_error!(
             Compile,

@@ -1,11 +1,13 @@
 //! Turns a compiler's log into a report that points at the user's own lines, as rustc's do.
 
+mod braces;
 mod log;
 mod position;
 #[cfg(test)]
 mod tests;
 
 use std::fmt::Write;
+use std::path::Path;
 
 use self::log::{Diagnostic, Place};
 use self::position::{Position, locate, offset_of};
@@ -26,10 +28,14 @@ pub(crate) fn explain(program: &Program, log: &str) -> Error {
     let later = errors.split_off(errors.len().min(1));
     errors.extend(later.into_iter().filter(|error| !is_echo(error)));
     // A snippet that is pasted in several places fails in each.
-    for report in errors.iter().map(|error| render(program, error)) {
+    for report in errors.iter().map(|error| render(error, blame(program, error))) {
         if !reports.contains(&report) {
             reports.push(report);
         }
+    }
+    // Compilers notice such a brace only in the generated code after it.
+    if let Some((message, position)) = braces::unpaired(&program.snippets) {
+        reports = vec![render(&Diagnostic { message, ..Diagnostic::default() }, Some(position))];
     }
     if reports.is_empty() {
         reports.push(log.trim().to_owned());
@@ -86,10 +92,10 @@ pub(crate) fn nearest_snippet(program: &Program, line: usize) -> Option<Position
     Some(locate(snippet, offset))
 }
 
-fn render(program: &Program, error: &Diagnostic) -> String {
+fn render(error: &Diagnostic, position: Option<Position>) -> String {
     let mut report = format!("error: {}", error.message);
     let mut gutter = String::from(" ");
-    if let Some(position) = blame(program, error) {
+    if let Some(position) = position {
         let number = if position.line > 0 { position.line.to_string() } else { " ".into() };
         gutter = " ".repeat(number.len());
         let quote = position.quote.replace('\t', "    ");
@@ -104,6 +110,11 @@ fn render(program: &Program, error: &Diagnostic) -> String {
             "\n{gutter}--> {position}\n{gutter} |\n{number} | {}\n{gutter} | {indent}{carets}",
             quote.trim_end()
         );
+    } else if let Some(Place { file, line, .. }) = error.trail.first()
+        && Path::new(file).is_file()
+    {
+        // NVRTC does not say which `#include` led to one of the toolkit's headers.
+        let _ = write!(report, "\n --> {file}:{line}");
     }
     for note in &error.notes {
         let _ = write!(report, "\n{gutter} = note: {note}");

@@ -14,7 +14,9 @@ pub(super) enum Header {
 const C_HEADERS: &str = "assert.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h \
     stdio.h stdlib.h string.h time.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio \
     cstdlib cstring ctime cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h \
-    device_launch_parameters.h vector_types.h vector_functions.h";
+    device_launch_parameters.h vector_types.h vector_functions.h builtin_types.h device_types.h \
+    device_atomic_functions.h math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h \
+    sm_30_intrinsics.h sm_32_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h";
 const CPP_HEADERS: &str = "array initializer_list limits new tuple type_traits utility";
 
 /// Looks up the name in an `#include`.

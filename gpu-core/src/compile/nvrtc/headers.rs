@@ -14,14 +14,17 @@ const C_HEADERS: &str = "assert.h float.h inttypes.h limits.h math.h stdbool.h s
     stdio.h stdlib.h string.h time.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio \
     cstdlib cstring ctime";
 /// Headers for the host, or for what NVRTC has built in. Kernels include them out of habit.
-const NEEDLESS_HEADERS: &str =
-    "cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h device_launch_parameters.h";
+const NEEDLESS_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h \
+    device_launch_parameters.h initializer_list new";
 /// Headers of C++ that the toolkit has a version of for devices.
 const CPP_HEADERS: &str = "array limits tuple type_traits utility";
 
 /// The name and text of each header that needs no file.
 pub(super) fn in_memory() -> Vec<(&'static str, String)> {
-    let mut headers = vec![("kernelsmith_standard.cuh", STANDARD.to_owned())];
+    let mut headers = vec![
+        ("kernelsmith_standard.cuh", STANDARD.to_owned()),
+        ("cub/cub.cuh", include_str!("cub.cuh").to_owned()),
+    ];
     let forward = "#include <kernelsmith_standard.cuh>\n";
     headers.extend(C_HEADERS.split(' ').map(|name| (name, forward.to_owned())));
     headers.extend(NEEDLESS_HEADERS.split(' ').map(|name| (name, forward.to_owned())));

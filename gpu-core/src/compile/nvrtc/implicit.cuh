@@ -16,6 +16,9 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 #endif
 
+// C++17 dropped this hint, which older kernels still give.
+#define register
+
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127

@@ -113,6 +113,26 @@ fn finds_the_toolkits_headers() {
 }
 
 #[test]
+#[ignore = "needs NVRTC and the toolkit's headers"]
+fn takes_the_one_header_for_all_of_cub() {
+    let text = ptx(r"
+        #include <cub/cub.cuh>
+        __global__ void k(int* x) {
+            __shared__ cub::BlockReduce<int, 64>::TempStorage storage;
+            x[0] = cub::BlockReduce<int, 64>(storage).Sum(x[threadIdx.x]);
+        }");
+    assert!(text.contains("bar.sync"));
+}
+
+#[test]
+#[ignore = "needs NVRTC and the toolkit's headers"]
+fn names_the_toolkits_header_in_which_an_error_lies() {
+    let program = program("struct __half {};\n#include <cuda_fp16.h>\n__global__ void k() {}");
+    let error = compile(&program, "sm_90").unwrap_err().to_string();
+    assert!(error.lines().any(|it| it.contains("--> ") && it.contains("cuda_fp16")), "{error}");
+}
+
+#[test]
 fn says_what_to_install_for_a_missing_header() {
     let toolkit = Toolkit { folders: Vec::new(), identity: String::new() };
     let log = |name| format!("k(1): catastrophic error: cannot open source file \"{name}\"");
