@@ -20,6 +20,23 @@ elementwise! {
     fn in_a_template(x: f32) -> (y: f32) { "y = get(x);" }
 
     fn unbalanced(x: f32) -> (y: f32) { "y = (x /* mistake_4 */" }
+
+    fn declared_again(x: f32) -> (mistake_8: f32) { "float mistake_8 = 2 * x;" }
+
+    fn left_open(x: f32) -> (y: f32) {
+        r#"
+        if (x > 0) { /* mistake_9 */
+            if (x > 1) { y = '}'; }
+        y += 1;
+        "#
+    }
+
+    fn closed_twice(x: f32) -> (y: f32) {
+        r#"
+        if (x > 0) y = x; } /* mistake_10 */
+        y += 1;
+        "#
+    }
 }
 
 reduction! {
@@ -54,6 +71,9 @@ fn check_reports(compile: impl Fn(Kernel) -> Result<()>) {
         (after_escapes::kernel(), exactly(2)),
         (in_a_template::kernel(), on_line(3)),
         (unbalanced::kernel(), on_line(4)),
+        (declared_again::kernel(), on_line(8)),
+        (left_open::kernel(), on_line(9)),
+        (closed_twice::kernel(), on_line(10)),
         (in_a_fold::kernel(), exactly(5)),
         (mistake_6::kernel(), exactly(6)),
         (after_a_header::kernel(), exactly(7)),
@@ -82,7 +102,7 @@ fn nvrtc_refuses_a_name_that_is_no_single_kernel() {
         "__global__ void twin(int) {} __global__ void twin(float) {} __device__ void helper() {}",
     );
     super::assert_says(module.kernel("twin").compile_for("sm_90"), "is not one `__global__`");
-    super::assert_says(module.kernel("helper").compile_for("sm_90"), "__global__");
+    super::assert_says(module.kernel("helper").compile_for("sm_90"), "is not one `__global__`");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Generates and launches `elementwise!` kernels.
 
 use super::call::Call;
+use super::definition::{Parameter, Role};
 use super::parameters::Parameters;
 use super::plan::{Cut, Hardware, MapPlan, Space, Variant, Walk};
 use super::source::Source;
@@ -91,9 +92,18 @@ pub(super) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Prog
     };
     let operands = source.operands(kernel, variant);
 
+    // Results are declared again in the snippet's own scope, where `float y = …` is then an error
+    // and not a new variable that nothing reads.
+    let (mut outer, mut inner) = (String::new(), String::new());
+    for Parameter { name, role } in kernel.definition.parameters {
+        if matches!(role, Role::InPlace | Role::Output) {
+            outer += &format!(" auto& ks_result_{name} = {name};");
+            inner += &format!(" auto& {name} = ks_result_{name};");
+        }
+    }
     // The loop gives `continue` its meaning.
     source.program.push(format_args!(
-        "struct ks_body {{\nstatic KS_DEVICE void ks_apply({}) {{ do {{",
+        "struct ks_body {{\nstatic KS_DEVICE void ks_apply({}) {{{outer} do {{{inner}",
         parameter_list(&operands)
     ));
     source.program.push_snippet(body);
