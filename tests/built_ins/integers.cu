@@ -24,6 +24,12 @@ __global__ void integers(int zero, int* verdict) {
     EXPECT(__vminu4(word, other) == word && __vmins4(word, other) == other && __vabs4(other) == 0x66442210);
     EXPECT(__vcmpeq4(word, 0x12005600) == 0xff00ff00 && __vsetgts2(word, other) == 0x00010001);
     EXPECT(__vsadu4(word, other) == 528 && __vavgu2(word, 0x00010000) == 0x091b2b3c);
+    EXPECT(__vimax3_s32(zero - 1, 2, 1) == 2 && __vimax3_u32(zero - 1, 2, 1) == ~0u && __vimin_s32_relu(zero - 1, 2) == 0);
+    EXPECT(__viaddmin_s32(zero - 5, 2, 1) == -3 && __viaddmax_s16x2_relu(0xfffe0002 + zero, 0x00010003, 0xffff0004) == 5);
+    EXPECT(__vimin3_s16x2(word, other, 0x80000001) == 0x8000def0 && __viaddmin_u16x2(word, 0x00010001, 0xffff0007) == 0x12350007);
+    bool high, low;
+    EXPECT(__vibmax_s16x2(0x0001ffff + zero, 0x00010002, &high, &low) == 0x00010002 && high && !low);
+    EXPECT(__vibmin_s32(zero - 1, 1, &low) == -1 && low && __vibmin_u32(zero - 1, 1, &low) == 1 && !low);
     EXPECT(min(zero - 1, 1) == -1 && min(zero - 1, 1u) == 1 && max(zero + 1ll, -5ll) == 1);
     EXPECT(abs(zero - 7) == 7 && llabs(zero - (1ll << 40)) == 1ll << 40);
     EXPECT(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(short4) == 8 && alignof(uchar2) == 2);

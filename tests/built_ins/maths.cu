@@ -22,6 +22,8 @@ __global__ void maths(int zero, int* verdict) {
     const float half = zero + 0.5f, nan = NAN + zero;
     EXPECT(sinpi(zero + 1e9) == 0 && cospif(half) == 0 && cospi(zero + 3.0) == -1);
     EXPECT(is_near(rsqrtf(half), M_SQRT2, 1e-6) && is_near(norm3df(zero + 2, 3, 6), 7, 1e-6));
+    const float sides[] = {zero + 2.f, 3, 6};
+    EXPECT(is_near(normf(3, sides), 7, 1e-6) && is_near(rnormf(3, sides), 1 / 7.0, 1e-6));
     EXPECT(is_near(__expf(half), 1.6487213, 1e-5) && is_near(__powf(half, 3), 0.125, 1e-5));
     EXPECT(abs(-3 * half) == 1.5f && sizeof(sqrt(half)) == 4 && sizeof(pow(half, half)) == 4);
     EXPECT(fminf(nan, half) == half && fmaxf(half, nan) == half && max(nan, half) == half);
@@ -41,6 +43,7 @@ __global__ void maths(int zero, int* verdict) {
     EXPECT(__fsub_rz(one, tiny) == 1 - FLT_EPSILON / 2 && __fmul_ru(root, root) > square);
     EXPECT(__fdiv_ru(one, 3) > __fdiv_rd(one, 3) && __dsqrt_ru(2 * one) > __dsqrt_rz(2 * one));
     EXPECT(__dadd_rd(-one, -tiny) == -1 - DBL_EPSILON && __fmaf_ru(one, one, tiny) > 1);
+    EXPECT(__fmaf_ieee_ru(one, one, tiny) > 1 && __fmaf_ieee_rn(one, one, tiny) == 1);
     EXPECT(__int2float_ru(16777217 + zero) == 16777218.f && __int2float_rz(16777219 + zero) == 16777218.f);
     EXPECT(__double2float_ru(one + 1e-12) > 1 && __double2float_rd(one - 1e-12) < 1);
 }

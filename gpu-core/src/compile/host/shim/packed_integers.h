@@ -47,3 +47,41 @@ KS_OF_WIDTH(2, short) KS_OF_WIDTH(4, char)
 #undef KS_COMPARE
 #undef KS_OF_SIGN
 #undef KS_OF_WIDTH
+
+// The instructions for dynamic programming. `_relu` also raises a result to 0.
+#define KS_OF_THREE(name, Word, Part, ...)                                                \
+    template <class = void> Word name(Word x, Word y, Word z = 0) {                       \
+        constexpr int BITS = 8 * sizeof(Part);                                            \
+        unsigned result = 0;                                                              \
+        for (int at = 0; at < 32; at += BITS) {                                           \
+            const Part a = x >> at, b = y >> at, c = z >> at, sum = a + b;                \
+            result |= (unsigned(__VA_ARGS__) & (~0u >> (32 - BITS))) << at;               \
+        }                                                                                 \
+        return result;                                                                    \
+    }
+#define KS_UNSIGNED(best, kind, Word, Part)                                               \
+    KS_OF_THREE(__vi##best##3_##kind, Word, Part, best(best(a, b), c))                    \
+    KS_OF_THREE(__viadd##best##_##kind, Word, Part, best(sum, c))
+#define KS_SIGNED(best, kind, Word, Part)                                                 \
+    KS_UNSIGNED(best, kind, Word, Part)                                                   \
+    KS_OF_THREE(__vi##best##_##kind##_relu, Word, Part, max(best(a, b), 0))               \
+    KS_OF_THREE(__vi##best##3_##kind##_relu, Word, Part, max(best(best(a, b), c), 0))     \
+    KS_OF_THREE(__viadd##best##_##kind##_relu, Word, Part, max(best(sum, c), 0))
+#define KS_TELLING(best, sign, Whole, Half)                                               \
+    template <class = void> Whole __vib##best##_##sign##32(Whole a, Whole b, bool* is_first) { \
+        return *is_first = best(a, b) == a, best(a, b);                                   \
+    }                                                                                     \
+    template <class = void> unsigned __vib##best##_##sign##16x2(unsigned a, unsigned b, bool* high, bool* low) { \
+        unsigned result = ks_cpu::for_parts<Half>(a, b, [](int a, int b) { return best(a, b); }); \
+        return *high = (result ^ a) >> 16 == 0, *low = (result ^ a) << 16 == 0, result;   \
+    }
+#define KS_BEST(best)                                                                     \
+    KS_SIGNED(best, s32, int, int) KS_SIGNED(best, s16x2, unsigned, short)                \
+    KS_UNSIGNED(best, u32, unsigned, unsigned) KS_UNSIGNED(best, u16x2, unsigned, unsigned short) \
+    KS_TELLING(best, s, int, short) KS_TELLING(best, u, unsigned, unsigned short)
+KS_BEST(min) KS_BEST(max)
+#undef KS_OF_THREE
+#undef KS_UNSIGNED
+#undef KS_SIGNED
+#undef KS_TELLING
+#undef KS_BEST

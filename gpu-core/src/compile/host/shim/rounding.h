@@ -57,6 +57,7 @@ template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
     KS_ROUNDED(fma_name, mode, T, (T x, T y, T z), fma(pinned(x), pinned(y), pinned(z)))
 #define KS_MODE(mode, to_whole)                                                                                \
     KS_ARITHMETIC(float, f, __fmaf, mode, to_whole) KS_ARITHMETIC(double, d, __fma, mode, to_whole)            \
+    KS_INLINE float __fmaf_ieee##mode(float x, float y, float z) { return __fmaf##mode(x, y, z); }             \
     KS_ROUNDED(__double2float, mode, float, (double x), pinned(x))
 KS_MODE(_rn, rint) KS_MODE(_rz, trunc) KS_MODE(_rd, floor) KS_MODE(_ru, ceil)
 #undef KS_ROUNDED
