@@ -189,12 +189,14 @@ fn each_reason_to_stop_is_reported() -> Result<()> {
     let target = blurred(&mut draws, &cause, 0.3);
     let mut table = vec![cause.clone()];
     table.extend((0..11).map(|_| blurred(&mut draws, &cause, 0.3)));
+    let twins_and_noise = [cause.clone(), cause.clone(), noise(&mut draws, 1000, 4)];
     let twins = [cause.clone(), cause];
     let strict = Selector::new().confidence(0.999);
     for (selector, table, picks, stop) in [
         (strict, &table[..10], 1, Stop::NoCandidates),
         (strict, &table[..], 1, Stop::Rejections),
         (strict, &twins[..], 1, Stop::SmallGain),
+        (strict, &twins_and_noise[..], 1, Stop::NoCandidates),
         (strict.max_features(1), &table[..], 1, Stop::MaxFeatures),
         (strict.max_features(0), &table[..], 0, Stop::MaxFeatures),
         (strict.time_limit(Duration::ZERO), &table[..], 0, Stop::TimeLimit),

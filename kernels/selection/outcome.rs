@@ -43,7 +43,7 @@ pub struct Pick {
 pub enum Stop {
     /// Each feature was picked, rejected, or no better than the best of as many shuffled ones.
     NoCandidates,
-    /// The best remaining gain is under 10⁻⁵ nats.
+    /// No other feature has a gain of 10⁻⁵ nats.
     SmallGain,
     /// Ten candidates in a row failed their tests.
     Rejections,

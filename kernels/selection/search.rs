@@ -39,9 +39,9 @@ fn pick(
         let single = match single_failures {
             MAX_REJECTIONS => Err(Stop::Rejections),
             _ => match singles.best(team, ranking)? {
-                None => Err(Stop::NoCandidates),
-                Some(score) if score < MIN_GAIN => Err(Stop::SmallGain),
-                Some(score) => Ok(score),
+                Some(score) if score >= MIN_GAIN => Ok(score),
+                Some(_) if !singles.any_gains() => Err(Stop::SmallGain),
+                _ => Err(Stop::NoCandidates),
             },
         };
         let before = picks.len();

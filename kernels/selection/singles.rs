@@ -62,6 +62,11 @@ impl Singles {
         Ok(self.order.last().map(|&best| self.scores[best]))
     }
 
+    /// Whether a feature has a gain that counts, be it a candidate or one that was dropped.
+    pub fn any_gains(&self) -> bool {
+        self.scores.iter().any(|&score| score >= MIN_GAIN)
+    }
+
     /// Takes out the best candidate, and returns it if it passes. There is `room` for so many picks.
     pub fn try_best(
         &mut self,
