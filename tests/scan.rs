@@ -99,6 +99,20 @@ on_every_device! {
         Ok(())
     }
 
+    fn the_columns_of_a_tall_matrix_scan(device: &Device) -> Result<()> {
+        let tallest = if device.is_gpu() { 1_000_003 } else { 9001 };
+        for [rows, columns] in [[256, 8], [513, 19], [tallest, 3]] {
+            let values = random_words(rows * columns);
+            let x = Array::from_slice(device, &values)?.reshape([rows, columns])?;
+            let results = [running_hash::along(0, &x)?.to_vec()?, running_hash::exclusive_along(0, &x)?.to_vec()?];
+            for (column, is_exclusive) in (0..columns).flat_map(|column| [(column, false), (column, true)]) {
+                let pick = |all: &[u32]| all[column..].iter().step_by(columns).copied().collect::<Vec<_>>();
+                assert!(pick(&results[usize::from(is_exclusive)]) == hashes(&pick(&values), is_exclusive), "{rows} × {columns}");
+            }
+        }
+        Ok(())
+    }
+
     fn rows_that_start_off_a_pack_boundary_scan(device: &Device) -> Result<()> {
         let x = Array::from_slice(device, &random_words(9 * 305))?.reshape([9, 305])?;
         for length in [12, 132, 300] {

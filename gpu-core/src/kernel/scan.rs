@@ -143,7 +143,9 @@ pub(super) fn usual_variant(kernel: Kernel, hardware: Hardware) -> Variant {
 pub(super) fn program(kernel: Kernel, fold: &Fold, variant: &Variant) -> Program {
     let mut headers = vec![include_str!("cuda/reduce.cuh"), include_str!("cuda/scan.cuh")];
     headers.extend((variant.walk != Walk::Lines).then_some(include_str!("cuda/bands.cuh")));
-    headers.extend((variant.walk == Walk::Chain).then_some(include_str!("cuda/chain.cuh")));
+    let is_chained = matches!(variant.walk, Walk::Chain | Walk::Braid);
+    headers.extend(is_chained.then_some(include_str!("cuda/chain.cuh")));
+    headers.extend((variant.walk == Walk::Braid).then_some(include_str!("cuda/braid.cuh")));
     let mut source = Source::walking(kernel, &fold.snippets(), &headers, variant);
     let operands = source.operands(kernel, variant);
     source.push_fold(kernel, fold, result_type(kernel), &operands);

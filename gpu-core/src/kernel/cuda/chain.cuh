@@ -104,6 +104,28 @@ template <class Fold> struct Ledger {
     }
 };
 
+// One whole warp calls this with the total of its line's tile.
+template <class Fold, class Plan, class State>
+KS_DEVICE State state_before_tile(const Scan<Plan>& scan, typename Plan::Index line, int tile, const State& total) {
+    if (scan.span == 1) return Fold::ks_identity();
+    long long entries = scan.span + scan.span / 32;
+    Ledger<Fold> ledger = {scan.ledger + line * entries * Ledger<Fold>::WORDS, int(scan.span)};
+    return ledger.exchange(tile, total);
+}
+
+// States in shared memory, whose type may have a constructor.
+template <class State, int COUNT> struct Shelf {
+    Pack<unsigned, Words<State>::COUNT> places[COUNT];
+
+    KS_DEVICE void put(int at, const State& state) { memcpy(&places[at], Words<State>(state).words, sizeof places[at]); }
+
+    KS_DEVICE State get(int at) const {
+        Words<State> value;
+        memcpy(value.words, &places[at], sizeof places[at]);
+        return value.state;
+    }
+};
+
 // A warp takes UNROLL rows of 32 packs, which are adjacent, so nothing is turned in shared memory.
 template <class Plan> struct Chain {
     typedef typename Plan::Index Index;
@@ -169,34 +191,22 @@ template <class Plan> struct Chain {
     template <class Other> KS_DEVICE void prefetch(const Other&) const {}
 
     template <class Fold, class State> KS_DEVICE State state_before_warp(const State& warp_total, Index line, int tile) const {
-        auto before_tile = [&](const State& total) {
-            if (scan.span == 1) return Fold::ks_identity();
-            long long entries = scan.span + scan.span / 32;
-            Ledger<Fold> ledger = {scan.ledger + line * entries * Ledger<Fold>::WORDS, int(scan.span)};
-            return ledger.exchange(tile, total);
-        };
         if constexpr (WARPS == 1) {
-            return before_tile(warp_total);
+            return state_before_tile<Fold>(scan, line, tile, warp_total);
         } else {
             // Each warp's total, and then the state before it.
-            __shared__ Pack<unsigned, Words<State>::COUNT> warps[WARPS];
-            auto put = [&](int warp, const State& state) { memcpy(&warps[warp], Words<State>(state).words, sizeof warps[warp]); };
-            auto get = [&](int warp) {
-                Words<State> value;
-                memcpy(value.words, &warps[warp], sizeof warps[warp]);
-                return value.state;
-            };
+            __shared__ Shelf<State, WARPS> warps;
             const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-            if (lane == 0) put(warp, warp_total);
+            if (lane == 0) warps.put(warp, warp_total);
             __syncthreads();
             if (warp == 0) {
                 State total = warp_total;
-                State in_tile = Warp<Fold>::before(lane < WARPS ? get(lane) : Fold::ks_identity(), total);
-                State start = Fold::ks_reduce(before_tile(total), in_tile);
-                if (lane < WARPS) put(lane, start);
+                State in_tile = Warp<Fold>::before(lane < WARPS ? warps.get(lane) : Fold::ks_identity(), total);
+                State start = Fold::ks_reduce(state_before_tile<Fold>(scan, line, tile, total), in_tile);
+                if (lane < WARPS) warps.put(lane, start);
             }
             __syncthreads();
-            return get(warp);
+            return warps.get(warp);
         }
     }
 };

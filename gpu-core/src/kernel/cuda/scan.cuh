@@ -8,7 +8,7 @@ template <class Plan> struct Scan {
 
     unsigned long long* ledger;
     Divisor<Index> extents[Plan::RANK], lines;
-    // `span` counts the lines of a thread (Lines), or the lanes (Bands) or tiles (Chain) of a line.
+    // `span` counts the lines of a thread (Lines), or the lanes (Bands) or tiles (Chain, Braid) of a line.
     // `lead` is how many blocks ahead a Chain prefetches.
     Index length, span, lead, is_exclusive;
 

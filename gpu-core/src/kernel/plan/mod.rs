@@ -77,6 +77,7 @@ pub(crate) enum Walk {
     Lines,
     Bands,
     Chain,
+    Braid,
 }
 
 /// How one operand is reached along the axis that packs follow.

@@ -10,6 +10,8 @@ const CHAIN_THREADS: usize = 256;
 const PREFETCHED_BYTES: usize = 4 << 20;
 /// A shorter line leaves most of a tile empty.
 const SHORTEST_CHAIN: usize = 256;
+/// Fewer lines side by side leave most of a braid idle.
+const FEWEST_STRANDS: usize = 3;
 /// `Lines::MOST_LINES` in `cuda/scan.cuh`.
 const SERIAL_LINES: usize = 256;
 
@@ -52,6 +54,13 @@ impl ScanPlan {
         match hardware {
             Hardware::Serial if is_last_axis && length >= SHORTEST_CHAIN => plan.lines(1, 1, 1),
             Hardware::Serial => plan.lines(1, SERIAL_LINES, 1),
+            Hardware::Parallel { threads }
+                if !is_last_axis
+                    && length >= SHORTEST_CHAIN
+                    && (FEWEST_STRANDS..threads / 16).contains(&lines) =>
+            {
+                plan.braid(items)
+            }
             // Threads on neighbouring lines touch neighbouring memory, if there are enough of them.
             Hardware::Parallel { threads } if !is_last_axis && lines >= threads / 64 => {
                 plan.lines(64, 1, items.min(16))
@@ -67,7 +76,7 @@ impl ScanPlan {
 
     /// The entries of `cuda/chain.cuh`'s ledger, for all lines.
     pub fn ledger_entries(&self) -> usize {
-        let is_shared = self.variant.walk == Walk::Chain && self.span > 1;
+        let is_shared = matches!(self.variant.walk, Walk::Chain | Walk::Braid) && self.span > 1;
         if is_shared { self.lines * (self.span + self.span / 32) } else { 0 }
     }
 
@@ -97,6 +106,14 @@ impl ScanPlan {
         self.span = self.length.div_ceil(tile);
         self.blocks = self.lines * self.span;
         self.lead = PREFETCHED_BYTES / (tile * input_bytes.max(4));
+    }
+
+    fn braid(&mut self, items: usize) {
+        // Each element takes an address as well as a state.
+        let unroll = items.min(16);
+        self.set_walk(Walk::Braid, CHAIN_THREADS, 1, unroll);
+        self.span = self.length.div_ceil(32 * unroll);
+        self.blocks = self.lines.div_ceil(CHAIN_THREADS / 32) * self.span;
     }
 
     /// The elements in a pack. With `whole_runs`, packs must fill the fastest axis exactly.
@@ -160,7 +177,8 @@ mod tests {
         assert_eq!(plan([1 << 20, 8], &[1], 0).variant.walk, Walk::Bands);
         assert_eq!(plan([1 << 14, 1 << 14], &[0], 0).variant.walk, Walk::Lines);
         assert_eq!(plan([1 << 14, 1 << 14], &[1], 0).variant.walk, Walk::Chain);
-        assert_eq!(plan([1 << 20, 8], &[0], 0).variant.walk, Walk::Chain);
+        assert_eq!(plan([1 << 20, 8], &[0], 0).variant.walk, Walk::Braid);
+        assert_eq!(plan([1 << 20, 2], &[0], 0).variant.walk, Walk::Chain);
     }
 
     #[test]
