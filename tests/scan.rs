@@ -100,8 +100,8 @@ on_every_device! {
     }
 
     fn the_columns_of_a_tall_matrix_scan(device: &Device) -> Result<()> {
-        let tallest = if device.is_gpu() { 1_000_003 } else { 9001 };
-        for [rows, columns] in [[256, 8], [513, 19], [tallest, 3]] {
+        let tallest = if device.is_gpu() { 300_007 } else { 9001 };
+        for [rows, columns] in [[256, 8], [1025, 19], [tallest, 7], [1025, 3]] {
             let values = random_words(rows * columns);
             let x = Array::from_slice(device, &values)?.reshape([rows, columns])?;
             let results = [running_hash::along(0, &x)?.to_vec()?, running_hash::exclusive_along(0, &x)?.to_vec()?];

@@ -11,7 +11,7 @@ const PREFETCHED_BYTES: usize = 4 << 20;
 /// A shorter line leaves most of a tile empty.
 const SHORTEST_CHAIN: usize = 256;
 /// Fewer lines side by side leave most of a braid idle.
-const FEWEST_STRANDS: usize = 3;
+const FEWEST_STRANDS: usize = 6;
 /// `Lines::MOST_LINES` in `cuda/scan.cuh`.
 const SERIAL_LINES: usize = 256;
 
@@ -57,7 +57,7 @@ impl ScanPlan {
             Hardware::Parallel { threads }
                 if !is_last_axis
                     && length >= SHORTEST_CHAIN
-                    && (FEWEST_STRANDS..threads / 16).contains(&lines) =>
+                    && (FEWEST_STRANDS..threads / 20).contains(&lines) =>
             {
                 plan.braid(items)
             }
@@ -108,9 +108,7 @@ impl ScanPlan {
         self.lead = PREFETCHED_BYTES / (tile * input_bytes.max(4));
     }
 
-    fn braid(&mut self, items: usize) {
-        // Each element takes an address as well as a state.
-        let unroll = items.min(16);
+    fn braid(&mut self, unroll: usize) {
         self.set_walk(Walk::Braid, CHAIN_THREADS, 1, unroll);
         self.span = self.length.div_ceil(32 * unroll);
         self.blocks = self.lines.div_ceil(CHAIN_THREADS / 32) * self.span;
