@@ -82,6 +82,14 @@ impl ElementType {
         }
     }
 
+    /// Whether some of an element's bytes belong to no field.
+    pub(crate) fn has_padding(&self) -> bool {
+        let Kind::Struct(fields) = self.kind else { return false };
+        let bytes = |field: &Field| field.element.size * field.lengths.iter().product::<usize>();
+        fields.iter().map(bytes).sum::<usize>() < self.size
+            || fields.iter().any(|field| field.element.has_padding())
+    }
+
     fn holds_bool(&self) -> bool {
         match self.kind {
             Kind::Struct(fields) => fields.iter().any(|field| field.element.holds_bool()),

@@ -107,12 +107,21 @@ macro_rules! planted_bugs {
 
 planted_bugs!(barriers, bounds, races, read_only, unwritten);
 
+fn assert_silent(device: &Device, folder: &str) {
+    for case in Case::all_in(folder) {
+        let outcome = case.run(device, None).map_err(|error| error.to_string());
+        assert_eq!(outcome, Ok(case.field("Result").parse().unwrap()), "{:?}", case.path);
+    }
+}
+
 on_every_device! {
     fn correct_idioms_are_silent(device: &Device) -> Result<()> {
-        for case in Case::all_in("idioms") {
-            let outcome = case.run(device, None).map_err(|error| error.to_string());
-            assert_eq!(outcome, Ok(case.field("Result").parse().unwrap()), "{:?}", case.path);
-        }
+        assert_silent(device, "idioms");
+        Ok(())
+    }
+
+    fn fences_order_shared_memory(device: &Device) -> Result<()> {
+        assert_silent(device, "fenced");
         Ok(())
     }
 }

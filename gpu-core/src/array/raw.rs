@@ -24,7 +24,7 @@ impl RawArray {
         shape: Dimensions,
         element: &'static ElementType,
     ) -> Result<Self> {
-        let buffer = Buffer::new(device, shape.count(), element.size)?;
+        let buffer = Buffer::for_elements(device, shape.count(), element)?;
         Ok(Self { buffer, layout: Layout::row_major(shape), element })
     }
 

@@ -9,6 +9,7 @@ use super::history::{Access, History};
 use super::lane::UPCOMING;
 use super::pool::{COUNTERS, size_class};
 use super::{Device, scope};
+use crate::element::ElementType;
 use crate::error::{ErrorKind, Result, bail};
 
 /// A share in one allocation. The last share to drop returns it to the pool.
@@ -55,6 +56,15 @@ impl Buffer {
             return Self::temporary(device, size_class(bytes).0, make);
         }
         Self::outside_recording(device, bytes)
+    }
+
+    /// As [`Self::new`], for elements that a kernel will write and the host may read.
+    #[inline]
+    pub fn for_elements(device: &Device, count: usize, element: &ElementType) -> Result<Self> {
+        let buffer = Self::new(device, count, element.size)?;
+        // Kernels leave padding unwritten, which compute-sanitizer would report at each read-back.
+        let is_watched = device.0.pool.capacity == 0 && device.is_gpu();
+        if is_watched && count > 0 && element.has_padding() { buffer.cleared() } else { Ok(buffer) }
     }
 
     /// As [`Self::new`], but no graph that is being recorded hears of it.

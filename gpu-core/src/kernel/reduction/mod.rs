@@ -64,7 +64,7 @@ unsafe fn reduce_to_host(
             report_alarms(device, call.alarm)?;
             slot.host().copy_to_nonoverlapping(host, element.size);
         } else {
-            let buffer = Buffer::new(device, 1, element.size)?;
+            let buffer = Buffer::for_elements(device, 1, element)?;
             run(&mut call, &shape, |_| true, buffer.address(), element)?;
             call.alarm.inspect(|alarm| buffer.watch(alarm));
             buffer.download(buffer.address(), host, element.size)?;
