@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::search::{self, distinct, stamp, within};
+use crate::compile::tokens::tokens;
 
 /// What every program gets without asking.
 pub(super) const IMPLICIT: &str = include_str!("implicit.cuh");
@@ -19,8 +20,14 @@ const NEEDLESS_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h device_
 /// Headers of C++ that the toolkit has a version of for devices.
 const CPP_HEADERS: &str = "array limits tuple type_traits utility";
 
+/// Older versions of libcu++ include files of their own by these names, and NVRTC would take ours.
+const BARE_NAMES: &str = "array climits cmath cstddef cstdint cstdlib ctime initializer_list limits \
+    tuple type_traits utility";
+/// What [`rename_apart`] puts before a name.
+const PREFIX: &str = "kernelsmith_";
+
 /// The name and text of each header that needs no file.
-pub(super) fn in_memory() -> Vec<(&'static str, String)> {
+pub(super) fn in_memory() -> Vec<(String, String)> {
     let mut headers = vec![
         ("kernelsmith_standard.cuh", STANDARD.to_owned()),
         ("cub/cub.cuh", include_str!("cub.cuh").to_owned()),
@@ -36,7 +43,23 @@ pub(super) fn in_memory() -> Vec<(&'static str, String)> {
             ),
         )
     }));
-    headers
+    headers.into_iter().map(|(name, text)| (name.to_owned(), text)).collect()
+}
+
+/// Gives the supplied headers of [`BARE_NAMES`] other names, and has `source` include those.
+pub(super) fn rename_apart(source: &mut String, headers: &mut [(String, String)]) {
+    let is_bare = |name: &str| BARE_NAMES.split(' ').any(|it| it == name);
+    for (name, _) in headers.iter_mut().filter(|(name, _)| is_bare(name)) {
+        name.insert_str(0, PREFIX);
+    }
+    let places = tokens(source).filter_map(|token| {
+        let ("include", operand) = token.directive()? else { return None };
+        let name = operand.strip_prefix(['<', '"'])?.split(['>', '"']).next()?;
+        is_bare(name).then_some(token.end() - operand.len() + 1)
+    });
+    for place in places.collect::<Vec<_>>().into_iter().rev() {
+        source.insert_str(place, PREFIX);
+    }
 }
 
 /// The toolkit's headers for one NVRTC.
@@ -78,6 +101,13 @@ impl Toolkit {
         let folders = distinct(folders);
         let identity = folders.iter().flat_map(|folder| landmarks(folder)).flatten().collect();
         Self { folders, identity }
+    }
+
+    /// Whether its libcu++ is one for which [`rename_apart`] is needed.
+    pub fn has_bare_names(&self) -> bool {
+        let sample =
+            |it: &PathBuf| fs::read_to_string(it.join("cuda/std/detail/libcxx/include/limits"));
+        self.folders.iter().flat_map(sample).any(|text| text.contains("#include \""))
     }
 
     /// What to install, if `log` tells of a missing header of the toolkit.

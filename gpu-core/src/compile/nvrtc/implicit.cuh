@@ -60,7 +60,11 @@ typedef unsigned int uint;
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_EPSILON 0x1p-52
 #define INFINITY (1.0f / 0.0f)
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 4
+#define NAN (0.0f / 0.0f)
+#else
 #define NAN (__builtin_bit_cast(float, 0x7fc00000u))
+#endif
 #define HUGE_VALF (1.0f / 0.0f)
 #define HUGE_VAL (1.0 / 0.0)
 

@@ -34,7 +34,7 @@ pub(super) struct Nvrtc {
 pub(super) struct Request<'a> {
     pub source: &'a str,
     /// The name and the text of each.
-    pub headers: &'a [(&'a str, String)],
+    pub headers: &'a [(String, String)],
     pub entries: &'a [&'a str],
     pub options: &'a [String],
     pub wants_ptx: bool,
@@ -100,7 +100,7 @@ impl Nvrtc {
 
     fn compile_here(&self, request: &Request) -> Result<Vec<u8>, String> {
         let source = Texts::new([request.source])?;
-        let names = Texts::new(request.headers.iter().map(|(name, _)| *name))?;
+        let names = Texts::new(request.headers.iter().map(|(name, _)| name.as_str()))?;
         let headers = Texts::new(request.headers.iter().map(|(_, text)| text.as_str()))?;
         let entries = Texts::new(request.entries.iter().copied())?;
         let options = Texts::new(request.options.iter().map(String::as_str))?;

@@ -209,9 +209,12 @@ fn build(
     let toolkit = has_include(program).then(|| installation.toolkit());
     let entries: Vec<&str> =
         [&program.entry].into_iter().chain(&program.siblings).map(String::as_str).collect();
-    let source =
+    let mut source =
         format!("{}#line 1 \"{}\"\n{}", headers::IMPLICIT, Program::GENERATED, program.source);
-    let headers = headers::in_memory();
+    let mut headers = headers::in_memory();
+    if toolkit.is_some_and(Toolkit::has_bare_names) {
+        headers::rename_apart(&mut source, &mut headers);
+    }
     let attempt = |extra: &[&str]| {
         let mut options = options(nvrtc, program, target, toolkit);
         options.extend(extra.iter().copied().map(str::to_owned));

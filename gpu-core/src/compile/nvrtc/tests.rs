@@ -133,6 +133,18 @@ fn names_the_toolkits_header_in_which_an_error_lies() {
 }
 
 #[test]
+fn steps_aside_for_an_older_toolkits_own_headers() {
+    let mut source = "#include <cmath>\n# include \"limits\" // é\n#include <math.h>\n".to_owned();
+    let mut supplied = headers::in_memory();
+    headers::rename_apart(&mut source, &mut supplied);
+    let expected =
+        "#include <kernelsmith_cmath>\n# include \"kernelsmith_limits\" // é\n#include <math.h>\n";
+    assert_eq!(source, expected);
+    let has = |wanted| supplied.iter().any(|(name, _)| name == wanted);
+    assert!(has("kernelsmith_cmath") && has("math.h") && !has("climits"));
+}
+
+#[test]
 fn says_what_to_install_for_a_missing_header() {
     let toolkit = Toolkit { folders: Vec::new(), identity: String::new() };
     let log = |name| format!("k(1): catastrophic error: cannot open source file \"{name}\"");
