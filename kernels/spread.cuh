@@ -31,6 +31,12 @@ __device__ __forceinline__ Share over_parts(u64 count, u32 part, u32 parts) {
     return {u64(part) * blockDim.x + threadIdx.x, count, u64(parts) * blockDim.x};
 }
 
+// The same, but each block takes one long run.
+__device__ __forceinline__ Share over_runs(u64 count, u32 part, u32 parts) {
+    u64 run = parts == 1 ? count : (count + parts - 1) / parts;
+    return {run * part + threadIdx.x, min(count, run * (part + 1)), blockDim.x};
+}
+
 __device__ __forceinline__ Share over_grid(u64 count) {
     return over_parts(count, blockIdx.x, gridDim.x);
 }

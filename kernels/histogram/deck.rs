@@ -3,6 +3,7 @@
 use super::edges::Line;
 use super::launch::{Binner, Tally};
 use super::partition::Partition;
+use super::plan::Method;
 use crate::{Array, Element, Result, raw_kernel};
 
 raw_kernel! {
@@ -16,14 +17,15 @@ raw_kernel! {
         values: &[T], weights: &[Weight], first: u64, len: u32, bins: u32,
         edges: &[Edge], directory: &[Cell], cells: u32, origin: f64, scale: f64, margin: f64,
         keys: &mut [u16], dealt: &mut [Weight], starts: &mut [u16], sizes: &mut [u32],
-        tile: u32, tiles: u32, parts: u32, key_bits: u32, copy_bits: u32, alarm: &mut [u64],
+        tile: u32, tiles: u32, parts: u32, key_bits: u32, copy_bits: u32, step: u32,
+        alarm: &mut [u64],
     ) {
         r#"
         using namespace histogram;
         auto bin_of = binner<T, RULE>(bins, edges, directory, cells, origin, scale, margin);
         Deck<Weight, false> deck{keys, dealt, starts, sizes, tile, tiles, parts, key_bits};
         deal<WEIGHTED ? 15 : 30, WEIGHTED>(values + first, weights + first, len, bin_of, deck,
-                                           copy_bits, alarm);
+                                           copy_bits, step, alarm);
         "#
     }
 
@@ -33,15 +35,15 @@ raw_kernel! {
     #[preamble = include_str!("tables.cuh")]
     #[preamble = include_str!("partition.cuh")]
     #[launch_bounds = "1024, 1"]
-    unsafe fn gather_keys<Weight, Total>(
+    unsafe fn gather_keys<Weight, Total, const METHOD: i32>(
         keys: &[u16], dealt: &[Weight], starts: &[u16], sizes: &[u32],
-        tile: u32, tiles: u32, parts: u32, key_bits: u32, step: u32,
+        tile: u32, tiles: u32, parts: u32, key_bits: u32, slots: u32,
         totals: &mut [Total], first: u64, bins: u32,
     ) {
         r#"
         using namespace histogram;
         Deck<Weight, true> deck{keys, dealt, starts, sizes, tile, tiles, parts, key_bits};
-        gather(deck, bins, step, totals + first);
+        gather<METHOD>(deck, bins, slots, totals + first);
         "#
     }
 }
@@ -57,11 +59,13 @@ pub(super) fn add_to_bundle<
 >(
     weighted: bool,
 ) -> Result<()> {
-    match weighted {
-        true => deal_keys::kernel::<T, W, E, C, RULE, true>().add_to_bundle(),
-        false => deal_keys::kernel::<T, W, E, C, RULE, false>().add_to_bundle(),
-    }?;
-    gather_keys::kernel::<W, S>().add_to_bundle()
+    if weighted {
+        deal_keys::kernel::<T, W, E, C, RULE, true>().add_to_bundle()?;
+        return gather_keys::kernel::<W, S, { Method::Sums as i32 }>().add_to_bundle();
+    }
+    deal_keys::kernel::<T, W, E, C, RULE, false>().add_to_bundle()?;
+    gather_keys::kernel::<W, S, { Method::Halves as i32 }>().add_to_bundle()?;
+    gather_keys::kernel::<W, S, { Method::Copies as i32 }>().add_to_bundle()
 }
 
 /// Room for the keys and weights of one round.
@@ -80,7 +84,7 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
         unsafe {
             let keys = Array::uninit(device, round)?;
             let weights = Array::uninit(device, round * usize::from(tally.problem.is_weighted()))?;
-            let starts = Array::uninit(device, [round / tile, parts + 1])?;
+            let starts = Array::uninit(device, [parts + 1, round / tile])?;
             Ok(Self { tally, partition, keys, weights, starts })
         }
     }
@@ -122,12 +126,14 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
         let [len, bins, cells, tile, parts] =
             [len, problem.bins, directory.len() / 2, tile, parts].map(|size| size as u32);
         let (tiles, alarm) = (len.div_ceil(tile), values.device().alarm(self.tally.complaint())?);
+        let step = Partition::step(tiles);
         // SAFETY: the values are at most a round of one row, the partition gives the kernel its
         // shared memory, and every bin that a binner returns is in a part.
         unsafe {
             kernel(
                 launch, values, weights, first, len, bins, edges, directory, cells, origin, scale,
-                margin, keys, dealt, starts, sizes, tile, tiles, parts, key_bits, copy_bits, alarm,
+                margin, keys, dealt, starts, sizes, tile, tiles, parts, key_bits, copy_bits, step,
+                alarm,
             )
         }?;
         Ok(part_sizes)
@@ -142,15 +148,20 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
         row: usize,
     ) -> Result<()> {
         let Self { tally, partition, keys, weights, starts } = self;
-        let Partition { tile, parts, key_bits, gather: launch, .. } = *partition;
+        let Partition { tile, parts, key_bits, table, gather: launch, .. } = *partition;
         let [bins, tile, tiles, parts] =
             [tally.problem.bins, tile, len.div_ceil(tile), parts].map(|size| size as u32);
-        let (step, first) = (Partition::step(tiles), row as u64 * u64::from(bins));
+        let (slots, first) = (table.size as u32, row as u64 * u64::from(bins));
+        let kernel = match table.method {
+            Method::Sums => gather_keys::<W, S, { Method::Sums as i32 }>,
+            Method::Halves => gather_keys::<W, S, { Method::Halves as i32 }>,
+            _ => gather_keys::<W, S, { Method::Copies as i32 }>,
+        };
         // SAFETY: these tiles have been dealt, the partition gives the table its shared memory, and
         // `totals` has this row.
         unsafe {
-            gather_keys(
-                launch, keys, weights, starts, sizes, tile, tiles, parts, key_bits, step, totals,
+            kernel(
+                launch, keys, weights, starts, sizes, tile, tiles, parts, key_bits, slots, totals,
                 first, bins,
             )
         }
@@ -165,30 +176,52 @@ mod tests {
     use crate::histogram::plan::Problem;
     use crate::spread::Machine;
 
-    /// Only huge arrays take several rounds, and only older cards have such small tiles and parts.
-    #[test]
-    fn rounds_and_small_tiles_give_the_same_totals() -> Result<()> {
-        let (rows, len, bins) = (2, 17_001, 30_000);
-        let codes = Vec::from_iter((0..rows * len).map(|at| (at * at / 7 % bins) as u32));
-        let amounts = Vec::from_iter((0..rows * len).map(|at| (at % 13) as f64));
-        let mut expected = vec![0.0; rows * bins];
-        for (at, (&code, amount)) in codes.iter().zip(&amounts).enumerate() {
-            expected[at / len * bins + code as usize] += amount;
+    /// A card with little shared memory, and so with small tiles and parts.
+    const SMALL: Machine = Machine { serial: false, multiprocessors: 2, shared_bytes: 48 << 10 };
+
+    /// Checks the totals of `codes`, each of whose weights is 1.
+    fn check<S: Element + PartialEq + From<u32>>(
+        codes: &[u32],
+        problem: Problem,
+        partition: Partition,
+    ) -> Result<()> {
+        let Problem { rows, len, bins, .. } = problem;
+        let mut counts = vec![0; rows * bins];
+        for (at, &code) in codes.iter().enumerate() {
+            counts[at / len * bins + code as usize] += 1;
         }
-        let machine = Machine { serial: false, multiprocessors: 2, shared_bytes: 48 << 10 };
-        let problem = Problem { rows, len, bins, value_bytes: 4, weight_bytes: 8 };
-        let chosen = Partition::instead_of(problem.plan(&machine).method, &problem, &machine);
-        let partition = chosen.map(|it| Partition { round: 4 * it.tile, ..it }).unwrap();
-        assert!(partition.round < len);
         for device in [Device::auto()?, Device::checked()?] {
-            let values = &*Array::from_slice(&device, &codes)?;
-            let weights = &*Array::from_slice(&device, &amounts)?;
+            let values = &*Array::from_slice(&device, codes)?;
+            let weights = &*Array::full(&device, codes.len(), 1.0f64)?;
             let (rule, shape) = (&Rule::Integers { complaint: "{}" }, &[rows, bins]);
-            let tally = Tally { values, weights, problem, rule, machine, shape };
-            let mut totals = Array::<f64>::zeros(&device, [rows, bins])?;
+            let tally = Tally { values, weights, problem, rule, machine: SMALL, shape };
+            let mut totals = Array::<S>::zeros(&device, [rows, bins])?;
             Deck::new(&tally, partition)?.add_to(&mut totals, &Binner::integers(values))?;
-            assert!(totals.to_vec()? == expected, "on {device}");
+            let expected = counts.iter().map(|&count| S::from(count));
+            assert!(totals.to_vec()?.into_iter().eq(expected), "on {device}");
         }
         Ok(())
+    }
+
+    /// Only huge arrays take several rounds.
+    #[test]
+    fn rounds_add_up() -> Result<()> {
+        let (rows, len, bins) = (2, 17_001, 30_000);
+        let codes = Vec::from_iter((0..rows * len).map(|at| (at * at / 7 % bins) as u32));
+        let problem = Problem { rows, len, bins, value_bytes: 4, weight_bytes: 8 };
+        let partition = Partition::new(&problem, &SMALL, 7).unwrap();
+        assert!(4 * partition.tile < len);
+        check::<f64>(&codes, problem, Partition { round: 4 * partition.tile, ..partition })
+    }
+
+    /// With more shared memory, only tens of millions of bins have these counters.
+    #[test]
+    fn narrow_counters_carry_in_a_part() -> Result<()> {
+        let (len, bins) = (300_000, 2_200_001);
+        let code = |at: usize| if at % 50 == 0 { at * 7 } else { 1_000_000 + at % 2 } as u32;
+        let problem = Problem { rows: 1, len, bins, value_bytes: 4, weight_bytes: 0 };
+        let partition = Partition::new(&problem, &SMALL, 15).unwrap();
+        assert_eq!(partition.table.method, Method::Halves);
+        check::<u64>(&Vec::from_iter((0..len).map(code)), problem, partition)
     }
 }

@@ -4,7 +4,7 @@ use super::Rule;
 use super::deck::{self, Deck};
 use super::edges::{Guide, Line, Precision, Ruler};
 use super::partition::Partition;
-use super::plan::{Method, Plan, Problem};
+use super::plan::{Method, Plan, Problem, Table};
 use crate::spread::Machine;
 use crate::{Array, ArrayRef, Element, ErrorKind, Result, raw_kernel};
 
@@ -24,12 +24,12 @@ raw_kernel! {
     unsafe fn tally_bins<T, Weight, Edge, Cell, Total, const RULE: i32, const METHOD: i32>(
         values: &[T], weights: &[Weight], rows: u64, len: u64, bins: u32,
         edges: &[Edge], directory: &[Cell], cells: u32, origin: f64, scale: f64, margin: f64,
-        size: u32, totals: &mut [Total], alarm: &mut [u64],
+        span: u32, size: u32, totals: &mut [Total], alarm: &mut [u64],
     ) {
         r#"
         using namespace histogram;
         auto bin_of = binner<T, RULE>(bins, edges, directory, cells, origin, scale, margin);
-        tally<METHOD>(values, weights, rows, len, bin_of, size, totals, alarm);
+        tally<METHOD>(values, weights, rows, len, bin_of, span, size, totals, alarm);
         "#
     }
 }
@@ -45,7 +45,9 @@ fn add_to_bundle<T: Element, W: Element, E: Element, C: Element, S: Element, con
             .add_to_bundle();
     }
     deck::add_to_bundle::<T, W, E, C, S, RULE>(weighted)?;
-    if !weighted {
+    if weighted {
+        tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Sums as i32 }>().add_to_bundle()?;
+    } else {
         tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Halves as i32 }>().add_to_bundle()?;
     }
     tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Copies as i32 }>().add_to_bundle()?;
@@ -124,13 +126,14 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
     ) -> Result<Array<S>> {
         let Self { values, weights, problem, machine, shape, .. } = *self;
         let device = values.device();
-        let Plan { method, size, launch } = problem.plan(&machine);
+        let plan = problem.plan(&machine);
+        let Plan { table: Table { method, span, size, .. }, launch, .. } = plan;
         let mut totals = match method {
             // SAFETY: this method writes every total.
             Method::Rows => unsafe { Array::uninit(device, shape) },
             _ => Array::zeros(device, shape),
         }?;
-        if let Some(partition) = Partition::instead_of(method, &problem, &machine) {
+        if let Some(partition) = Partition::instead_of(&plan, &problem, &machine) {
             match Deck::new(self, partition) {
                 // The table is slower, but needs no scratch.
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
@@ -144,17 +147,18 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
             Method::Cache => tally_bins::<T, W, E, C, S, RULE, { Method::Cache as i32 }>,
             Method::Direct => tally_bins::<T, W, E, C, S, RULE, { Method::Direct as i32 }>,
             Method::Rows => tally_bins::<T, W, E, C, S, RULE, { Method::Rows as i32 }>,
+            Method::Sums => tally_bins::<T, W, E, C, S, RULE, { Method::Sums as i32 }>,
         };
         let Binner { edges, directory, line: Line { origin, scale }, margin } = binner;
         let (rows, len, bins) = (problem.rows as u64, problem.len as u64, problem.bins as u32);
         let (cells, alarm) = ((directory.len() / 2) as u32, device.alarm(self.complaint())?);
-        let out = &mut totals;
+        let (span, size, out) = (span as u32, size as u32, &mut totals);
         // SAFETY: the arrays have the problem's sizes, the plan gives the table its shared memory,
         // and a binner never returns more than `bins`, which the tables ignore.
         unsafe {
             kernel(
                 launch, values, weights, rows, len, bins, edges, directory, cells, origin, scale,
-                margin, size, out, alarm,
+                margin, span, size, out, alarm,
             )
         }?;
         Ok(totals)

@@ -15,7 +15,7 @@ template <class Weight, bool DEALT> struct Deck {
     // `tile` of each for every tile, in order of their parts. `tile` is a multiple of PACK.
     Array<Key> keys;
     Array<Weight> weights;
-    // For every tile, where each part starts in it, and where the last one ends.
+    // For each part, where it starts in every tile. One more row has the ends of the tiles.
     Array<Key> starts;
     // The number of keys in each part.
     Array<u32> sizes;
@@ -54,15 +54,6 @@ __device__ __forceinline__ u32 scan_in_block(u32 count, u32* warp_sums, Read rea
     return __shfl_sync(ALL_LANES, of_warps, 31);
 }
 
-// Starts to move items into the L2 cache, so that memory is busy while the block computes.
-template <class T> __device__ __forceinline__ void prefetch(const T* items, u32 first, u32 last) {
-#ifdef __CUDA_ARCH__
-    constexpr u32 LINE = 128 / sizeof(T);
-    for (u32 at = first + threadIdx.x * LINE; at < last; at += blockDim.x * LINE)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(items + at));
-#endif
-}
-
 // Stops the compiler from keeping what it has derived from a value, for which registers are short.
 __device__ __forceinline__ u32 afresh(u32& value) {
 #ifdef __CUDA_ARCH__
@@ -91,9 +82,13 @@ template <class T> __device__ __forceinline__ void copy_packs(T* to, const T* fr
 
 // Orders tiles of ITEMS values a thread. Each part has 2^copy_bits counters and a lane keeps to
 // one of them, so that lanes do not queue for a crowded part.
+//
+// Tile k of the deck comes from tile `k * step % tiles` of the values. `step` has no factor in
+// common with their number, and scatters the tiles of one part of sorted values over the deck.
 template <int ITEMS, bool WEIGHTED, class T, class Weight, class Binner>
 __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32 len, Binner bin_of,
-                                     const Deck<Weight, false> deck, u32 copy_bits, u64* alarm) {
+                                     const Deck<Weight, false> deck, u32 copy_bits, u32 step,
+                                     u64* alarm) {
     constexpr int BATCH = 15;
     extern __shared__ ks::Pack<u32, 4> deal_memory[];
     const u32 counters = deck.parts << copy_bits, copy_mask = (1 << copy_bits) - 1;
@@ -110,8 +105,8 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
     for (u64 part : spread::over_block(deck.parts)) sizes[part] = 0;
     if (threadIdx.x == 0) starts[deck.parts] = deck.tile;
     for (u32 tile = blockIdx.x; tile < deck.tiles; tile += gridDim.x) {
-        const u32 start = tile * deck.tile, next = start + gridDim.x * deck.tile;
-        const u32 first = start + threadIdx.x / 32 * (32 * ITEMS) + threadIdx.x % 32;
+        const u32 start = tile * deck.tile, source = tile * step % deck.tiles;
+        const u32 first = source * deck.tile + threadIdx.x / 32 * (32 * ITEMS) + threadIdx.x % 32;
         const int left = int(len - first);
 
         u32 bins[ITEMS];
@@ -123,14 +118,12 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
             for (int k = 0; k < BATCH; ++k) bins[batch + k] = bin_of(loaded[k]);
         }
         // The last tile is filled up with the spare bin.
-        if (tile + 1 == deck.tiles) {
+        if (source + 1 == deck.tiles) {
 #pragma unroll
             for (int k = 0; k < ITEMS; ++k)
                 if (32 * k >= left) bins[k] = bin_of.bins;
         }
         __syncthreads();
-        if constexpr (WEIGHTED) prefetch(weights, start, min(start + deck.tile, len));
-        prefetch(values, next, min(next + deck.tile, len));
 #pragma unroll
         for (int k = 0; k < ITEMS; ++k) atomicAdd(place_of(bins[k]), 1u);
         Weight own_weights[ITEMS];
@@ -163,7 +156,7 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
         copy_packs(deck.keys + start, staged_keys, deck.tile);
         if constexpr (WEIGHTED) copy_packs(deck.weights + start, staged_weights, deck.tile);
         for (u32 part = threadIdx.x; part <= deck.parts; part += blockDim.x) {
-            deck.starts[tile * (deck.parts + 1) + part] = Key(starts[part]);
+            deck.starts[part * deck.tiles + tile] = Key(starts[part]);
             if (part < deck.parts) sizes[part] += starts[part + 1] - starts[part];
         }
         for (u32 at = threadIdx.x; at < counters; at += blockDim.x) places[at] = 0;
@@ -173,23 +166,21 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
     bin_of.report(alarm);
 }
 
-// The keys that one part has in the tiles `turn * step % tiles`, for the turns `first..last`.
+// The keys that one part has in the tiles `first..last`.
 template <class Weight> struct Hand {
     const Deck<Weight, true>& deck;
-    u32 part, first, last, step;
+    u32 part, first, last;
 
     // Each lane looks up the run of one tile. The warp then shares the packs of all these runs
     // evenly, however their lengths differ.
     template <class Amount, class Add>
     __device__ __forceinline__ void each(u32 spare, Add add) const {
         const u32 lane = threadIdx.x % 32, warps = blockDim.x / 32;
-        for (u32 turns = first + threadIdx.x / 32; turns < last; turns += blockDim.x) {
-            u32 turn = turns + lane * warps, begin = 0, end = 0;
-            if (turn < last) {
-                u32 tile = turn * step % deck.tiles;
-                const Key* starts = deck.starts + tile * (deck.parts + 1) + part;
-                begin = tile * deck.tile + starts[0], end = tile * deck.tile + starts[1];
-            }
+        const Key *starts = deck.starts + part * deck.tiles, *ends = starts + deck.tiles;
+        for (u32 tiles = first + threadIdx.x / 32; tiles < last; tiles += blockDim.x) {
+            u32 tile = tiles + lane * warps, begin = 0, end = 0;
+            if (tile < last)
+                begin = tile * deck.tile + starts[tile], end = tile * deck.tile + ends[tile];
             read_runs<Amount>(begin, end, spare, add);
         }
     }
@@ -197,7 +188,7 @@ template <class Weight> struct Hand {
     template <class Amount, class Add>
     __device__ __forceinline__ void read_runs(u32 begin, u32 end, u32 spare, Add add) const {
         constexpr bool WEIGHTED = sizeof(Amount) == sizeof(double);
-        constexpr int DEPTH = !WEIGHTED ? 4 : sizeof(Weight) <= 4 ? 2 : 1;
+        constexpr int DEPTH = WEIGHTED ? 1 : 3;
         const u32 end_pack = (end + PACK - 1) / PACK;
         const u32 packs_so_far = sum_up_to_lane(begin < end ? end_pack - begin / PACK : 0);
         const u32 packs = __shfl_sync(ALL_LANES, packs_so_far, 31), mask = (1 << deck.key_bits) - 1;
@@ -239,20 +230,22 @@ template <class Weight> struct Hand {
 };
 
 // The parts' costs are laid end to end, and each block takes an equal stretch. So a crowded part
-// is shared among many blocks. `step` has no factor in common with the number of tiles, and
-// scatters neighbouring tiles among those blocks, as sorted values need.
-template <class Weight, class Total>
-__device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, u32 step,
+// is shared among many blocks. `slots` is for SUMS.
+template <int METHOD, class Weight, class Total>
+__device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, u32 slots,
                                        Total* totals) {
-    constexpr bool WEIGHTED = Total(0.5) != 0;
-    using Amount = typename Either<WEIGHTED, double, u32>::Type;
+    using Amount = typename Either<METHOD == SUMS, double, u32>::Type;
     extern __shared__ double gather_memory[];
     const u32 width = 1 << deck.key_bits, parts = (bins - 1) / width + 1;
-    Amount* counters = (Amount*)gather_memory;
-    u32 *warp_sums = (u32*)(counters + width + 1), *costs_before = warp_sums + 32;
+    u32 *warp_sums = (u32*)gather_memory, *costs_before = warp_sums + 32;
+    Amount* counters = (Amount*)(gather_memory + 17 + parts / 2);
 
-    // Clearing and flushing a table costs about as much as a few keys for each bin.
-    auto cost_of = [&](u32 part) { return deck.sizes[part] ? deck.sizes[part] + 2 * width : 0; };
+    // In units of 4 keys. A part costs something for each of its bins and each of its runs.
+    auto cost_of = [&](u32 part) {
+        u32 size = deck.sizes[part];
+        u32 keys = size + 4 * min(size, width) + 24 * min(size, deck.tiles) + width;
+        return size ? keys / 4 : 0;
+    };
     const u64 cost = scan_in_block(parts, warp_sums, cost_of,
                                    [&](u32 part, u32 sum) { costs_before[part] = sum; });
     if (threadIdx.x == 0) costs_before[parts] = u32(cost);
@@ -266,15 +259,20 @@ __device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, 
     for (; part < parts && costs_before[part] < to; ++part) {
         const u32 before = costs_before[part], after = costs_before[part + 1];
         if (before == after) continue;
-        auto turn_at = [&](u32 cost) {
+        auto tile_at = [&](u32 cost) {
             return u32(u64(cost - before) * deck.tiles / (after - before));
         };
-        Hand<Weight> hand{deck, part, turn_at(max(from, before)), turn_at(min(to, after)), step};
+        Hand<Weight> hand{deck, part, tile_at(max(from, before)), tile_at(min(to, after))};
         if (hand.first == hand.last) continue;
-        const u32 own_bins = min(width, bins - part * width);
-        auto each = [&](auto add) { hand.template each<Amount>(own_bins, add); };
-        Copies<Amount, Total> table{counters, own_bins, 1, totals + part * width};
-        fill<Amount, WEIGHTED>(each, table, own_bins);
+        const u32 own = min(width, bins - part * width);
+        Total* out = totals + part * width;
+        auto each = [&](auto add) { hand.template each<Amount>(own, add); };
+        if constexpr (METHOD == SUMS)
+            fill<Amount, true>(each, Sums{counters, 0, own, slots, out}, own);
+        else if constexpr (METHOD == HALVES)
+            fill<Amount, true>(each, Halves{counters, 0, own, out}, own);
+        else
+            fill<Amount, false>(each, Copies<Amount, Total>{counters, own, 1, out}, own);
         __syncthreads();
     }
 }

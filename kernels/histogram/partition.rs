@@ -1,6 +1,6 @@
 //! Sizes the two steps of `partition.cuh`, for more bins than shared memory holds.
 
-use super::plan::{Method, Problem};
+use super::plan::{Method, Plan, Problem, Table};
 use crate::Launch;
 use crate::spread::Machine;
 
@@ -8,6 +8,10 @@ use crate::spread::Machine;
 const SCRATCH_BYTES: usize = 512 << 20;
 /// With fewer keys in a tile for each part, most of what `gather` reads is other parts' keys.
 const SHORTEST_RUN: usize = 7;
+/// Reading the values this often is still faster than a partition.
+const FAST_SLICES: usize = 3;
+/// With more parts than this, their runs are so short that slower, narrower counters pay.
+const MANY_PARTS: usize = 256;
 /// Keeps the product of two tiles' numbers within 32 bits.
 const MAX_TILES: usize = 1 << 16;
 
@@ -20,34 +24,48 @@ pub(super) struct Partition {
     pub parts: usize,
     pub key_bits: u32,
     pub copy_bits: u32,
+    /// The table in which `gather` counts a part.
+    pub table: Table,
     pub deal: Launch,
     pub gather: Launch,
 }
 
 impl Partition {
-    /// The partition, if it is faster than `method`.
-    pub fn instead_of(method: Method, problem: &Problem, machine: &Machine) -> Option<Self> {
-        if machine.serial || method != Method::Cache {
+    /// The partition, if it is faster than `plan`.
+    pub fn instead_of(plan: &Plan, problem: &Problem, machine: &Machine) -> Option<Self> {
+        if machine.serial || (plan.table.method != Method::Cache && plan.slices <= FAST_SLICES) {
             return None;
         }
         // An odd number of warps puts the lanes in different banks when all have the same part.
         let sized = |warps| Self::new(problem, machine, warps);
         let partition = [31, 15, 7].into_iter().find_map(sized)?;
-        let least = (machine.multiprocessors * partition.tile).max(problem.bins / 2);
+        // With fewer values, the launches and the tables cost more than they save.
+        let least = (machine.multiprocessors * 30_000).max(problem.bins / 4);
         (problem.len >= least).then_some(partition)
     }
 
     /// The partition whose tiles are dealt by this many warps, if it fits the machine.
-    fn new(problem: &Problem, machine: &Machine, warps: usize) -> Option<Self> {
+    pub fn new(problem: &Problem, machine: &Machine, warps: usize) -> Option<Self> {
         let Problem { len, bins, weight_bytes, .. } = *problem;
         let Machine { multiprocessors, shared_bytes, .. } = *machine;
         let (threads, entry_bytes) = (32 * warps, 2 + weight_bytes);
         let tile = threads * if problem.is_weighted() { 15 } else { 30 };
 
         let parts = |key_bits: u32| (bins >> key_bits) + 1;
-        let gather_bytes =
-            |bits: u32| ((1 << bits) + 1) * problem.counter_bytes() + 4 * (parts(bits) + 33);
-        let key_bits = (8..=15).rev().find(|&bits| gather_bytes(bits) <= shared_bytes)?;
+        let costs_bytes = |key_bits: u32| 4 * (parts(key_bits) + 34);
+        let widest = |table: &dyn Fn(usize, usize) -> Table| {
+            (8..=u16::BITS).rev().find_map(|bits| {
+                let room = shared_bytes.checked_sub(costs_bytes(bits))?;
+                Some((bits, table(1 << bits, room))).filter(|(_, table)| table.bytes <= room)
+            })
+        };
+        let (key_bits, table) = match problem.is_weighted() {
+            true => widest(&Table::sums),
+            false => widest(&|bins, _| Table::copies(Method::Copies, bins, 1, 4))
+                .filter(|&(bits, _)| bins >> bits <= MANY_PARTS)
+                .or_else(|| widest(&|bins, _| Table::halves(bins))),
+        }?;
+        let gather_bytes = table.bytes + costs_bytes(key_bits);
         let parts = parts(key_bits);
 
         let deal_bytes = |bits: u32| tile * entry_bytes + 4 * ((parts << bits) + 2 * parts + 33);
@@ -65,8 +83,9 @@ impl Partition {
             parts,
             key_bits,
             copy_bits,
+            table,
             deal: deal.shared_bytes(deal_bytes(copy_bits)),
-            gather: Launch::new(multiprocessors as u32, 1024).shared_bytes(gather_bytes(key_bits)),
+            gather: Launch::new(multiprocessors as u32, 1024).shared_bytes(gather_bytes),
         })
     }
 

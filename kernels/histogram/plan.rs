@@ -3,7 +3,7 @@
 use crate::Launch;
 use crate::spread::Machine;
 
-/// The tables of `tables.cuh`, in the order of `Method` in `tally.cuh`.
+/// The tables of `tables.cuh`, in the order of `Method` there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
     /// Counts the 256 values of a byte, and bins those.
@@ -18,6 +18,8 @@ pub(super) enum Method {
     Direct,
     /// One table for several whole rows. It writes every total, where the others add to it.
     Rows,
+    /// Sums of weights with copies of the crowded bins alone, for one slice of the bins a block.
+    Sums,
 }
 
 /// The sizes of one histogram. None is zero.
@@ -31,11 +33,39 @@ pub(super) struct Problem {
     pub weight_bytes: usize,
 }
 
+/// What a block keeps in shared memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Table {
+    pub method: Method,
+    /// The bins of a slice, or the rows of a block for [`Method::Rows`].
+    pub span: usize,
+    /// The copies or the slots.
+    pub size: usize,
+    pub bytes: usize,
+}
+
+impl Table {
+    pub fn copies(method: Method, bins: usize, copies: usize, counter_bytes: usize) -> Self {
+        Self { method, span: bins, size: copies, bytes: (bins + 1) * copies * counter_bytes }
+    }
+
+    pub fn halves(span: usize) -> Self {
+        Self { method: Method::Halves, span, size: 0, bytes: span.div_ceil(2) * 4 }
+    }
+
+    /// It has as many slots for crowded bins as `room` bytes allow, within reason.
+    pub fn sums(span: usize, room: usize) -> Self {
+        const SLOT_BYTES: usize = 32 * 8 + 4;
+        let slots = (room.saturating_sub(8 * span) / SLOT_BYTES).clamp(32, 256);
+        Self { method: Method::Sums, span, size: slots, bytes: 8 * span + SLOT_BYTES * slots }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Plan {
-    pub method: Method,
-    /// The table's copies, its slots, its rows, or the bins of a slice.
-    pub size: u32,
+    pub table: Table,
+    /// How many times each value is read.
+    pub slices: usize,
     pub launch: Launch,
 }
 
@@ -44,6 +74,8 @@ const SHORT_ROW: usize = 128;
 const ROWS_SHARE: usize = 4096;
 /// Copies beyond this would take the memory that caches loads.
 const COPIES_BYTES: usize = 64 << 10;
+/// Sums of weights need copies more than counts do. With fewer, crowded bins need their own.
+const FEWEST_WEIGHTED_COPIES: usize = 8;
 /// Each slice reads all the values, so that more of them lose to atomics on the result.
 const MAX_SLICES: usize = 6;
 /// Keeps a block's 32-bit counters from wrapping.
@@ -61,20 +93,16 @@ impl Problem {
 
     pub fn plan(&self, machine: &Machine) -> Plan {
         let Self { rows, len, bins, .. } = *self;
-        if !machine.serial && rows > 1 && len <= ROWS_SHARE && bins <= ROWS_SHARE {
-            let size = (ROWS_SHARE / len.max(bins)).min(rows);
-            let blocks = rows.div_ceil(size).min(i32::MAX as usize);
-            let launch = Launch::new(blocks as u32, machine.threads(256) as u32);
-            let launch = launch.shared_bytes(size * bins * self.counter_bytes());
-            return Plan { method: Method::Rows, size: size as u32, launch };
+        if let Some(plan) = self.whole_rows(machine) {
+            return plan;
         }
         if len <= SHORT_ROW {
-            let launch = machine.spread(rows * len, 4, 1);
-            return Plan { method: Method::Direct, size: 0, launch };
+            let table = Table { method: Method::Direct, span: bins, size: 0, bytes: 0 };
+            return Plan { table, slices: 1, launch: machine.spread(rows * len, 4, 1) };
         }
         let share = len.min((rows * len).div_ceil(machine.multiprocessors)).max(SHORT_ROW);
-        let (method, size, bytes) = self.table(machine, share);
-        let slices = if method == Method::Halves { self.bins.div_ceil(size) } else { 1 };
+        let table @ Table { method, span, bytes, .. } = self.table(machine, share);
+        let slices = if method == Method::Bytes { 1 } else { bins.div_ceil(span) };
 
         let loads = (len * self.value_bytes / 64).max(bytes / 128);
         let threads = machine.threads(loads.next_power_of_two().clamp(32, 1024));
@@ -86,33 +114,63 @@ impl Problem {
         let parts = (waves * wanted / slices / rows).min(len / worth_a_block);
         let grid = [parts.max(len.div_ceil(MAX_PART)), rows.min(65_535), slices];
         let launch = Launch::new(grid.map(|size| size as u32), threads as u32).shared_bytes(bytes);
-        Plan { method, size: size as u32, launch }
+        Plan { table, slices, launch }
     }
 
-    /// The method, its size and its shared bytes, for blocks that see about `share` values each.
-    fn table(&self, machine: &Machine, share: usize) -> (Method, usize, usize) {
-        let counter = self.counter_bytes();
+    /// The plan that gives each block whole rows, if they are short and fill the machine.
+    fn whole_rows(&self, machine: &Machine) -> Option<Plan> {
+        let Self { rows, len, bins, .. } = *self;
+        let are_small = rows > 1 && len.max(bins) <= ROWS_SHARE;
+        // In longer rows the totals cost little, and copies of the bins are worth more.
+        let are_many = rows >= 4 * machine.multiprocessors && len <= ROWS_SHARE.max(16 * bins);
+        if machine.serial || !(are_small || are_many) {
+            return None;
+        }
+        let span = (ROWS_SHARE / len.max(bins)).clamp(1, rows);
+        let copies = if self.is_weighted() { (len / bins / 2).clamp(1, 32) } else { 1 };
+        let table =
+            Table::copies(Method::Rows, span * bins, 1 << copies.ilog2(), self.counter_bytes());
+        let threads = (table.bytes / 160).next_power_of_two().clamp(256, 1024);
+        let launch = Launch::new(rows.div_ceil(span).min(i32::MAX as usize) as u32, threads as u32);
+        let plan = Plan {
+            table: Table { span, ..table },
+            slices: 1,
+            launch: launch.shared_bytes(table.bytes),
+        };
+        (table.bytes <= machine.shared_bytes).then_some(plan)
+    }
+
+    /// The table for blocks that see about `share` values each.
+    fn table(&self, machine: &Machine, share: usize) -> Table {
+        let (bins, counter, room) = (self.bins, self.counter_bytes(), machine.shared_bytes);
         let copies = |method, bins: usize| {
-            let one = (bins + 1) * counter;
-            let room = (COPIES_BYTES.min(machine.shared_bytes) / one).min(share / 16 / bins);
-            let copies = 1 << room.clamp(1, machine.threads(32)).ilog2();
-            (method, copies, one * copies)
+            let (room, uses) = match self.is_weighted() && !machine.serial {
+                true => (room / 8 * 7, 2),
+                false => (room.min(COPIES_BYTES), 16),
+            };
+            let most = (room / ((bins + 1) * counter)).min(share / uses / bins);
+            Table::copies(method, bins, 1 << most.clamp(1, machine.threads(32)).ilog2(), counter)
         };
         if self.value_bytes == 1 && !self.is_weighted() {
             return copies(Method::Bytes, 256);
         }
-        // Clearing and flushing a table costs as much as counting a few values for each bin.
-        let dense = self.bins <= 8 * share;
-        if dense && (self.bins + 1) * counter <= machine.shared_bytes {
-            return copies(Method::Copies, self.bins);
-        }
-        let slices = self.bins.div_ceil(machine.shared_bytes / 4 * 2);
-        if dense && !self.is_weighted() && slices <= MAX_SLICES {
-            let size = self.bins.div_ceil(slices);
-            return (Method::Halves, size, size.div_ceil(2) * 4);
-        }
         let slots = (share / 4).min(2048);
-        (Method::Cache, slots, (counter + 4) * slots)
+        let cache =
+            Table { method: Method::Cache, span: bins, size: slots, bytes: (counter + 4) * slots };
+        // Clearing and flushing a table costs as much as counting a few values for each bin.
+        if bins > 8 * share {
+            return cache;
+        }
+        let plain = copies(Method::Copies, bins);
+        let crowds = self.is_weighted() && !machine.serial && plain.size < FEWEST_WEIGHTED_COPIES;
+        if plain.bytes <= room && !(crowds && share > ROWS_SHARE) {
+            return plain;
+        }
+        let sliced = |slices| match self.is_weighted() {
+            true => Table::sums(bins.div_ceil(slices), room.min(8 * bins + share)),
+            false => Table::halves(bins.div_ceil(slices)),
+        };
+        (1..=MAX_SLICES).map(sliced).find(|table| table.bytes <= room).unwrap_or(cache)
     }
 }
 
@@ -128,11 +186,17 @@ mod tests {
             (Problem { bins: 58_111, ..problem }, Method::Copies),
             (Problem { bins: 58_112, ..problem }, Method::Halves),
             (Problem { bins: 2 * 116_224, ..problem }, Method::Halves),
-            (Problem { bins: 58_112, weight_bytes: 4, ..problem }, Method::Cache),
+            (Problem { bins: 1000, weight_bytes: 4, ..problem }, Method::Copies),
+            (Problem { bins: 10_000, weight_bytes: 4, ..problem }, Method::Sums),
+            (Problem { bins: 58_112, weight_bytes: 4, ..problem }, Method::Sums),
+            (Problem { bins: 1 << 20, weight_bytes: 4, ..problem }, Method::Cache),
+            (Problem { rows: 1 << 24, len: 16, bins: 16, ..problem }, Method::Rows),
+            (Problem { rows: 1000, len: 50_000, bins: 50_000, ..problem }, Method::Rows),
+            (Problem { rows: 1000, len: 16, bins: 60_000, ..problem }, Method::Direct),
             (Problem { bins: 50_000, len: 1000, ..problem }, Method::Cache),
             (Problem { bins: 1 << 24, ..problem }, Method::Cache),
         ] {
-            let (method, _, bytes) = problem.table(&Machine::H100, problem.len / 132 + SHORT_ROW);
+            let Table { method, bytes, .. } = problem.plan(&Machine::H100).table;
             assert_eq!(method, expected, "{problem:?}");
             assert!(bytes <= Machine::H100.shared_bytes, "{problem:?}");
         }

@@ -5,6 +5,9 @@
 
 namespace histogram {
 
+// As in `plan.rs`.
+enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT, ROWS, SUMS };
+
 // An entry whose bin is the number of bins is in none, and is ignored.
 template <class Amount> struct Entry {
     u32 bin;
@@ -41,6 +44,65 @@ template <class Amount, class Total> struct Copies {
     __device__ __forceinline__ void flush() {
         for (u64 bin : spread::over_block(bins))
             if (Amount sum = sum_of(u32(bin))) atomicAdd(totals + bin, Total(sum));
+    }
+};
+
+// For a block that sees all the values of its bins, and so need not add to the result.
+template <class Amount, class Total> struct Whole : Copies<Amount, Total> {
+    __device__ __forceinline__ void flush() {
+        for (u32 bin = threadIdx.x; bin < this->bins; bin += blockDim.x)
+            this->totals[bin] = this->sum_of(bin);
+    }
+};
+
+__device__ __forceinline__ u32 slot_of(u32 bin, u32 slots) {
+    return __umulhi(bin * 0x9E3779B1u, slots);
+}
+
+// Reads the owner of a slot, which another thread may be setting.
+__device__ __forceinline__ u32 peek(const u32* owner) {
+#ifdef KERNELSMITH_CPU
+    return __atomic_load_n(owner, __ATOMIC_RELAXED);
+#else
+    return *(const volatile u32*)owner;
+#endif
+}
+
+// One sum for each of the `bins` bins from `first` on, and 32 more for each of a few crowded bins.
+//
+// An atomic add of doubles in shared memory tries until no other thread comes between, so a
+// crowded bin would hold up the whole block. The first such bin to ask for a slot keeps it.
+struct Sums {
+    double* sums;
+    u32 first, bins, slots;
+    double* totals;
+
+    __device__ __forceinline__ u32* owners() const { return (u32*)(sums + bins + 32 * slots); }
+
+    __device__ __forceinline__ void clear() {
+        for (u64 at : spread::over_block(bins + 32 * slots)) sums[at] = 0;
+        for (u64 slot : spread::over_block(slots)) owners()[slot] = bins;
+    }
+
+    __device__ __forceinline__ void make_room(u32 crowded) {
+        u32 bin = crowded - first, slot = slot_of(bin, slots);
+        if (bin < bins && peek(owners() + slot) == bins) atomicCAS(owners() + slot, bins, bin);
+    }
+
+    __device__ __forceinline__ void add(Entry<double> entry) {
+        u32 bin = entry.bin - first, slot = slot_of(bin, slots);
+        if (bin >= bins) return;
+        u32 at = peek(owners() + slot) == bin ? bins + 32 * slot + threadIdx.x % 32 : bin;
+        spread::add_in_block(sums + at, entry.amount);
+    }
+
+    __device__ __forceinline__ void flush() {
+        for (u64 bin : spread::over_block(bins))
+            if (sums[bin] != 0) atomicAdd(totals + first + bin, sums[bin]);
+        Copies<double, double> crowds{sums + bins, slots, 32, nullptr};
+        for (u64 slot : spread::over_block(slots))
+            if (owners()[slot] != bins)
+                atomicAdd(totals + first + owners()[slot], crowds.sum_of(u32(slot)));
     }
 };
 
@@ -118,8 +180,9 @@ template <class Amount, class Total> struct Cache {
 
     __device__ __forceinline__ void add(Entry<Amount> entry) {
         if (entry.bin == bins) return;
-        u32 slot = __umulhi(entry.bin * 0x9E3779B1u, slots);
-        u32 owner = atomicCAS(owners() + slot, bins, entry.bin);
+        u32 slot = slot_of(entry.bin, slots);
+        u32 owner = peek(owners() + slot);
+        if (owner == bins) owner = atomicCAS(owners() + slot, bins, entry.bin);
         if (owner == bins || owner == entry.bin)
             spread::add_in_block(counters + slot, entry.amount);
         else
@@ -144,6 +207,10 @@ __device__ __forceinline__ void add_all(Halves& table, const Entry<u32> (&entrie
     table.add_ones(entries);
 }
 
+// Tells a table that a bin looks crowded.
+template <class Table> __device__ __forceinline__ void make_room(Table&, u32) {}
+__device__ __forceinline__ void make_room(Sums& table, u32 bin) { table.make_room(bin); }
+
 // Keeps one crowded bin of a thread in a register, for the tables in which equal bins take turns.
 // A bin looks crowded when it comes up twice within a few values.
 template <class Amount> struct Favourite {
@@ -157,6 +224,7 @@ template <class Amount> struct Favourite {
         if (last == (N > 1 ? entries[0].bin : previous) && last != held.bin) {
             release(table);
             held = {last, 0};
+            make_room(table, last);
         }
         previous = last;
 #pragma unroll

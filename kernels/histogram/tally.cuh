@@ -2,8 +2,6 @@
 
 namespace histogram {
 
-enum Method { BYTES, COPIES, HALVES, CACHE, DIRECT, ROWS };
-
 // Part number `part` of the `parts` that share one row.
 template <class T, class Weight> struct Piece {
     const T* values;
@@ -36,19 +34,38 @@ template <class T, class Weight> struct Piece {
         }
     }
 
-    // The same with weights, whose alignment need not be that of the values.
+    // The same with weights. A block takes one run, in which sorted values have few bins.
     template <class Binner, class Add>
     __device__ __forceinline__ void each(double, Binner& bin_of, Add add) const {
+        u64 head = min(len, u64(-(size_t(values) / sizeof(T)) % 8));
+        if (size_t(weights + head) % alignof(ks::Pack<Weight, 8>) != 0) head = len;
+        u64 packs = (len - head) / 8, tail = head + 8 * packs;
+        weigh<8, 1>(head, packs, bin_of, add);
+#pragma unroll 1
+        for (int end = 0; end < 2; ++end)
+            weigh<1, 8>(end ? tail : 0, end ? len - tail : head, bin_of, add);
+    }
+
+    // Takes `packs` packs of WIDTH values, from the position `first` on.
+    template <int WIDTH, int DEPTH, class Binner, class Add>
+    __device__ __forceinline__ void weigh(u64 first, u64 packs, Binner& bin_of, Add add) const {
         struct Pair {
-            T value;
-            Weight weight;
+            ks::Pack<T, WIDTH> values;
+            ks::Pack<Weight, WIDTH> weights;
         };
-        spread::stream<8>(
-            spread::over_parts(len, part, parts),
-            [&](u64 at) { return Pair{values[at], weights[at]}; },
+        if (packs == 0) return;
+        spread::stream<DEPTH>(
+            spread::over_runs(packs, part, parts),
+            [&](u64 at) {
+                return Pair{((const ks::Pack<T, WIDTH>*)(values + first))[at],
+                            ((const ks::Pack<Weight, WIDTH>*)(weights + first))[at]};
+            },
             [&](u64 at, const Pair& pair) {
-                Entry<double> entries[] = {{bin_of(pair.value), double(pair.weight)}};
-                add(entries, at);
+                Entry<double> entries[WIDTH];
+#pragma unroll
+                for (int k = 0; k < WIDTH; ++k)
+                    entries[k] = {bin_of(pair.values.items[k]), double(pair.weights.items[k])};
+                add(entries, first + at * WIDTH);
             });
     }
 
@@ -79,33 +96,32 @@ __device__ __forceinline__ void fill_by_bytes(const Piece<T, Weight>& piece, Bin
     }
 }
 
-// Counts whole rows, which lie end to end in `piece`, and writes every one of their totals.
-template <class Amount, class Piece, class Binner, class Total>
-__device__ __forceinline__ void fill_rows(const Piece& piece, u32 rows, u32 len, Binner& bin_of,
-                                          Amount* counters, Total* totals) {
-    const u32 bins = bin_of.bins;
-    for (u32 at = threadIdx.x; at < rows * bins; at += blockDim.x) counters[at] = 0;
-    __syncthreads();
-    // This divides exactly while `rows * len * len` is at most 2^31.
-    const u32 reciprocal = rows == 1 ? 0 : 0x7FFFFFFF / len + 1;
-    piece.each(Amount(1), bin_of, [&](auto& entries, u64 first) {
-        u32 at = u32(first);
+// Counts rows of `len` values, which lie end to end in `piece` as their bins do in `table`.
+template <class Piece, class Binner, class Amount, class Total>
+__device__ __forceinline__ void fill_rows(const Piece& piece, u32 len, Binner& bin_of,
+                                          Whole<Amount, Total> table) {
+    // This divides exactly while `piece.len * len` is at most 2^31.
+    const u32 reciprocal = piece.len == len ? 0 : 0x7FFFFFFF / len + 1, bins = bin_of.bins;
+    auto each = [&](auto add) {
+        piece.each(Amount(1), bin_of, [&](auto& entries, u64 first) {
+            u32 at = u32(first);
 #pragma unroll
-        for (auto entry : entries) {
-            u32 row = __umulhi(2 * at++, reciprocal);
-            if (entry.bin < bins)
-                spread::add_in_block(counters + (row * bins + entry.bin), entry.amount);
-        }
-    });
-    __syncthreads();
-    for (u32 at = threadIdx.x; at < rows * bins; at += blockDim.x) totals[at] = counters[at];
+            for (auto& entry : entries) {
+                u32 row = __umulhi(2 * at++, reciprocal);
+                entry.bin = entry.bin < bins ? row * bins + entry.bin : table.bins;
+            }
+            add(entries);
+        });
+    };
+    fill<Amount, sizeof(Amount) == sizeof(double)>(each, table, table.bins);
 }
 
-// Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. `size` is the
-// table's: its copies, its slots, or the bins of a slice. For ROWS, a block takes `size` rows.
+// Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. For ROWS, a block
+// takes whole rows instead. `span` is the bins of a slice or the rows of a block, and `size` is the
+// table's copies or slots.
 template <int METHOD, class T, class Weight, class Binner, class Total>
 __device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
-                                      Binner bin_of, u32 size, Total* totals, u64* alarm) {
+                                      Binner bin_of, u32 span, u32 size, Total* totals, u64* alarm) {
     constexpr bool WEIGHTED = Total(0.5) != 0;
     using Amount = typename Either<WEIGHTED, double, u32>::Type;
     extern __shared__ double table_memory[];
@@ -119,10 +135,12 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
             if (bin < bins) atomicAdd(totals + at / len * bins + bin, amount);
         }
     } else if constexpr (METHOD == ROWS) {
-        for (u64 row = u64(blockIdx.x) * size; row < rows; row += u64(gridDim.x) * size) {
-            u32 count = u32(min(u64(size), rows - row));
+        for (u64 row = u64(blockIdx.x) * span; row < rows; row += u64(gridDim.x) * span) {
+            u32 count = u32(min(u64(span), rows - row));
             Piece<T, Weight> piece{values + row * len, weights + row * len, count * len, 0, 1};
-            fill_rows(piece, count, u32(len), bin_of, counters, totals + row * bins);
+            Copies<Amount, Total> table{counters, count * bins, WEIGHTED ? size : 1,
+                                        totals + row * bins};
+            fill_rows(piece, u32(len), bin_of, Whole<Amount, Total>{table});
             __syncthreads();
         }
     } else {
@@ -133,15 +151,16 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
                 piece.each(Amount(1), bin_of, [&](auto& entries, u64) { add(entries); });
             };
             Total* out = totals + row * bins;
+            u32 first = blockIdx.z * span, slice = min(span, bins - first);
             if constexpr (METHOD == BYTES) {
                 fill_by_bytes(piece, bin_of, {counters, 256, size, out});
             } else if constexpr (METHOD == COPIES) {
                 Copies<Amount, Total> table{counters, bins, size, out};
                 fill<Amount, WEIGHTED>(each, table, bins);
             } else if constexpr (METHOD == HALVES) {
-                u32 first = blockIdx.z * size;
-                Halves table{counters, first, min(size, bins - first), out};
-                fill<Amount, true>(each, table, bins);
+                fill<Amount, true>(each, Halves{counters, first, slice, out}, bins);
+            } else if constexpr (METHOD == SUMS) {
+                fill<Amount, true>(each, Sums{counters, first, slice, size, out}, bins);
             } else {
                 Cache<Amount, Total> table{counters, bins, size, out};
                 fill<Amount, true>(each, table, bins);

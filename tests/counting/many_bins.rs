@@ -1,4 +1,4 @@
-//! Long arrays with far more bins than shared memory holds, which a GPU partitions.
+//! Long arrays with far more bins than shared memory holds, which a GPU slices or partitions.
 
 use kernelsmith::prelude::*;
 use kernelsmith::{Bins, Result, bincount};
@@ -8,7 +8,7 @@ use crate::draws::Draws;
 
 /// Enough values for a partition into `bins`, with a ragged end.
 fn enough(device: &Device, bins: usize) -> usize {
-    let least = (30_000 * device.multiprocessors() as usize).max(bins / 2);
+    let least = (30_000 * device.multiprocessors() as usize).max(bins / 4);
     size_for(device, 3, 1) * least + 1237
 }
 
@@ -28,7 +28,7 @@ on_every_device! {
         // The spare bin has a part to itself, or shares the last one.
         let sizes = match device.is_gpu() {
             true => [1 << 20, 17_000_001, 1 << 20, 3_000_001],
-            false => [22 << 15, 700_001, 22 << 15, 700_001],
+            false => [11 << 15, 400_001, 11 << 15, 400_001],
         };
         for (pattern, bins) in sizes.into_iter().enumerate() {
             let codes = &patterns(enough(device, bins), bins)[pattern];
@@ -40,21 +40,30 @@ on_every_device! {
     }
 
     fn weights_under_any_skew(device: &Device) -> Result<()> {
-        let (bins, mut draws) = (size_for(device, 1_000_003, 100_003), Draws(8));
-        for (pattern, codes) in patterns(enough(device, bins), bins).iter().enumerate() {
-            // Quarters add up exactly in any order.
-            let weights = Vec::from_iter(codes.iter().map(|_| draws.below(99) as f32 / 4.0 - 9.0));
-            let mut expected = vec![0.0; bins];
-            codes.iter().zip(&weights).for_each(|(&code, &it)| expected[code] += f64::from(it));
-            let x = Array::from_slice(device, &Vec::from_iter(codes.iter().map(|&it| it as u64)))?;
-            let sums = Bins::integers(bins)?.weigh(&x, &Array::from_slice(device, &weights)?)?;
-            assert!(sums.to_vec()? == expected, "pattern {pattern}");
+        let (room, mut draws) = (device.max_shared_bytes() / 8, Draws(8));
+        // Copies of all bins, copies of the crowded ones, slices, and a partition.
+        for bins in [5, room / 3, 2 * room, size_for(device, 35, 4) * room + 3] {
+            let short = if device.is_gpu() { 2_000_003 } else { 20_003 };
+            let len = if bins > 3 * room { enough(device, bins) } else { short };
+            for (pattern, codes) in patterns(len, bins).iter().enumerate() {
+                // Quarters add up exactly in any order.
+                let weights = Vec::from_iter((0..=len).map(|_| draws.below(99) as f32 / 4.0 - 9.0));
+                // The weights are aligned as the values are, or not.
+                let (skip, mut sums) = (pattern % 2, vec![0.0; bins]);
+                codes.iter().zip(&weights[skip..]).for_each(|(&at, &it)| sums[at] += f64::from(it));
+                let codes = Vec::from_iter(codes.iter().map(|&it| it as u64));
+                let x = Array::from_slice(device, &codes)?;
+                let weights = Array::from_slice(device, &weights)?;
+                let weights = weights.slice(s![skip..skip + len])?;
+                let found = Bins::integers(bins)?.weigh(&x, weights)?;
+                assert!(found.to_vec()? == sums, "{bins} bins, pattern {pattern}");
+            }
         }
         Ok(())
     }
 
     fn rows_of_floats_with_some_outside_the_edges(device: &Device) -> Result<()> {
-        let (bins, mut draws) = (700_000, Draws(9));
+        let (bins, mut draws) = (400_000, Draws(9));
         let (rule, len) = (Bins::even(bins, 0.0..=1.0)?, enough(device, bins));
         let values = Vec::from_iter((0..2 * len).map(|_| (draws.fraction() * 1.5 - 0.25) as f32));
         let edges = &rule.edges().unwrap()[..bins];
@@ -68,7 +77,7 @@ on_every_device! {
     }
 
     fn a_value_without_a_bin_is_an_error(device: &Device) -> Result<()> {
-        let bins = 700_000;
+        let bins = 400_000;
         let mut x = Array::full(device, enough(device, bins), 5i32)?;
         x.slice_mut(s![-1..])?.fill(-3)?;
         let error = bincount(&x, bins).and_then(|counts| counts.to_vec()).unwrap_err();

@@ -98,7 +98,8 @@ on_every_device! {
         // Rows that share a block, and rows that are too long or have too many bins for that.
         let sharing = [(6, 1, 4), (500, 17, 9), (9, 1001, 30), (70, 3, 200), (2, 4096, 1)];
         let others = [(2, 4099, 30), (2, 777, 70_000), (3, 5, 5000), (2, 0, 3)];
-        for (rows, len, bins) in sharing.into_iter().chain(others) {
+        let many = (4 * device.multiprocessors() as usize, 4101, 5000);
+        for (rows, len, bins) in sharing.into_iter().chain(others).chain([many]) {
             let values: Vec<i32> = (0..rows * len).map(|_| draws.skewed(bins) as i32).collect();
             // Quarters add up exactly in any order.
             let weights = Vec::from_iter(values.iter().map(|_| draws.below(99) as f32 / 4.0 - 9.0));
