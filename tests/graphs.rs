@@ -140,10 +140,11 @@ on_every_device! {
         assert!(x.may_change() && !rising.may_change());
         assert!(!Graph::record(device, || Ok(x.may_change()))?.1);
 
+        let rounds = if device.is_gpu() && !crate::is_fast(device) { 1 } else { 10 };
         let (places, values) = ((0..3000).collect::<Vec<u64>>(), rising.to_vec()?);
         std::thread::scope(|scope| {
             let reader = scope.spawn(|| {
-                (0..10).try_for_each(|_| {
+                (0..rounds).try_for_each(|_| {
                     let sorted = sort(&x)?.to_vec()?;
                     assert!(sorted == values || sorted == [u16::MAX; 3000]);
                     assert!(argsort(&x)?.to_vec()? == places);
@@ -153,9 +154,11 @@ on_every_device! {
                 })
             });
             for (graph, ()) in graphs.iter().cycle().take_while(|_| !reader.is_finished()) {
+                let start = std::time::Instant::now();
                 graph.replay()?;
                 device.synchronize()?;
-                std::thread::sleep(std::time::Duration::from_micros(20));
+                // The reader gets as much of the device, however slow that is.
+                std::thread::sleep(start.elapsed());
             }
             reader.join().unwrap()
         })

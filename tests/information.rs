@@ -139,8 +139,8 @@ on_every_device! {
     }
 
     fn results_depend_on_neither_device_nor_batching(device: &Device) -> Result<()> {
-        let (rows, shuffles) = if device.is_gpu() { (20_000, 300) } else { (1500, 8) };
-        let classes: Vec<usize> = (2..if device.is_gpu() { 30 } else { 8 }).chain([300]).collect();
+        let (rows, shuffles) = if crate::is_fast(device) { (20_000, 300) } else { (1500, 8) };
+        let classes: Vec<usize> = (2..if crate::is_fast(device) { 30 } else { 8 }).chain([300]).collect();
         let sample = Sample::new(rows, &classes, 3);
         let test = PermutationTest::new(shuffles).seed(5);
         let expected = sample.run(&Device::cpu()?, test)?;

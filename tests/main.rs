@@ -28,6 +28,11 @@ macro_rules! on_every_device {
     )+};
 }
 
+/// Whether a test may give the device millions of elements. Under racecheck, a GPU is too slow.
+fn is_fast(device: &kernelsmith::Device) -> bool {
+    device.is_gpu() && std::env::var_os("KERNELSMITH_TEST_SMALL").is_none()
+}
+
 mod arrays;
 mod bad_input;
 mod built_ins;

@@ -121,5 +121,5 @@ impl<T: Element> Twin<T> {
 /// `KERNELSMITH_TEST_CASES` for a longer search.
 pub fn cases(device: &Device, usual: u64) -> std::ops::Range<u64> {
     let asked = std::env::var("KERNELSMITH_TEST_CASES").ok().and_then(|count| count.parse().ok());
-    0..asked.unwrap_or(if device.is_gpu() { 2 * usual } else { usual })
+    0..asked.unwrap_or(if crate::is_fast(device) { 2 * usual } else { usual })
 }

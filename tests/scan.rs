@@ -60,7 +60,7 @@ on_every_device! {
     }
 
     fn order_is_kept_across_groups_of_tiles(device: &Device) -> Result<()> {
-        let values = random_words(if device.is_gpu() { 20_000_003 } else { 280_003 });
+        let values = random_words(if crate::is_fast(device) { 20_000_003 } else { 280_003 });
         let x = Array::from_slice(device, &values)?;
         assert!(running_hash(&x)?.to_vec()? == hashes(&values, false));
         Ok(())
@@ -100,7 +100,7 @@ on_every_device! {
     }
 
     fn the_columns_of_a_tall_matrix_scan(device: &Device) -> Result<()> {
-        let tallest = if device.is_gpu() { 300_007 } else { 9001 };
+        let tallest = if crate::is_fast(device) { 300_007 } else { 9001 };
         for [rows, columns] in [[256, 8], [1025, 19], [tallest, 7], [1025, 3]] {
             let values = random_words(rows * columns);
             let x = Array::from_slice(device, &values)?.reshape([rows, columns])?;
@@ -140,7 +140,7 @@ on_every_device! {
     }
 
     fn float_sums_are_close_and_repeat_exactly(device: &Device) -> Result<()> {
-        let length = if device.is_gpu() { 30_000_000 } else { 50_000 };
+        let length = if crate::is_fast(device) { 30_000_000 } else { 50_000 };
         let values: Vec<_> = random_words(length).iter().map(|&word| word as f32 / 4e9).collect();
         let x = Array::from_slice(device, &values)?;
         let first = cumsum(&x)?.to_vec()?;

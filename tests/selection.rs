@@ -113,7 +113,7 @@ on_every_device! {
     fn any_devices_give_the_result_of_the_cpu(device: &Device) -> Result<()> {
         let (table, target) = parity_table(200);
         // A GPU leaves the CPU a share only of many shuffles.
-        let shuffles = if device.is_gpu() { 5000 } else { 70 };
+        let shuffles = if crate::is_fast(device) { 5000 } else { 70 };
         let selector = quick().shuffles(shuffles).seed(9).interactions(2).keep_null(true);
         let cpu = Device::cpu()?;
         let expected = select(&cpu, selector, &table, &target)?;

@@ -39,8 +39,8 @@ fn check<T: Ordered>(device: &Device, values: &[T], bits: impl Fn(T) -> u64) -> 
 fn several_tiles(device: &Device) -> usize {
     match device.to_string().as_str() {
         "checked" => 25_001,
-        "cpu" => 140_001,
-        _ => 3_000_001,
+        _ if crate::is_fast(device) => 3_000_001,
+        _ => 140_001,
     }
 }
 
