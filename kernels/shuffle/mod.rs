@@ -83,6 +83,8 @@ pub fn shuffled<T: Element>(x: impl Source<T>, seed: u64) -> Result<Array<T>> {
     }
     let (x, machine) = (Packed::new(x)?, Machine::of(x.device()));
     let width = x.len() / rows;
+    gather_elements::kernel::<T>().add_to_bundle()?;
+    gather_rows::kernel::<T>().add_to_bundle()?;
     // SAFETY: `x` and `out` both hold `rows` rows of `width`, and the order stays below `rows`.
     unsafe {
         if width == 1 {

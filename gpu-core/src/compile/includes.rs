@@ -84,7 +84,8 @@ impl Inliner<'_> {
             return self.program.push("#error a header includes itself; give it `#pragma once`");
         }
         if has_pragma {
-            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
+            let lines = Vec::from_iter(text.lines());
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(lines);
             self.program.push(format_args!("#ifndef KS_ONCE_{hash:x}\n#define KS_ONCE_{hash:x}"));
         }
 

@@ -121,7 +121,7 @@ fn matcher(source: &mut Source, element: &ElementType) -> String {
             for field in fields.iter().filter(|field| !field.name.starts_with('_')) {
                 let item = matcher(source, field.element);
                 let size = field.element.size * field.lengths.iter().product::<usize>();
-                let label = format!("ks_field_{}", source.program.source.len());
+                let label = format!("ks_field_{}", source.program.source.lines().count());
                 source.program.push(format_args!(
                     "namespace ks_signature {{ KS_FIELD({label}, {}, {}, {size}, {item}) }}",
                     field.name, field.offset

@@ -35,9 +35,10 @@ pub(super) struct Entry {
     pub kernels: Vec<(Fingerprint, Vec<u8>)>,
 }
 
-pub(super) fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> Fingerprint {
+pub(super) fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Fingerprint {
     let mut hasher = Sha256::new();
     for part in parts {
+        let part = part.as_ref();
         hasher.update((part.len() as u64).to_le_bytes());
         hasher.update(part);
     }

@@ -177,7 +177,9 @@ impl Entry {
 fn fingerprints(program: &Program) -> Vec<Fingerprint> {
     let of = |program: &Program| {
         let own = [&program.source, &program.entry].into_iter().chain(&program.options);
-        format::fingerprint(nvrtc::SUPPLIED.into_iter().chain(own.map(String::as_str)))
+        // A bundle that was made on Linux must serve a build from a checkout on Windows.
+        let parts = nvrtc::SUPPLIED.into_iter().chain(own.map(String::as_str));
+        format::fingerprint(parts.map(|part| part.replace("\r\n", "\n")))
     };
     match &program.apart[..] {
         [] => vec![of(program)],
@@ -253,6 +255,16 @@ mod tests {
         ] {
             assert_ne!(fingerprints(&changed), fingerprints(&plain));
         }
+    }
+
+    #[test]
+    fn line_ends_leave_the_fingerprint_alone() {
+        let of = |text: &str| {
+            let mut program = Program::default();
+            program.push_snippet(&crate::compile::Snippet::whole_file("k.cu", text));
+            fingerprints(&program)
+        };
+        assert_eq!(of("#pragma once\r\nint x;\r\n"), of("#pragma once\nint x;\n"));
     }
 
     #[test]
