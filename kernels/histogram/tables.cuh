@@ -237,16 +237,26 @@ template <class Amount> struct Favourite {
     }
 };
 
-// Takes a table through its stages. `each(add)` calls `add` with arrays of entries.
+// A host's compiler does not inline a lambda of this size.
+template <class Amount, bool SKIM, class Table> struct Adder {
+    Table& table;
+    Favourite<Amount>& favourite;
+
+    template <int N>
+    __device__ __forceinline__ void operator()(Entry<Amount> (&entries)[N], u64 = 0) const {
+        if constexpr (SKIM) favourite.skim(table, entries);
+        add_all(table, entries);
+    }
+};
+
+// Takes a table through its stages. `each(add)` calls `add` with arrays of entries, and may
+// pass their position too.
 template <class Amount, bool SKIM, class Each, class Table>
 __device__ __forceinline__ void fill(Each each, Table table, u32 bins) {
     table.clear();
     __syncthreads();
     Favourite<Amount> favourite{bins};
-    each([&](auto& entries) {
-        if constexpr (SKIM) favourite.skim(table, entries);
-        add_all(table, entries);
-    });
+    each(Adder<Amount, SKIM, Table>{table, favourite});
     if constexpr (SKIM) favourite.release(table);
     __syncthreads();
     table.flush();

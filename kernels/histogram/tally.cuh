@@ -147,9 +147,7 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
         for (u64 row = blockIdx.y; row < rows; row += gridDim.y) {
             Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x,
                                    gridDim.x};
-            auto each = [&](auto add) {
-                piece.each(Amount(1), bin_of, [&](auto& entries, u64) { add(entries); });
-            };
+            auto each = [&](auto add) { piece.each(Amount(1), bin_of, add); };
             Total* out = totals + row * bins;
             u32 first = blockIdx.z * span, slice = min(span, bins - first);
             if constexpr (METHOD == BYTES) {
