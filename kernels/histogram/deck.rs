@@ -218,7 +218,8 @@ mod tests {
     #[test]
     fn narrow_counters_carry_in_a_part() -> Result<()> {
         let (len, bins) = (300_000, 2_200_001);
-        let code = |at: usize| if at % 50 == 0 { at * 7 } else { 1_000_000 + at % 2 } as u32;
+        let code =
+            |at: usize| if at.is_multiple_of(50) { at * 7 } else { 1_000_000 + at % 2 } as u32;
         let problem = Problem { rows: 1, len, bins, value_bytes: 4, weight_bytes: 0 };
         let partition = Partition::new(&problem, &SMALL, 15).unwrap();
         assert_eq!(partition.table.method, Method::Halves);
