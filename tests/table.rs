@@ -287,6 +287,16 @@ fn issued_numbers_are_told_from_measurements_that_never_repeat() {
 }
 
 #[test]
+fn long_numbers_that_differ_stay_apart() {
+    const LONG: usize = 1 << 60;
+    let row = |at| format!("{},{},{}", LONG + at % 3, LONG + at, LONG + (at % 2) * 4096);
+    let table = read(format!("account,card,amount\n{}", lines(300, row)));
+    let kinds: Vec<_> = table.columns().iter().map(|column| column.kind()).collect();
+    assert_eq!(kinds, [ColumnKind::Text, ColumnKind::Identifiers, ColumnKind::Numbers]);
+    assert_eq!(table.columns()[0].classes(10).unwrap()[..4], [0, 1, 2, 0]);
+}
+
+#[test]
 fn a_column_of_too_many_texts_is_flagged_and_spares_the_others() {
     let text = lines(900, |row| format!("w{},w{}", row % 257, row % 256));
     let table = Reader::new().header(false).read_from(text.as_bytes()).unwrap();

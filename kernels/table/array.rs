@@ -7,7 +7,7 @@ use std::path::Path;
 use super::builder::Rules;
 use super::column::label;
 use super::dialect::Form;
-use super::number::Mark;
+use super::number::{EXACT, Mark};
 use super::reader::with_file;
 use super::rows::Rows;
 use super::{Reader, cell, find_column, malformed};
@@ -92,7 +92,6 @@ fn unfit(cell: &[u8], line: u64, label: &str, cause: &str) -> Error {
 
 /// The `T` for a cell that has this value.
 fn convert<T: Number>(cell: &[u8], value: f64) -> Result<T, &'static str> {
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     macro_rules! first_that_is_t {
         ($($candidate:ty),+ => $make:expr) => {$(
             if TypeId::of::<T>() == TypeId::of::<$candidate>() {

@@ -160,6 +160,9 @@ impl Rules<'_> {
         let mark = self.decimals.settle(&cells);
         let values: Vec<_> =
             cells.iter().map(|cell| self.value(cell, mark.unwrap_or(None))).collect();
+        if number::are_rounded_together(cells.iter().copied().zip(values.iter().copied())) {
+            return Ok(None);
+        }
         let Some(word) = values.iter().position(Option::is_none) else {
             let mark = mark.map_err(|at| self.ambiguous(cells[at], entries[at].line))?;
             return Ok(Some((values.into_iter().flatten().collect(), mark)));

@@ -1,6 +1,11 @@
 //! Reads numbers with a decimal point or a decimal comma, and with or without grouped thousands.
 
+use std::collections::HashMap;
+
 use super::cell;
+
+/// Whole numbers below this are exact in `f64`.
+pub const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The character before the fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +55,17 @@ pub fn is_decorated(cell: &[u8]) -> bool {
     let is_unit = |unit: &str| !unit.contains(|c: char| c.is_ascii_digit() || c == ' ');
     let bare = text.rsplit_once(' ').filter(|(_, unit)| is_unit(unit)).map_or(&*text, |cut| cut.0);
     is_number(bare.trim_matches(|c| "$€£¥%()- ".contains(c)).as_bytes())
+}
+
+/// Whether two different whole numbers have been given one value, as long account numbers are.
+pub fn are_rounded_together<'a>(cells: impl Iterator<Item = (&'a [u8], Option<f64>)>) -> bool {
+    let mut seen = HashMap::new();
+    let mut long = cells.filter_map(|(cell, value)| {
+        let value = value.filter(|value| value.abs() >= EXACT)?;
+        let digits = str::from_utf8(cell).ok()?.trim_start_matches(['+', '-', '0']);
+        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some((value.to_bits(), digits))
+    });
+    long.any(|(value, digits)| *seen.entry(value).or_insert(digits) != digits)
 }
 
 /// The cell's value, correctly rounded. It is never NaN.
