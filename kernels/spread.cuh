@@ -33,7 +33,7 @@ __device__ __forceinline__ Share over_parts(u64 count, u32 part, u32 parts) {
 
 // The same, but each block takes one long run.
 __device__ __forceinline__ Share over_runs(u64 count, u32 part, u32 parts) {
-    u64 run = parts == 1 ? count : (count + parts - 1) / parts;
+    u64 run = parts == 1 ? count : (count / parts / 32 + 1) * 32;
     return {run * part + threadIdx.x, min(count, run * (part + 1)), blockDim.x};
 }
 

@@ -240,11 +240,11 @@ __device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, 
     u32 *warp_sums = (u32*)gather_memory, *costs_before = warp_sums + 32;
     Amount* counters = (Amount*)(gather_memory + 17 + parts / 2);
 
-    // In units of 4 keys. A part costs something for each of its bins and each of its runs.
+    // In units of 4 keys. A part also costs something for each of its bins and each of its runs,
+    // which weighs less beside the keys of the slower tables.
     auto cost_of = [&](u32 part) {
-        u32 size = deck.sizes[part];
-        u32 keys = size + 4 * min(size, width) + 24 * min(size, deck.tiles) + width;
-        return size ? keys / 4 : 0;
+        u32 size = deck.sizes[part], extra = 2 * min(size, width) + 12 * min(size, deck.tiles);
+        return size ? (size + width + (METHOD == COPIES ? 2 : 1) * extra) / 4 : 0;
     };
     const u64 cost = scan_in_block(parts, warp_sums, cost_of,
                                    [&](u32 part, u32 sum) { costs_before[part] = sum; });

@@ -10,6 +10,8 @@ const SCRATCH_BYTES: usize = 512 << 20;
 const SHORTEST_RUN: usize = 7;
 /// Reading the values this often is still faster than a partition.
 const FAST_SLICES: usize = 3;
+/// With fewer parts than this, their runs are long enough in tiles of half the size.
+const FEW_PARTS: usize = 64;
 /// With more parts than this, their runs are so short that slower, narrower counters pay.
 const MANY_PARTS: usize = 256;
 /// Keeps the product of two tiles' numbers within 32 bits.
@@ -38,7 +40,8 @@ impl Partition {
         }
         // An odd number of warps puts the lanes in different banks when all have the same part.
         let sized = |warps| Self::new(problem, machine, warps);
-        let partition = [31, 15, 7].into_iter().find_map(sized)?;
+        let partition = sized(15).filter(|partition| partition.parts < FEW_PARTS);
+        let partition = partition.or_else(|| [31, 15, 7].into_iter().find_map(sized))?;
         // With fewer values, the launches and the tables cost more than they save.
         let least = (machine.multiprocessors * 30_000).max(problem.bins / 4);
         (problem.len >= least).then_some(partition)
@@ -96,5 +99,38 @@ impl Partition {
         }
         let golden = (f64::from(tiles) * 0.618_034) as u32;
         (golden..tiles).find(|&step| common_factor(step, tiles) == 1).unwrap_or(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_card_partitions_many_bins_within_its_memory() {
+        for kibibytes in [48, 64, 99, 163, 227] {
+            let machine = Machine { shared_bytes: kibibytes << 10, ..Machine::H100 };
+            for (bins, weight_bytes) in [(1 << 20, 0), (10_000_000, 0), (500_000, 4), (500_000, 8)]
+            {
+                let problem = Problem { rows: 1, len: 1 << 33, bins, value_bytes: 4, weight_bytes };
+                let found = Partition::instead_of(&problem.plan(&machine), &problem, &machine);
+                let Partition { tile, round, parts, key_bits, table, .. } = found.unwrap();
+                assert!((round - tile) * (2 + weight_bytes) <= SCRATCH_BYTES, "{found:?}");
+                assert!(
+                    parts << key_bits > bins && table.bytes < machine.shared_bytes,
+                    "{found:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_step_visits_every_tile() {
+        for tiles in 1..400 {
+            let step = Partition::step(tiles);
+            let mut visits = Vec::from_iter((0..tiles).map(|tile| tile * step % tiles));
+            visits.sort_unstable();
+            assert!(visits.into_iter().eq(0..tiles), "{tiles} tiles");
+        }
     }
 }

@@ -55,9 +55,10 @@ impl Table {
 
     /// It has as many slots for crowded bins as `room` bytes allow, within reason.
     pub fn sums(span: usize, room: usize) -> Self {
-        const SLOT_BYTES: usize = 32 * 8 + 4;
-        let slots = (room.saturating_sub(8 * span) / SLOT_BYTES).clamp(32, 256);
-        Self { method: Method::Sums, span, size: slots, bytes: 8 * span + SLOT_BYTES * slots }
+        const PAIR_BYTES: usize = 2 * 32 * 8 + 4;
+        let sums = 8 * span.next_multiple_of(16);
+        let pairs = (room.saturating_sub(sums) / PAIR_BYTES).clamp(32, 128);
+        Self { method: Method::Sums, span, size: 2 * pairs, bytes: sums + PAIR_BYTES * pairs }
     }
 }
 
@@ -78,6 +79,8 @@ const COPIES_BYTES: usize = 64 << 10;
 const FEWEST_WEIGHTED_COPIES: usize = 8;
 /// Each slice reads all the values, so that more of them lose to atomics on the result.
 const MAX_SLICES: usize = 6;
+/// The slice with the crowded bins does most of the slow adds, with only its share of a GPU.
+const MAX_WEIGHTED_SLICES: usize = 2;
 /// Keeps a block's 32-bit counters from wrapping.
 const MAX_PART: usize = 1 << 31;
 
@@ -170,7 +173,9 @@ impl Problem {
             true => Table::sums(bins.div_ceil(slices), room.min(8 * bins + share)),
             false => Table::halves(bins.div_ceil(slices)),
         };
-        (1..=MAX_SLICES).map(sliced).find(|table| table.bytes <= room).unwrap_or(cache)
+        let most =
+            if self.is_weighted() && !machine.serial { MAX_WEIGHTED_SLICES } else { MAX_SLICES };
+        (1..=most).map(sliced).find(|table| table.bytes <= room).unwrap_or(cache)
     }
 }
 
@@ -188,7 +193,7 @@ mod tests {
             (Problem { bins: 2 * 116_224, ..problem }, Method::Halves),
             (Problem { bins: 1000, weight_bytes: 4, ..problem }, Method::Copies),
             (Problem { bins: 10_000, weight_bytes: 4, ..problem }, Method::Sums),
-            (Problem { bins: 58_112, weight_bytes: 4, ..problem }, Method::Sums),
+            (Problem { bins: 50_000, weight_bytes: 4, ..problem }, Method::Sums),
             (Problem { bins: 1 << 20, weight_bytes: 4, ..problem }, Method::Cache),
             (Problem { rows: 1 << 24, len: 16, bins: 16, ..problem }, Method::Rows),
             (Problem { rows: 1000, len: 50_000, bins: 50_000, ..problem }, Method::Rows),

@@ -71,38 +71,48 @@ __device__ __forceinline__ u32 peek(const u32* owner) {
 // One sum for each of the `bins` bins from `first` on, and 32 more for each of a few crowded bins.
 //
 // An atomic add of doubles in shared memory tries until no other thread comes between, so a
-// crowded bin would hold up the whole block. The first such bin to ask for a slot keeps it.
+// crowded bin would hold up the whole block. The first two such bins to ask for a pair of slots
+// keep them. With single slots, some block would lose one that it needs to a bin's chance repeat.
 struct Sums {
+    static constexpr u32 NOBODY = 0xFFFF;
     double* sums;
     u32 first, bins, slots;
     double* totals;
 
-    __device__ __forceinline__ u32* owners() const { return (u32*)(sums + bins + 32 * slots); }
+    // Bins that are 16 apart, as the lanes of sorted values can be, go to different banks.
+    static __device__ __forceinline__ u32 place_of(u32 bin) { return bin ^ (bin / 16 % 16); }
+    __device__ __forceinline__ u32 places() const { return (bins + 15) / 16 * 16; }
+    // A word holds the owners of a pair.
+    __device__ __forceinline__ u32* owners() const { return (u32*)(sums + places() + 32 * slots); }
 
     __device__ __forceinline__ void clear() {
-        for (u64 at : spread::over_block(bins + 32 * slots)) sums[at] = 0;
-        for (u64 slot : spread::over_block(slots)) owners()[slot] = bins;
+        for (u64 at : spread::over_block(places() + 32 * slots)) sums[at] = 0;
+        for (u64 pair : spread::over_block(slots / 2)) owners()[pair] = NOBODY << 16 | NOBODY;
     }
 
     __device__ __forceinline__ void make_room(u32 crowded) {
-        u32 bin = crowded - first, slot = slot_of(bin, slots);
-        if (bin < bins && peek(owners() + slot) == bins) atomicCAS(owners() + slot, bins, bin);
+        u32 bin = crowded - first, *pair = owners() + slot_of(bin, slots / 2), both = peek(pair);
+        u32 low = both & 0xFFFF;
+        if (bin >= bins || both >> 16 != NOBODY || low == bin) return;
+        atomicCAS(pair, both, low == NOBODY ? NOBODY << 16 | bin : bin << 16 | low);
     }
 
     __device__ __forceinline__ void add(Entry<double> entry) {
-        u32 bin = entry.bin - first, slot = slot_of(bin, slots);
+        u32 bin = entry.bin - first, pair = slot_of(bin, slots / 2);
         if (bin >= bins) return;
-        u32 at = peek(owners() + slot) == bin ? bins + 32 * slot + threadIdx.x % 32 : bin;
+        u32 both = peek(owners() + pair), crowd = places() + 64 * pair + threadIdx.x % 32;
+        u32 at = (both & 0xFFFF) == bin ? crowd : both >> 16 == bin ? crowd + 32 : place_of(bin);
         spread::add_in_block(sums + at, entry.amount);
     }
 
     __device__ __forceinline__ void flush() {
         for (u64 bin : spread::over_block(bins))
-            if (sums[bin] != 0) atomicAdd(totals + first + bin, sums[bin]);
-        Copies<double, double> crowds{sums + bins, slots, 32, nullptr};
-        for (u64 slot : spread::over_block(slots))
-            if (owners()[slot] != bins)
-                atomicAdd(totals + first + owners()[slot], crowds.sum_of(u32(slot)));
+            if (double sum = sums[place_of(u32(bin))]) atomicAdd(totals + first + bin, sum);
+        Copies<double, double> crowds{sums + places(), slots, 32, nullptr};
+        for (u64 slot : spread::over_block(slots)) {
+            u32 bin = owners()[slot / 2] >> slot % 2 * 16 & 0xFFFF;
+            if (bin != NOBODY) atomicAdd(totals + first + bin, crowds.sum_of(u32(slot)));
+        }
     }
 };
 

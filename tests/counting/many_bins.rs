@@ -42,7 +42,7 @@ on_every_device! {
     fn weights_under_any_skew(device: &Device) -> Result<()> {
         let (room, mut draws) = (device.max_shared_bytes() / 8, Draws(8));
         // Copies of all bins, copies of the crowded ones, slices, and a partition.
-        for bins in [5, room / 3, 2 * room, size_for(device, 35, 4) * room + 3] {
+        for bins in [5, room / 3, 3 * room / 2, size_for(device, 35, 4) * room + 3] {
             let short = if device.is_gpu() { 2_000_003 } else { 20_003 };
             let len = if bins > 3 * room { enough(device, bins) } else { short };
             for (pattern, codes) in patterns(len, bins).iter().enumerate() {

@@ -25,7 +25,8 @@ on_every_device! {
         let len = if device.is_gpu() { len } else { len.min(300_000) };
         let mut draws = Draws(1);
         // Each table, and both sides of the sizes at which one gives way to the next.
-        for bins in [1, 1000, words - 1, words + 1, 2 * words + 3, 13 * words] {
+        let sparse = (13 * words).max(5 * len);
+        for bins in [1, 1000, words - 1, words + 1, 2 * words + 3, sparse] {
             let values: Vec<i32> = (0..len).map(|at| match at * 3 / len {
                 0 => draws.below(bins),
                 1 => draws.skewed(bins),
