@@ -19,7 +19,7 @@ fn host_counts(n: usize, bins: usize, bin: impl Fn(usize) -> usize + Sync) -> Ve
     parts.reduce(empty, |one, other| one.iter().zip(other).map(|(a, b)| a + b).collect())
 }
 
-/// The sums of `amount(0..n)` in each `bin(0..n)`, for more bins than each core should have a copy of.
+/// The sums of `amount(0..n)` in each `bin(0..n)`, for too many bins to copy for each core.
 fn host_sums(
     n: usize,
     bins: usize,

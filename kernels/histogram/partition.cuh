@@ -144,7 +144,8 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
         for (int group = 0; group < ITEMS; group += GROUP) {
             u32 place[GROUP];
 #pragma unroll
-            for (int k = 0; k < GROUP; ++k) place[k] = atomicAdd(place_of(afresh(bins[group + k])), 1u);
+            for (int k = 0; k < GROUP; ++k)
+                place[k] = atomicAdd(place_of(afresh(bins[group + k])), 1u);
 #pragma unroll
             for (int k = 0; k < GROUP; ++k) {
                 staged_keys[place[k]] = Key(bins[group + k]);

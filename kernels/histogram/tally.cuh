@@ -116,12 +116,13 @@ __device__ __forceinline__ void fill_rows(const Piece& piece, u32 len, Binner& b
     fill<Amount, sizeof(Amount) == sizeof(double)>(each, table, table.bins);
 }
 
-// Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. For ROWS, a block
-// takes whole rows instead. `span` is the bins of a slice or the rows of a block, and `size` is the
-// table's copies or slots.
+// Block (x, y, z) takes part x of every gridDim.y-th row, and slice z of the bins. For ROWS, a
+// block takes whole rows instead. `span` is the bins of a slice or the rows of a block, and `size`
+// is the table's copies or slots.
 template <int METHOD, class T, class Weight, class Binner, class Total>
 __device__ __forceinline__ void tally(const T* values, const Weight* weights, u64 rows, u64 len,
-                                      Binner bin_of, u32 span, u32 size, Total* totals, u64* alarm) {
+                                      Binner bin_of, u32 span, u32 size, Total* totals,
+                                      u64* alarm) {
     constexpr bool WEIGHTED = Total(0.5) != 0;
     using Amount = typename Either<WEIGHTED, double, u32>::Type;
     extern __shared__ double table_memory[];
