@@ -2,7 +2,6 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -24,12 +23,6 @@ pub(super) fn loaded_nvrtc() -> Option<PathBuf> {
 pub(super) fn real_nvrtc() -> Result<PathBuf> {
     let outcome = Module::new("").kernel("absent").compile_for("sm_90");
     loaded_nvrtc().ok_or_else(|| outcome.unwrap_err())
-}
-
-/// Goes past the test harness, which would hide what a passing test prints.
-#[allow(clippy::explicit_write)]
-fn skip(what: &str) {
-    writeln!(std::io::stderr(), "skipped: {what}").unwrap();
 }
 
 fn write(path: &Path, text: &str) {
@@ -103,11 +96,8 @@ fn nvrtc_is_found_by_a_versioned_name_behind_a_broken_one() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs a machine with no CUDA driver"]
 fn no_driver_is_an_error_and_auto_says_so() {
-    // SAFETY: this loads the driver, if there is one, as opening a GPU would.
-    if unsafe { cudarc::driver::sys::is_culib_present() } {
-        return skip("doing without a CUDA driver, because this machine has one");
-    }
     if is_child() {
         assert_eq!(Device::cuda(0).unwrap_err().kind(), ErrorKind::Unavailable);
         return assert!(!Device::auto().unwrap().is_gpu() && !Device::auto().unwrap().is_gpu());
@@ -137,12 +127,8 @@ fn with_no_compiler_cuda_arrays_work_and_kernels_name_the_fix() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU, and an NVRTC of a later minor version than its driver"]
-fn version_skew_is_no_obstacle_on_cuda() -> Result<()> {
-    const NEWER: &str = "KERNELSMITH_TEST_NEWER_NVRTC";
-    let Some(newer) = std::env::var_os(NEWER) else {
-        skip(&format!("version skew, because {NEWER} is not set"));
-        return Ok(());
-    };
+fn version_skew_is_no_obstacle() -> Result<()> {
+    let newer = std::env::var("KERNELSMITH_TEST_NEWER_NVRTC").expect("the path of that NVRTC");
     if is_child() {
         let x = Array::from_slice(&Device::cuda(0)?, &[1i32, 2, 3])?;
         assert_eq!((&x * 2).eval()?.sum()?, 12);
@@ -155,7 +141,7 @@ fn version_skew_is_no_obstacle_on_cuda() -> Result<()> {
         return Ok(());
     }
     let cache = tempfile::tempdir().unwrap();
-    let mut command = child("libraries::version_skew_is_no_obstacle_on_cuda");
+    let mut command = child("libraries::version_skew_is_no_obstacle");
     run(command.env("KERNELSMITH_NVRTC", newer).env("KERNELSMITH_CACHE_DIR", cache.path()));
     Ok(())
 }
