@@ -4,8 +4,11 @@
 //!
 //! | Part | Holds |
 //! |---|---|
-//! | Header | [`MAGIC`], the version as a `u32`, and the length of the whole file as a `u64` |
+//! | Header | [`MAGIC`], the version as a `u32`, and the offset at which the entries end, as a `u64` |
 //! | Each entry | A field that holds the fields of an [`Entry`], and the SHA-256 of its bytes |
+//!
+//! An entry counts once the header includes it. What follows the entries was left by a writer that
+//! was killed, and is ignored.
 
 use sha2::{Digest, Sha256};
 
@@ -45,13 +48,13 @@ pub(super) fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<str>>) -> F
     hasher.finalize().into()
 }
 
-/// The start of a file of `length` bytes.
-pub(super) fn header(length: u64) -> Vec<u8> {
-    [&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes()].concat()
+/// The start of a file whose entries end at `end`.
+pub(super) fn header(end: u64) -> Vec<u8> {
+    [&MAGIC[..], &VERSION.to_le_bytes(), &end.to_le_bytes()].concat()
 }
 
-/// Refuses a file of `length` bytes unless it starts as a bundle of that length does.
-pub(super) fn check_header(start: &[u8], length: u64) -> Result<()> {
+/// Where the entries end, in a file of `length` bytes that begins with `start`.
+pub(super) fn read_header(start: &[u8], length: u64) -> Result<u64> {
     let Some(rest) = start.strip_prefix(MAGIC) else {
         let found = if length == 0 { "is empty" } else { "does not start as a bundle does" };
         bail!(Format, "the file {found}; make one with KERNELSMITH_PRECOMPILE")
@@ -66,19 +69,23 @@ pub(super) fn check_header(start: &[u8], length: u64) -> Result<()> {
         ),
     }
     match reader.array().map(u64::from_le_bytes) {
-        Some(promised) if promised == length => Ok(()),
-        Some(promised) => Err(damage(&format!("it has {length} bytes, and not {promised}"))),
+        Some(end) if (HEADER_BYTES as u64..=length).contains(&end) => Ok(end),
+        Some(end) => Err(damage(&format!("it has {length} bytes, and not {end}"))),
         None => Err(damage("it ends within its header")),
     }
 }
 
 /// All the entries of a file, or else none.
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Entry>> {
-    check_header(bytes, bytes.len() as u64)?;
-    read_entries(&bytes[HEADER_BYTES..])
+    let (entries, rest) = bytes.split_at(read_header(bytes, bytes.len() as u64)? as usize);
+    read_entries(&entries[HEADER_BYTES..], rest)
 }
 
-pub(super) fn read_entries(bytes: &[u8]) -> Result<Vec<Entry>> {
+/// The entries in `bytes`, which the file follows with `rest`.
+pub(super) fn read_entries(bytes: &[u8], rest: &[u8]) -> Result<Vec<Entry>> {
+    if rest.starts_with(MAGIC) {
+        bail!(Format, "the file holds several bundles, end to end; load each by itself");
+    }
     let (mut reader, mut entries) = (Reader(bytes), Vec::new());
     while !reader.0.is_empty() {
         let body = reader.field().filter(|body| reader.array() == Some(checksum(body)));
@@ -187,9 +194,17 @@ mod tests {
     }
 
     #[test]
-    fn a_mutated_bundle_is_never_read() {
+    fn joined_bundles_are_refused() {
+        assert!(read(&VERSION_1.repeat(2)).unwrap_err().to_string().contains("several bundles"));
+    }
+
+    #[test]
+    fn a_mutated_bundle_gives_no_other_entries() {
         search(&[VERSION_1], &["sm_90", "\0"], 2000, |bytes| {
-            assert_eq!(read(bytes).is_ok(), bytes == VERSION_1);
+            if let Ok(entries) = read(bytes) {
+                assert!(stored().starts_with(&entries));
+                assert!(entries.len() < 2 || bytes.starts_with(VERSION_1));
+            }
         });
     }
 

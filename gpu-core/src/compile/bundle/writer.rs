@@ -65,7 +65,8 @@ struct Writer {
 /// What has been read of the file, which only grows.
 #[derive(Default)]
 struct Known {
-    length: u64,
+    /// Where its entries end, or 0 while it has no header.
+    end: u64,
     /// Without their images.
     entries: Vec<Entry>,
 }
@@ -78,22 +79,27 @@ impl Known {
     /// Reads what this process and others have added since the last time.
     fn update(&mut self, mut file: &File) -> io::Result<Result<()>> {
         let length = file.metadata()?.len();
-        if length < self.length {
+        if length < self.end {
             *self = Self::default();
         }
-        if length == self.length {
+        if length == self.end {
             return Ok(Ok(()));
         }
-        let (mut start, mut added) = (Vec::new(), Vec::new());
+        let (mut start, mut added, mut rest) = (Vec::new(), Vec::new(), Vec::new());
         file.take(HEADER_BYTES as u64).read_to_end(&mut start)?;
-        if let Err(error) = format::check_header(&start, length) {
-            return Ok(Err(error));
+        let end = match format::read_header(&start, length) {
+            Ok(end) => end,
+            Err(error) => return Ok(Err(error)),
+        };
+        if end < self.end {
+            *self = Self::default();
         }
-        file.seek(SeekFrom::Start(self.length.max(HEADER_BYTES as u64)))?;
-        file.read_to_end(&mut added)?;
-        Ok(format::read_entries(&added).map(|entries| {
+        let first = file.seek(SeekFrom::Start(self.end.max(HEADER_BYTES as u64)))?;
+        file.take(end - first).read_to_end(&mut added)?;
+        file.read_to_end(&mut rest)?;
+        Ok(format::read_entries(&added, &rest).map(|entries| {
             self.entries.extend(entries.into_iter().map(|it| Entry { image: Vec::new(), ..it }));
-            self.length = length;
+            self.end = end;
         }))
     }
 }
@@ -110,17 +116,12 @@ impl Writer {
     fn append(&self, entry: &Entry) -> Result<()> {
         let (bytes, kernels) =
             (entry.to_bytes(), Vec::from_iter(entry.kernels.iter().map(|it| it.0)));
-        self.visit(|mut file, known| {
+        self.visit(|file, known| {
             if known.holds(&entry.architecture, &kernels) {
                 return Ok(());
             }
-            let end = known.length.max(HEADER_BYTES as u64);
-            let parts = [(end, &bytes), (0, &format::header(end + bytes.len() as u64))];
-            let written = parts.into_iter().try_for_each(|(at, part)| {
-                file.seek(SeekFrom::Start(at)).and_then(|_| file.write_all(part))
-            });
             // A full disk leaves the bundle as it was.
-            written.inspect_err(|_| drop(file.set_len(known.length)))
+            extend(file, known.end, &bytes).inspect_err(|_| drop(file.set_len(known.end)))
         })
     }
 
@@ -134,6 +135,23 @@ impl Writer {
         let outcome = outcome.unwrap_or_else(|error| Err(make_error!(Io, "{error}")));
         outcome.map_err(|error| error.during(&format!("{PATH}={}", self.path.display())))
     }
+}
+
+/// Adds an entry after those that end at `end`. The file is a whole bundle after any part of this.
+fn extend(file: &File, end: u64, entry: &[u8]) -> io::Result<()> {
+    let write = |at, bytes: &[u8]| {
+        let mut file = file;
+        file.seek(SeekFrom::Start(at)).and_then(|_| file.write_all(bytes))
+    };
+    let start = end.max(HEADER_BYTES as u64);
+    let new_end = start + entry.len() as u64;
+    if end == 0 {
+        write(0, &format::header(start))?;
+    }
+    write(start, entry)?;
+    file.set_len(new_end)?;
+    file.sync_data()?;
+    write(0, &format::header(new_end))
 }
 
 /// Waits until no other process has the file open in this way.
@@ -193,6 +211,25 @@ mod tests {
         let mut entries = format::read(&std::fs::read(path).unwrap()).unwrap();
         entries.sort_by_key(|entry| entry.image[0]);
         assert_eq!(entries, Vec::from_iter((0..16).map(entry)));
+    }
+
+    #[test]
+    fn a_kill_in_mid_write_loses_nothing_that_was_stored() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let writer = || Writer::new("sm_90", Some(file.path().into())).unwrap();
+        let (survivor, long) = (writer(), Entry { image: vec![0; 3000], ..entry(9) }.to_bytes());
+        let mut whole = format::header(HEADER_BYTES as u64);
+        for (count, cut) in (0..).zip([1, 4, 2000, long.len()]) {
+            let torn = [&whole, &long[..cut]].concat();
+            std::fs::write(&file, &torn).unwrap();
+            assert_eq!(format::read(&torn).unwrap(), Vec::from_iter((0..count).map(entry)));
+
+            let next = if count % 2 == 0 { &survivor } else { &writer() };
+            next.append(&entry(count)).unwrap();
+            whole = std::fs::read(&file).unwrap();
+            assert_eq!(format::read(&whole).unwrap(), Vec::from_iter((0..=count).map(entry)));
+            assert!(whole.ends_with(&entry(count).to_bytes()));
+        }
     }
 
     #[test]
