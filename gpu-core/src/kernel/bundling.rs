@@ -138,11 +138,12 @@ pub(super) mod tests {
     #[test]
     fn general_variants_serve_every_layout() -> Result<()> {
         LACKS_ALL.set(true);
-        let shapes: [&[usize]; 7] = [
+        let shapes: [&[usize]; 8] = [
             &[1],
             &[5000],
             &[3, 2500],
             &[2500, 3],
+            &[1100, 7],
             &[70, 90],
             &[5, 6, 7, 8],
             &[2, 3, 2, 2, 3, 2, 2, 3],

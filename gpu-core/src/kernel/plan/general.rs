@@ -62,7 +62,7 @@ impl ReducePlan {
 impl ScanPlan {
     /// Changes to a general variant.
     pub fn generalise(&mut self, space: &Space) -> &Variant {
-        let is_chain = self.variant.walk == Walk::Chain;
+        let is_chain = matches!(self.variant.walk, Walk::Chain | Walk::Braid);
         let walk = if is_chain { Walk::Chain } else { Walk::Lines };
         self.variant = Variant::general(walk, space, self.scanned_rank);
         self.span = if is_chain { self.length.div_ceil(THREADS * UNROLL) } else { 1 };
