@@ -3,10 +3,11 @@
 //! Both compilers then see one text with no files, and that text is all that the cache must hash.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+
+use sha2::{Digest, Sha256};
 
 use super::tokens::{Token, tokens};
 use super::{Program, Snippet};
@@ -84,8 +85,8 @@ impl Inliner<'_> {
             return self.program.push("#error a header includes itself; give it `#pragma once`");
         }
         if has_pragma {
-            let lines = Vec::from_iter(text.lines());
-            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(lines);
+            // A bundle must find this source again, whatever the version of Rust and the line ends.
+            let hash = Sha256::digest(text.replace("\r\n", "\n"));
             self.program.push(format_args!("#ifndef KS_ONCE_{hash:x}\n#define KS_ONCE_{hash:x}"));
         }
 
