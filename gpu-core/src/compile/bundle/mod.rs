@@ -68,6 +68,9 @@ pub(crate) fn is_loaded() -> bool {
 /// A line for each bundle.
 pub(super) fn describe() -> Vec<String> {
     let describe = |entries: &&[Entry]| {
+        if entries.is_empty() {
+            return "no entries".into();
+        }
         let architectures = list(entries.iter().map(|entry| &entry.architecture));
         let releases = list(entries.iter().map(|entry| &entry.release));
         format!("{} entries for {architectures}, from kernelsmith {releases}", entries.len())
