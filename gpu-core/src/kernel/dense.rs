@@ -83,11 +83,7 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
         let (c_type, data, held) =
             (source.c_name(element), format!("ks_all.data{number}"), format!("ks_{number}"));
         let pack = format!("ks::Pack<{c_type}, {width}>");
-        let carrier = if element.size < 4 && width > 1 {
-            format!("KS_WORDS({c_type}, {width})")
-        } else {
-            pack.clone()
-        };
+        let carrier = format!("ks::Carrier<{c_type}, {width}>");
         // Writing to a `String` cannot fail.
         let _ = write!(items, "{held}.items[ks_item], ");
         if parameter.role == Role::Value {
@@ -96,19 +92,19 @@ pub(super) fn push_entry(source: &mut Source, kernel: Kernel, variant: &Variant)
                 writeln!(fields, "    const {c_type}* data{number};\n    {c_type} scalar{number};");
             let _ = writeln!(
                 packs,
-                "        {pack} {held} = ks::load<{carrier}, {width}>({data}, ks_at, {scalar});"
+                "        {pack} {held} = ks::load<{width}>({data}, ks_at, {scalar});"
             );
             let _ = write!(singles, "{data} ? {data}[ks_at] : {scalar}, ");
             continue;
         }
         let first = match parameter.role {
             Role::Output => "{}".into(),
-            _ => format!("ks::load_target<{carrier}, {width}>({data}, ks_at)"),
+            _ => format!("ks::load_target<{width}>({data}, ks_at)"),
         };
         let _ = writeln!(fields, "    {c_type}* data{number};");
         let _ = writeln!(packs, "        {pack} {held} = {first};");
         let stored =
-            if carrier == pack { held } else { format!("ks::bit_cast<{carrier}>({held})") };
+            if element.size >= 4 { held } else { format!("ks::bit_cast<{carrier}>({held})") };
         let _ = writeln!(stores, "        (({carrier}*){data})[ks_at] = {stored};");
         let _ = write!(singles, "{data}[ks_at], ");
         if parameter.role == Role::Output {

@@ -58,16 +58,6 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
     Index strides[Plan::RANK];
     T scalar;
 
-#if defined(KERNELSMITH_CPU) && !defined(KERNELSMITH_CHECKED)
-    // The host's compiler vectorises narrow elements only if they stay what they are.
-    template <int WIDTH> using Carrier = Pack<T, WIDTH>;
-#else
-    // Narrow elements travel as 32-bit words, or the compiler splits their access.
-    template <int WIDTH>
-    using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * WIDTH % 4 == 0),
-                                    Pack<unsigned, (sizeof(T) * WIDTH + 3) / 4>, Pack<T, WIDTH>>::type;
-#endif
-
     KS_DEVICE Index stride(int axis) const {
         return axis == Plan::PACK_AXIS && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1 : strides[axis];
     }
@@ -97,8 +87,8 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
         if constexpr (ACCESS == BROADCAST) {
             return repeat<WIDTH>(present ? *address(place) : otherwise);
         } else if constexpr (ACCESS == PACKED || WIDTH == 1) {
-            auto carrier = bit_cast<Carrier<WIDTH>>(repeat<WIDTH>(otherwise));
-            if (present) carrier = *(const Carrier<WIDTH>*)address(place);
+            auto carrier = bit_cast<Carrier<T, WIDTH>>(repeat<WIDTH>(otherwise));
+            if (present) carrier = *(const Carrier<T, WIDTH>*)address(place);
             return bit_cast<Pack<T, WIDTH>>(carrier);
         } else {
             Pack<T, WIDTH> pack = repeat<WIDTH>(otherwise);
@@ -119,7 +109,7 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
 
     template <int WIDTH> KS_DEVICE void store(const Pack<T, WIDTH>& pack, const Place<Plan>& place) const {
         if constexpr (ROLE != READ && (ACCESS == PACKED || WIDTH == 1)) {
-            *(Carrier<WIDTH>*)address(place) = bit_cast<Carrier<WIDTH>>(pack);
+            *(Carrier<T, WIDTH>*)address(place) = bit_cast<Carrier<T, WIDTH>>(pack);
         } else if constexpr (ROLE != READ) {
             KS_EACH_ITEM
             for (int item = 0; item < WIDTH; ++item) address(place)[item * stride(Plan::PACK_AXIS)] = pack.items[item];

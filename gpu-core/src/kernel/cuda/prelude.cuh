@@ -38,6 +38,16 @@ template <class T, int N> struct alignas(PackAlignment<T, N>::value) Pack {
     T items[N];
 };
 
+// The type in which a pack travels.
+#if defined(KERNELSMITH_CPU) && !defined(KERNELSMITH_CHECKED)
+// The host's compiler vectorises narrow elements only if they stay what they are.
+template <class T, int N> using Carrier = Pack<T, N>;
+#else
+// Narrow elements travel as 32-bit words, or the compiler splits their access.
+template <class T, int N>
+using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * N % 4 == 0), Pack<unsigned, (sizeof(T) * N + 3) / 4>, Pack<T, N>>::type;
+#endif
+
 template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
     union { From from; To to; } both = {from};
     return both.to;
