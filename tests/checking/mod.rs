@@ -93,11 +93,11 @@ fn is_compiled_by_clang() -> bool {
 }
 
 macro_rules! planted_bugs {
-    ($($folder:ident),+) => {$(
+    ($parent:literal: $($folder:ident),+) => {$(
         #[test]
         fn $folder() -> Result<()> {
             let device = Device::checked()?;
-            let cases = Case::all_in(concat!("bugs/", stringify!($folder)));
+            let cases = Case::all_in(concat!($parent, stringify!($folder)));
             let complaints: Vec<_> = cases.iter().filter_map(|case| case.complaint(&device)).collect();
             assert!(complaints.is_empty(), "{}", complaints.join("\n\n"));
             Ok(())
@@ -105,7 +105,9 @@ macro_rules! planted_bugs {
     )+};
 }
 
-planted_bugs!(barriers, bounds, races, read_only, unwritten);
+planted_bugs!("bugs/": barriers, bounds, races, read_only, unwritten);
+// These are no part of the comparison with compute-sanitizer.
+planted_bugs!("": locals);
 
 fn assert_silent(device: &Device, folder: &str) {
     for case in Case::all_in(folder) {

@@ -15,7 +15,7 @@ use compiler::Compiler;
 pub(crate) use library::Library;
 pub(crate) use lines::call_chain;
 use options::Build;
-use rewrite::Rewritten;
+use rewrite::{Rewritten, Tracking};
 
 /// The compiler's command and the first line of its version, if there is one.
 pub(super) fn describe() -> Option<String> {
@@ -62,7 +62,8 @@ pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> 
 
 fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Result<Vec<u8>> {
     let compiler = Compiler::get()?;
-    let rewritten = rewrite::for_host(&program.source, checked);
+    let tracking = if checked { Tracking::All } else { Tracking::Nothing };
+    let rewritten = rewrite::for_host(&program.source, tracking);
     let build = match checked {
         true => Build::Checked,
         false if rewritten.needs_lockstep() => Build::Lockstep,
@@ -73,10 +74,17 @@ fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Res
     cache::get_or_build(&key(compiler, &source, &files, &options), || {
         let (mut source, mut options) = (source.clone(), options.clone());
         let mut outcome = compiler.build(&source, &files, &options)?;
-        // A guard is not valid everywhere that an array is, as in a `constexpr` function.
-        if outcome.is_err() && source.contains("; KS_GUARD(") {
-            source = translation_unit(program, &rewrite::for_host(&program.source, false), build);
-            outcome = compiler.build(&source, &files, &options)?;
+        // Tracking is not valid everywhere that a variable is, as where a `goto` passes it.
+        for less in [Tracking::Arrays, Tracking::Nothing] {
+            if outcome.is_ok() || !checked {
+                break;
+            }
+            let plainer =
+                translation_unit(program, &rewrite::for_host(&program.source, less), build);
+            if plainer != source {
+                source = plainer;
+                outcome = compiler.build(&source, &files, &options)?;
+            }
         }
         let clashes = ["conflicting declaration", "typedef redefinition"];
         if outcome.as_ref().is_err_and(|log| clashes.iter().any(|clash| log.contains(clash))) {

@@ -1,6 +1,7 @@
 //! Rewrites the CUDA C that no macro can turn into C++. Every line stays where it was.
 
 mod locals;
+mod names;
 mod shared;
 mod tokens;
 
@@ -9,6 +10,8 @@ use std::ops::Range;
 use super::SourceFile;
 use super::headers::{self, Header};
 use crate::compile::Program;
+use locals::Locals;
+pub(super) use locals::Tracking;
 use tokens::Token;
 
 /// Text that takes the place of a range of the source.
@@ -38,15 +41,21 @@ enum Scope {
     Other,
 }
 
-pub(super) fn for_host(source: &str, guards_local_arrays: bool) -> Rewritten {
+pub(super) fn for_host(source: &str, tracking: Tracking) -> Rewritten {
     let tokens = tokens::split(source);
     let (mut rewritten, mut edits) = (Rewritten::default(), Vec::new());
     let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
+    let mut locals = Locals::new(&tokens, tracking);
     for (at, token) in tokens.iter().enumerate() {
         let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
         if !token.is_in_directive {
-            if starts_statement && scope == Scope::Statements && is_users && guards_local_arrays {
-                edits.extend(locals::guard(&tokens[at..]).into_iter().flatten());
+            if starts_statement && scope == Scope::Statements && is_users {
+                edits.extend(locals.declare(&tokens[at..]).into_iter().flatten());
+            }
+            match scope {
+                Scope::Namespace => locals.leave_function(),
+                _ if is_users => edits.extend(locals.mention(&tokens, at)),
+                _ => {}
             }
             starts_statement = matches!(token.text, ";" | "{" | "}");
         }
@@ -198,15 +207,26 @@ mod tests {
                 return b[2];
             }"#,
         );
-        assert_eq!(for_host(&source, true).source, source);
+        assert_eq!(for_host(&source, Tracking::All).source, source);
     }
 
     #[test]
     fn only_the_users_local_arrays_are_guarded() {
         let text = "void k() { ks::Pack<int, 2> a[2][N], b[] = {{1}, {2}}; }";
-        let guarded = for_host(&users(text), true).source;
+        let guarded = for_host(&users(text), Tracking::All).source;
         assert!(guarded.contains("; KS_GUARD(a, false) KS_GUARD(b, true)"), "{guarded}");
-        assert_eq!(for_host(text, true).source, text);
+        assert_eq!(for_host(text, Tracking::All).source, text);
+    }
+
+    #[test]
+    fn variables_with_no_initialiser_are_watched() {
+        let text = "void k() { int e, g = h(&e), *i, j[2]; S s; s.x; }";
+        let watched = for_host(&users(text), Tracking::All).source;
+        for expected in ["; KS_WATCH(i, true) KS_GUARD(j, false)", "ks_cpu::observed(s).x"] {
+            assert!(watched.contains(expected), "{watched}");
+        }
+        assert!(!watched.contains("KS_WATCH(e") && !watched.contains("KS_WATCH(g"), "{watched}");
+        assert!(!for_host(&users(text), Tracking::Arrays).source.contains("KS_WATCH"));
     }
 
     /// A scan of the rest of the source from each repeat would take many minutes.
@@ -216,7 +236,7 @@ mod tests {
             ["extern ", "extern x[] ", "inline ", "alignas ", "int a[; ", "int a[1] = {f() {; "]
         {
             let source = users(&format!("void k() {{ {}", repeated.repeat(50_000)));
-            assert!(for_host(&source, true).source == source, "{repeated}");
+            assert!(for_host(&source, Tracking::All).source == source, "{repeated}");
         }
     }
 
@@ -224,7 +244,7 @@ mod tests {
     fn mutated_sources_keep_their_lines() {
         crate::compile::fuzzing::sources(|text| {
             let source = users(text);
-            let rewritten = for_host(&source, true).source;
+            let rewritten = for_host(&source, Tracking::All).source;
             assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
         });
     }
@@ -235,7 +255,7 @@ mod tests {
             text in r#"(extern |__shared__ |namespace |#include |asm|cub/|é|x |\[|\]|[(){}<>=;#"'/*\\\n,])*"#
         ) {
             let source = users(&format!("void k() {{ {text}"));
-            let rewritten = for_host(&source, true).source;
+            let rewritten = for_host(&source, Tracking::All).source;
             prop_assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
         }
     }

@@ -8,6 +8,7 @@ pub(super) struct Token<'a> {
     pub text: &'a str,
     pub start: usize,
     pub is_in_directive: bool,
+    is_first: bool,
 }
 
 impl Token<'_> {
@@ -18,21 +19,36 @@ impl Token<'_> {
     pub fn is_word(&self) -> bool {
         self.text.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_')
     }
+
+    /// Whether it is the `#` that opens a directive.
+    pub fn opens_directive(&self) -> bool {
+        self.is_in_directive && self.is_first
+    }
 }
 
 pub(super) fn split(source: &str) -> Vec<Token<'_>> {
     let mut all = Vec::new();
     for outer in tokens(source) {
         let Some(directive) = outer.text.strip_prefix('#') else {
-            all.push(Token { text: outer.text, start: outer.start, is_in_directive: false });
+            all.push(Token {
+                text: outer.text,
+                start: outer.start,
+                is_in_directive: false,
+                is_first: false,
+            });
             continue;
         };
-        all.push(Token { text: "#", start: outer.start, is_in_directive: true });
+        all.push(Token { text: "#", start: outer.start, is_in_directive: true, is_first: true });
         // A `#` within a macro would start another directive for the lexer.
         let masked = directive.replace('#', "@");
         all.extend(tokens(&masked).filter(|inner| inner.text != "\\").map(|inner| {
             let start = outer.start + 1 + inner.start;
-            Token { text: &source[start..start + inner.text.len()], start, is_in_directive: true }
+            Token {
+                text: &source[start..start + inner.text.len()],
+                start,
+                is_in_directive: true,
+                is_first: false,
+            }
         }));
     }
     all
@@ -50,4 +66,28 @@ pub(super) fn bracketed(tokens: &[Token<'_>], open: &str, close: &str) -> Option
     });
     let count = inside.count();
     (count > 0 && depth <= 0).then_some(count)
+}
+
+/// The name that ends `tokens`, but for its template arguments.
+pub(super) fn callee<'a>(tokens: &[Token<'a>]) -> &'a str {
+    const MOST_TOKENS: usize = 32;
+    let mut angles = 0;
+    let name = tokens.iter().rev().take(MOST_TOKENS).find(|token| {
+        let is_outside = angles == 0 && token.text != ">";
+        angles += i32::from(token.text == ">") - i32::from(token.text == "<");
+        is_outside
+    });
+    name.map_or("", |name| name.text)
+}
+
+/// Each directive without its `#`, and the position of that.
+pub(super) fn directives<'a, 'b>(
+    tokens: &'b [Token<'a>],
+) -> impl Iterator<Item = (usize, &'b [Token<'a>])> {
+    let openings = tokens.iter().enumerate().filter(|(_, token)| token.opens_directive());
+    openings.map(|(at, _)| {
+        let rest = &tokens[at + 1..];
+        let belongs = |token: &&Token<'_>| token.is_in_directive && !token.opens_directive();
+        (at, &rest[..rest.iter().take_while(belongs).count()])
+    })
 }

@@ -33,6 +33,8 @@ void ks_cpu_parameter(void* to, unsigned position, size_t bytes);
 void ks_cpu_allow_unwritten(bool);
 void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes, const char* name);
 void ks_cpu_local_array_end();
+void ks_cpu_watch(const volatile void* variable, size_t bytes, const char* name);
+void ks_cpu_unwatch(const volatile void* variable);
 void ks_cpu_bad_width(int width);
 }
 
@@ -122,6 +124,24 @@ template <class Array, size_t alignment> struct Guarded {
 #define KS_GUARD(name, has_initialiser)                                                                                     \
     ks_cpu::Guarded<decltype(ks_bare_##name), __alignof__(ks_bare_##name)> ks_guarded_##name(ks_bare_##name, has_initialiser, #name); \
     auto& name = ks_guarded_##name.get();
+
+// While one lives, a local variable may not be read before it is written.
+template <class T, bool with_structs> struct Watch {
+    static constexpr bool applies = __is_trivially_constructible(T) && !__is_empty(T) && (with_structs || !(__is_class(T) || __is_union(T)));
+    T& variable;
+    KS_INLINE Watch(T& variable, const char* name) : variable(variable) {
+        if constexpr (applies) ks_cpu_watch(__builtin_addressof(variable), sizeof(T), name);
+    }
+    KS_INLINE ~Watch() { if constexpr (applies) ks_cpu_unwatch(__builtin_addressof(variable)); }
+};
+
+#define KS_WATCH(name, with_structs) ks_cpu::Watch<decltype(name), with_structs> ks_watch_##name(name, #name);
+
+// From here on, the variable counts as written.
+template <class T> static KS_INLINE T& excused(T& variable) { return ks_cpu_unwatch(__builtin_addressof(variable)), variable; }
+
+// Clang leaves out the hooks for the fields of a local struct, unless a reference leads to them.
+template <class T> static constexpr KS_INLINE T& observed(T& variable) { return variable; }
 
 template <class T> struct Argument : Bytes<T> {
     KS_INLINE Argument(unsigned position) { ks_cpu_parameter(this, position, sizeof(T)); }

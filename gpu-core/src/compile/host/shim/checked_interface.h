@@ -40,4 +40,5 @@ constexpr unsigned long local_flag_bytes(unsigned long array_bytes) { return (ar
     KS_HOOK(ks_cpu_load, on_load) KS_HOOK(ks_cpu_store, on_store) KS_HOOK(ks_cpu_fence, on_fence) \
     KS_HOOK(ks_cpu_parameter, on_parameter) KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten) \
     KS_HOOK(ks_cpu_bad_width, on_bad_width)                                                   \
+    KS_HOOK(ks_cpu_watch, on_watch) KS_HOOK(ks_cpu_unwatch, on_unwatch)                       \
     KS_HOOK(ks_cpu_local_array, on_local_array) KS_HOOK(ks_cpu_local_array_end, on_local_array_end)

@@ -130,6 +130,23 @@ static void track_local_bytes(CheckedWorker& worker, const LocalArray& array, si
          noun(access), array.name, first / element);
 }
 
+// One written byte vouches for the whole variable, since a struct that is filled in part may be copied.
+static void check_local_variables(CheckedWorker& worker, uintptr_t address, Access access) {
+    ThreadState& thread = worker.thread();
+    for (unsigned at = 0; at < thread.unwritten_count; at++) {
+        Unwritten& variable = thread.unwritten[at];
+        if (address - variable.begin >= variable.bytes) continue;
+        if (!is_write(access) && (access == Access::AtomicPeek || thread.allows_unwritten)) return;
+        auto* content = reinterpret_cast<const unsigned char*>(variable.begin);
+        bool is_written = is_write(access);
+        for (size_t byte = 0; byte < variable.bytes && !is_written; byte++) is_written = content[byte] != UNWRITTEN_BYTE;
+        if (!is_written)
+            stop(worker, culprit(worker), {}, "uninitialised memory: %s of local `%s`, which nothing has written", noun(access), variable.name);
+        variable = thread.unwritten[--thread.unwritten_count];
+        return;
+    }
+}
+
 // The arrays that the user declares on the stack have unused memory on both sides.
 static void check_local_arrays(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
     ThreadState& thread = worker.thread();

@@ -60,8 +60,9 @@ static inline void check(const void* pointer, size_t bytes, size_t alignment, Ac
     if (address - worker.indices_begin < worker.indices_bytes && !is_write(access)) return;
     if (address - reinterpret_cast<uintptr_t>(static_cast<Block*>(&worker)) < sizeof(Block) && !is_write(access)) return;
     worker.last_instruction = instruction;
-    if (!is_on_stack(worker, address, bytes)) check_memory(worker, address, bytes, alignment, access);
-    else if (worker.thread().local_count) check_local_arrays(worker, address, bytes, access);
+    if (!is_on_stack(worker, address, bytes)) return check_memory(worker, address, bytes, alignment, access);
+    if (worker.thread().local_count) check_local_arrays(worker, address, bytes, access);
+    if (worker.thread().unwritten_count) check_local_variables(worker, address, access);
 }
 
 #define CALLER __builtin_return_address(0)
@@ -116,6 +117,18 @@ static void on_local_array(void* array, const void* initial, size_t bytes, size_
 }
 
 static void on_local_array_end() { checked(*running).thread().local_count--; }
+
+static void on_watch(void* variable, size_t bytes, const char* name) {
+    if (!running) return;
+    ThreadState& thread = checked(*running).thread();
+    memset(variable, UNWRITTEN_BYTE, bytes);
+    if (thread.unwritten_count < sizeof thread.unwritten / sizeof(Unwritten))
+        thread.unwritten[thread.unwritten_count++] = {reinterpret_cast<uintptr_t>(variable), bytes, name};
+}
+
+static void on_unwatch(const void* variable) {
+    if (running) check_local_variables(checked(*running), reinterpret_cast<uintptr_t>(variable), Access::Write);
+}
 
 static void on_bad_width(int width) {
     CheckedWorker& worker = checked(*running);

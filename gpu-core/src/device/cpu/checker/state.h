@@ -72,6 +72,13 @@ struct LocalArray {
     unsigned char* written;  // A bit for each byte. Null if all count as written.
 };
 
+// A local variable other than an array, which nothing has written yet.
+struct Unwritten {
+    uintptr_t begin;
+    size_t bytes;
+    const char* name;
+};
+
 struct ThreadState {
     Time acquired;  // The latest write that it has read atomically or heard of.
     Time fence[SCOPES];
@@ -80,9 +87,10 @@ struct ThreadState {
     uintptr_t recent_reads[4];
     unsigned reads, strain;  // `strain` grows while it reads the same memory and writes none.
     bool has_spun, allows_unwritten;
-    unsigned local_count;
+    unsigned local_count, unwritten_count;
     // The members from here on need no clearing between blocks.
     LocalArray locals[16];
+    Unwritten unwritten[32];
     Time met[32];  // Up to when each lane's accesses come before its own.
 };
 
