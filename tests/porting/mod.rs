@@ -5,6 +5,7 @@ mod errors;
 mod floats;
 mod gpu_only;
 mod integers;
+mod launching;
 mod modules;
 mod signatures;
 mod variables;

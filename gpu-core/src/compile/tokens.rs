@@ -45,6 +45,16 @@ pub(crate) fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// The function's own name in an expression such as `a::name<T>` or `static_cast<F>(name)`.
+pub(crate) fn function_name(expression: &str) -> Option<Token<'_>> {
+    let mut angles = 0;
+    let outside = tokens(expression).filter(|token| {
+        angles += i32::from(token.text == "<") - i32::from(token.text == ">");
+        angles == 0 && token.is_name()
+    });
+    outside.last()
+}
+
 fn word_length(text: &str) -> usize {
     text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len())
 }

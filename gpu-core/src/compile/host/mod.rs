@@ -15,7 +15,7 @@ use compiler::Compiler;
 pub(crate) use library::Library;
 pub(crate) use lines::call_chain;
 use options::Build;
-use rewrite::{Rewritten, Tracking};
+use rewrite::{Extras, Rewritten, Tracking};
 
 /// The compiler's command and the first line of its version, if there is one.
 pub(super) fn describe() -> Option<String> {
@@ -50,6 +50,11 @@ pub(crate) fn entry_name(index: usize) -> String {
     format!("ks_cpu_entry_{index}")
 }
 
+/// The exported function that gives an entry's launch bound, if it has one.
+pub(crate) fn bound_name(index: usize) -> String {
+    format!("ks_cpu_bound_{index}")
+}
+
 /// Compiles a program, or takes it from the disk cache, and loads it.
 pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> {
     let library = build_kernels(program, checked, &[]).and_then(|image| Library::load(&image));
@@ -62,37 +67,47 @@ pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> 
 
 fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Result<Vec<u8>> {
     let compiler = Compiler::get()?;
-    let tracking = if checked { Tracking::All } else { Tracking::Nothing };
-    let rewritten = rewrite::for_host(&program.source, tracking);
+    let attempts = attempts(checked);
+    let rewritten = rewrite::for_host(&program.source, attempts[0]);
     let build = match checked {
         true => Build::Checked,
         false if rewritten.needs_lockstep() => Build::Lockstep,
         false => Build::Plain,
     };
     let options = [&build.options(compiler.is_clang()), more_options].concat();
-    let (source, files) = (translation_unit(program, &rewritten, build), rewritten.files);
-    cache::get_or_build(&key(compiler, &source, &files, &options), || {
-        let (mut source, mut options) = (source.clone(), options.clone());
-        let mut outcome = compiler.build(&source, &files, &options)?;
-        // Tracking is not valid everywhere that a variable is, as where a `goto` passes it.
-        for less in [Tracking::Arrays, Tracking::Nothing] {
-            if outcome.is_ok() || !checked {
-                break;
+    let (fullest, files) = (translation_unit(program, &rewritten, build), &rewritten.files);
+    cache::get_or_build(&key(compiler, &fullest, files, &options), || {
+        let (mut options, mut failures) = (options.clone(), Vec::<(String, String)>::new());
+        let plainer = attempts[1..].iter().map(|&extras| {
+            translation_unit(program, &rewrite::for_host(&program.source, extras), build)
+        });
+        for source in [fullest.clone()].into_iter().chain(plainer) {
+            if failures.iter().any(|(failed, _)| *failed == source) {
+                continue;
             }
-            let plainer =
-                translation_unit(program, &rewrite::for_host(&program.source, less), build);
-            if plainer != source {
-                source = plainer;
-                outcome = compiler.build(&source, &files, &options)?;
+            let mut outcome = compiler.build(&source, files, &options)?;
+            let clashes = ["conflicting declaration", "typedef redefinition"];
+            if outcome.as_ref().is_err_and(|log| clashes.iter().any(|it| log.contains(it))) {
+                options.push("-DKERNELSMITH_OWN_INTEGERS");
+                outcome = compiler.build(&source, files, &options)?.or(outcome);
+                options.pop();
+            }
+            match outcome {
+                Ok(image) => return Ok(image),
+                Err(log) => failures.push((source, log)),
             }
         }
-        let clashes = ["conflicting declaration", "typedef redefinition"];
-        if outcome.as_ref().is_err_and(|log| clashes.iter().any(|clash| log.contains(clash))) {
-            options.push("-DKERNELSMITH_OWN_INTEGERS");
-            outcome = compiler.build(&source, &files, &options)?.or(outcome);
-        }
-        outcome.map_err(|log| diagnostics::explain(program, &log))
+        Err(diagnostics::explain(program, &failures.pop().unwrap_or_default().1))
     })
+}
+
+/// The ways to rewrite a source, to be tried in turn. The last leaves its columns for a report.
+fn attempts(checked: bool) -> Vec<Extras> {
+    let levels = [Tracking::All, Tracking::Arrays, Tracking::Nothing];
+    let levels = if checked { &levels[..] } else { &levels[2..] };
+    let with =
+        |launch_bounds| levels.iter().map(move |&tracking| Extras { tracking, launch_bounds });
+    with(true).chain(with(false)).collect()
 }
 
 /// The shim, the program and its entries.
@@ -107,6 +122,12 @@ fn translation_unit(program: &Program, rewritten: &Rewritten, build: Build) -> S
     source += &format!("#line 1 \"{}\"\n{}\nKS_END\n", Program::GENERATED, rewritten.source);
     for (index, entry) in [&program.entry].into_iter().chain(&program.siblings).enumerate() {
         source += &format!("KS_ENTRY({}, {entry})\n", entry_name(index));
+        if rewritten.kernels.lacks_global(entry) {
+            source += "#error a non-__global__ function cannot be launched\n";
+        }
+        if let Some(bound) = rewritten.kernels.bound(entry) {
+            source += &format!("KS_BOUND({}, {bound})\n", bound_name(index));
+        }
     }
     source
 }

@@ -18,6 +18,7 @@ use crate::error::{Result, bail};
 /// A core stands for a multiprocessor, and holds what one of an H100's does.
 const RESIDENT_THREADS: u32 = 2048;
 const RESIDENT_BLOCKS: u32 = 32;
+const MAX_THREADS: u32 = 1024;
 
 /// A loaded program, which its kernels share.
 pub(super) struct Module {
@@ -55,13 +56,20 @@ impl Module {
     pub fn kernel(self: Arc<Self>, index: usize) -> Result<Box<dyn Function>> {
         // SAFETY: the shim gives an entry this type, and the kernel keeps the library loaded.
         let entry = unsafe { self.library.function(&host::entry_name(index)) }?;
-        Ok(Box::new(Kernel { module: self, entry, pace: Pace::default() }))
+        // SAFETY: the shim gives a bound this type, and it only returns a constant.
+        let bound =
+            unsafe { self.library.function::<extern "C" fn() -> u32>(&host::bound_name(index)) };
+        let bound =
+            bound.ok().map(|bound| bound()).filter(|bound| (1..MAX_THREADS).contains(bound));
+        let max_threads = bound.unwrap_or(MAX_THREADS);
+        Ok(Box::new(Kernel { module: self, entry, max_threads, pace: Pace::default() }))
     }
 }
 
 struct Kernel {
     module: Arc<Module>,
     entry: Entry,
+    max_threads: u32,
     pace: Pace,
 }
 
@@ -75,8 +83,16 @@ impl Kernel {
                  {MAX_SHARED_BYTES}"
             );
         }
+        let threads = launch.block.iter().product();
+        if threads > self.max_threads {
+            bail!(
+                Launch,
+                "the block has {threads} threads, and this kernel's launch bounds set a limit of {}",
+                self.max_threads
+            );
+        }
         if launch.cooperative {
-            let resident = self.resident_blocks(launch.block.iter().product(), dynamic)?;
+            let resident = self.resident_blocks(threads, dynamic)?;
             let cores = workers::count() as u64;
             if job.unstarted_blocks() > u64::from(resident) * cores {
                 bail!(
@@ -143,7 +159,7 @@ impl Function for Kernel {
 
     fn resources(&self) -> Result<Resources> {
         let shared_bytes = self.module.static_shared_bytes;
-        Ok(Resources { registers: 0, shared_bytes, local_bytes: 0, max_threads: 1024 })
+        Ok(Resources { registers: 0, shared_bytes, local_bytes: 0, max_threads: self.max_threads })
     }
 
     fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {

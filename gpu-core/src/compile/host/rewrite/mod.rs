@@ -1,5 +1,6 @@
 //! Rewrites the CUDA C that no macro can turn into C++. Every line stays where it was.
 
+mod kernels;
 mod locals;
 mod names;
 mod shared;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use super::SourceFile;
 use super::headers::{self, Header};
 use crate::compile::Program;
+use kernels::Kernels;
 use locals::Locals;
 pub(super) use locals::Tracking;
 use tokens::Token;
@@ -28,8 +30,16 @@ pub(super) struct Rewritten {
     pub source: String,
     /// The files that it includes.
     pub files: Vec<SourceFile>,
+    pub kernels: Kernels,
     has_volatile: bool,
     knows_the_cpu: bool,
+}
+
+/// The edits that a source can do without. Each keeps some valid sources from compiling.
+#[derive(Clone, Copy)]
+pub(super) struct Extras {
+    pub tracking: Tracking,
+    pub launch_bounds: bool,
 }
 
 /// What a pair of braces holds.
@@ -41,11 +51,12 @@ enum Scope {
     Other,
 }
 
-pub(super) fn for_host(source: &str, tracking: Tracking) -> Rewritten {
+pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
     let tokens = tokens::split(source);
-    let (mut rewritten, mut edits) = (Rewritten::default(), Vec::new());
+    let mut rewritten = Rewritten { kernels: Kernels::new(&tokens), ..Rewritten::default() };
+    let (mut edits, mut statement, mut has_users_text) = (Vec::new(), 0, false);
     let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
-    let mut locals = Locals::new(&tokens, tracking);
+    let mut locals = Locals::new(&tokens, extras.tracking);
     for (at, token) in tokens.iter().enumerate() {
         let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
         if !token.is_in_directive {
@@ -58,6 +69,13 @@ pub(super) fn for_host(source: &str, tracking: Tracking) -> Rewritten {
                 _ => {}
             }
             starts_statement = matches!(token.text, ";" | "{" | "}");
+            has_users_text |= is_users;
+            if starts_statement {
+                if scope == Scope::Namespace && has_users_text && extras.launch_bounds {
+                    edits.extend(rewritten.kernels.declare(&tokens[statement..at]));
+                }
+                (statement, has_users_text) = (at + 1, false);
+            }
         }
         match (token.text, &tokens[at + 1..]) {
             ("{", _) if !token.is_in_directive => scopes.push(opened_scope(&tokens[..at], scope)),
@@ -189,6 +207,8 @@ mod tests {
 
     use super::*;
 
+    const ALL: Extras = Extras { tracking: Tracking::All, launch_bounds: true };
+
     fn users(text: &str) -> String {
         format!("#line 1 \"{}\"\n{text}", Program::label(0))
     }
@@ -207,26 +227,30 @@ mod tests {
                 return b[2];
             }"#,
         );
-        assert_eq!(for_host(&source, Tracking::All).source, source);
+        assert_eq!(for_host(&source, ALL).source, source);
     }
 
     #[test]
     fn only_the_users_local_arrays_are_guarded() {
         let text = "void k() { ks::Pack<int, 2> a[2][N], b[] = {{1}, {2}}; }";
-        let guarded = for_host(&users(text), Tracking::All).source;
+        let guarded = for_host(&users(text), ALL).source;
         assert!(guarded.contains("; KS_GUARD(a, false) KS_GUARD(b, true)"), "{guarded}");
-        assert_eq!(for_host(text, Tracking::All).source, text);
+        assert_eq!(for_host(text, ALL).source, text);
     }
 
     #[test]
     fn variables_with_no_initialiser_are_watched() {
         let text = "void k() { int e, g = h(&e), *i, j[2]; S s; s.x; }";
-        let watched = for_host(&users(text), Tracking::All).source;
+        let watched = for_host(&users(text), ALL).source;
         for expected in ["; KS_WATCH(i, true) KS_GUARD(j, false)", "ks_cpu::observed(s).x"] {
             assert!(watched.contains(expected), "{watched}");
         }
         assert!(!watched.contains("KS_WATCH(e") && !watched.contains("KS_WATCH(g"), "{watched}");
-        assert!(!for_host(&users(text), Tracking::Arrays).source.contains("KS_WATCH"));
+        assert!(
+            !for_host(&users(text), Extras { tracking: Tracking::Arrays, ..ALL })
+                .source
+                .contains("KS_WATCH")
+        );
     }
 
     /// A scan of the rest of the source from each repeat would take many minutes.
@@ -236,7 +260,7 @@ mod tests {
             ["extern ", "extern x[] ", "inline ", "alignas ", "int a[; ", "int a[1] = {f() {; "]
         {
             let source = users(&format!("void k() {{ {}", repeated.repeat(50_000)));
-            assert!(for_host(&source, Tracking::All).source == source, "{repeated}");
+            assert!(for_host(&source, ALL).source == source, "{repeated}");
         }
     }
 
@@ -244,7 +268,7 @@ mod tests {
     fn mutated_sources_keep_their_lines() {
         crate::compile::fuzzing::sources(|text| {
             let source = users(text);
-            let rewritten = for_host(&source, Tracking::All).source;
+            let rewritten = for_host(&source, ALL).source;
             assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
         });
     }
@@ -255,7 +279,7 @@ mod tests {
             text in r#"(extern |__shared__ |namespace |#include |asm|cub/|é|x |\[|\]|[(){}<>=;#"'/*\\\n,])*"#
         ) {
             let source = users(&format!("void k() {{ {text}"));
-            let rewritten = for_host(&source, Tracking::All).source;
+            let rewritten = for_host(&source, ALL).source;
             prop_assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
         }
     }

@@ -25,6 +25,10 @@ struct DynamicShared {
     }
 };
 
+// The rewriter keeps the first argument of each `__launch_bounds__` in one of these.
+template <unsigned most> struct Bound { static constexpr unsigned threads = most; };
+template <class... Rest> constexpr unsigned first(unsigned threads, Rest...) { return threads; }
+
 template <auto kernel, class... Parameters>
 static KS_INLINE void enter(void (*)(Parameters...), Block* running, unsigned first) {
     run<kernel, Parameters...>(running, first, Positions<sizeof...(Parameters)>());
@@ -43,6 +47,8 @@ constexpr int warpSize = 32;
         ks_cpu::Block* ks_block, unsigned ks_first) {                                   \
         ks_cpu::enter<__VA_ARGS__>(__VA_ARGS__, ks_block, ks_first);                    \
     }
+
+#define KS_BOUND(name, ...) extern "C" __attribute__((visibility("default"))) unsigned name() { return __VA_ARGS__; }
 
 static KS_INLINE void __syncthreads() { ks_cpu::barrier(false); }
 static KS_INLINE int __syncthreads_count(int predicate) { return ks_cpu::barrier(predicate).agreeing; }
