@@ -70,9 +70,7 @@ impl Case {
         let Err(error) = self.run(device, Some(false)) else {
             return Some(format!("{path}: the bug was not found"));
         };
-        // A module that is loaded at run time knows its parameters by number.
-        let report =
-            error.to_string().replace("#1[", "x[").replace("#2[", "y[").replace("#3[", "fresh[");
+        let report = error.to_string();
         let marked = self.text.lines().zip(1..).filter(|(line, _)| line.ends_with("// Blamed."));
         let marked: BTreeSet<usize> = marked.map(|(_, number)| number).collect();
         let at = format!(", at {path}:");

@@ -36,7 +36,7 @@ on_every_device! {
         unsafe {
             module.launch("add<float>", launch, (x.slice(s![1..])?, 10f32, &mut y))?;
             let wrong = module.launch("add<float>", launch, (&x, 10f64, &mut y));
-            assert_says(wrong, "parameter `#2` is `f64` in Rust and `float` in CUDA C");
+            assert_says(wrong, "parameter `a` is `f64` in Rust and `float` in CUDA C");
             assert_says(module.launch("add<float>", launch.on(device), ()), "0 in Rust and 3");
             assert_says(module.launch("absent", launch, (&x,)), "absent");
         }

@@ -12,6 +12,7 @@ mod handle;
 mod host_code;
 mod inspect;
 mod module;
+mod parameter_names;
 mod parameters;
 mod plan;
 mod raw;

@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock};
 
 use super::definition::{Definition, Form, Instance, Parameter, Role, Settings};
 use super::variants::Variants;
-use super::{Kernel, kernel, raw};
+use super::{Kernel, kernel, parameter_names, raw};
 use crate::array::{Argument, Array, ArrayRef, TEXTURE, Texture, View, ViewMut};
 use crate::array::{scalar, source, texture};
 use crate::compile::{Snippet, intern};
@@ -104,10 +104,11 @@ impl Module {
     fn describe(&self, name: &str, types: Option<Types>) -> Kernel {
         let name = Snippet { line: 0, ..Snippet::whole_file("the kernel's name", name) };
         let passed = types.unwrap_or_default().iter();
+        let names = parameter_names::read(&self.source, name.text, passed.len());
         let parameters = passed
             .clone()
-            .zip(1..)
-            .map(|(&(role, _), number)| Parameter { name: intern(&format!("#{number}")), role });
+            .zip(names)
+            .map(|(&(role, _), name)| Parameter { name: intern(&name), role });
         let settings = Settings { defines: &[], options: self.options.clone().leak() };
         let definition = Definition {
             name: name.text,
