@@ -8,7 +8,7 @@ use kernelsmith::{ErrorKind, Event, Graph, Pinned, Result, Stream};
 // On a GPU these take some milliseconds, so work that failed to wait would overtake them.
 elementwise! {
     #[preamble = "__device__ void dawdle() {
-        #ifdef __CUDA_ARCH__
+        #ifndef KERNELSMITH_CPU
         for (long long start = clock64(); clock64() - start < 20000000;) {}
         #endif
         __threadfence();

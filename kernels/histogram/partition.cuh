@@ -56,7 +56,7 @@ __device__ __forceinline__ u32 scan_in_block(u32 count, u32* warp_sums, Read rea
 
 // Stops the compiler from keeping what it has derived from a value, for which registers are short.
 __device__ __forceinline__ u32 afresh(u32& value) {
-#ifdef __CUDA_ARCH__
+#ifndef KERNELSMITH_CPU
     asm volatile("" : "+r"(value));
 #endif
     return value;

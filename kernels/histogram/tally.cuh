@@ -70,7 +70,7 @@ template <class T, class Weight> struct Piece {
     }
 
     static __device__ __forceinline__ T item(const ks::Pack<u32, 4>& words, int k) {
-#ifdef __CUDA_ARCH__
+#ifndef KERNELSMITH_CPU
         // The compiler takes two instructions for this one.
         if constexpr (sizeof(T) == 1) return T(__byte_perm(words.items[k / 4], 0, 0x4440 + k % 4));
 #endif

@@ -65,7 +65,7 @@ __device__ __forceinline__ void multiply_portably(const u32* left_words, const u
     }
 }
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if !defined(KERNELSMITH_CPU) && __CUDA_ARCH__ >= 800
 
 using Fragment = ks::Pack<u32, 4>;
 

@@ -1,5 +1,6 @@
 //! Kernels from elsewhere, bound unchanged.
 
+mod architecture;
 mod binding;
 mod errors;
 mod floats;

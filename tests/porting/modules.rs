@@ -8,7 +8,7 @@ use kernelsmith::{Module, Result};
 use super::assert_says;
 
 /// Runs `k(int*)` on one thread, and gives what it wrote.
-fn answer(module: &Module, device: &Device) -> Result<i32> {
+pub(super) fn answer(module: &Module, device: &Device) -> Result<i32> {
     let mut x = Array::<i32>::zeros(device, [1])?;
     // SAFETY: every such kernel here writes one element.
     unsafe { module.launch("k", Launch::new(1, 1), (&mut x,)) }?;

@@ -22,7 +22,7 @@ template <class Value> KS_DEVICE auto strength(Value x) {
         typedef typename ks::Choose<sizeof(Value) == 4, int, long long>::type Bits;
         constexpr Bits MOST = Bits(~0ull >> (65 - 8 * sizeof(Bits)));
         Bits bits = ks::bit_cast<Bits>(LARGEST ? x + Value(0) : Value(0) - x);
-#ifdef __CUDA_ARCH__
+#ifndef KERNELSMITH_CPU
         // A GPU's single-precision addition turns every NaN into MOST.
         if (sizeof(Value) == 8)
 #endif

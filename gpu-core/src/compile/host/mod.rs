@@ -45,6 +45,9 @@ const PACKED_INTEGERS: &[SourceFile] = source_files!("shim": "packed_integers.h"
 const IMPLICIT: &[SourceFile] = source_files!("../nvrtc": "implicit.cuh");
 const LAST: &[SourceFile] = source_files!("shim": "last.h");
 
+const READ_AS_ON_A_GPU: &str = "note: an `#if` on `__CUDA_ARCH__` has no `#else`, so the CPU \
+    device compiles what a GPU would; give it an `#else`, which may be empty";
+
 /// The exported function that runs the threads of the program's entry (0) or one of its siblings.
 pub(crate) fn entry_name(index: usize) -> String {
     format!("ks_cpu_entry_{index}")
@@ -97,7 +100,11 @@ fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Res
                 Err(log) => failures.push((source, log)),
             }
         }
-        Err(diagnostics::explain(program, &failures.pop().unwrap_or_default().1))
+        let error = diagnostics::explain(program, &failures.pop().unwrap_or_default().1);
+        Err(match rewritten.needs_architecture {
+            true => make_error!(Compile, "{error}\n\n{READ_AS_ON_A_GPU}"),
+            false => error,
+        })
     })
 }
 
@@ -105,9 +112,13 @@ fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Res
 fn attempts(checked: bool) -> Vec<Extras> {
     let levels = [Tracking::All, Tracking::Arrays, Tracking::Nothing];
     let levels = if checked { &levels[..] } else { &levels[2..] };
-    let with =
-        |launch_bounds| levels.iter().map(move |&tracking| Extras { tracking, launch_bounds });
-    with(true).chain(with(false)).collect()
+    let with = |(launch_bounds, architecture)| {
+        levels.iter().map(move |&tracking| Extras { tracking, launch_bounds, architecture })
+    };
+    [(true, true), (true, false), (false, true), (false, false)]
+        .into_iter()
+        .flat_map(with)
+        .collect()
 }
 
 /// The shim, the program and its entries.

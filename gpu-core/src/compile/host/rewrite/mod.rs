@@ -1,5 +1,6 @@
 //! Rewrites the CUDA C that no macro can turn into C++. Every line stays where it was.
 
+mod architecture;
 mod kernels;
 mod locals;
 mod names;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use super::SourceFile;
 use super::headers::{self, Header};
 use crate::compile::Program;
+use architecture::Guards;
 use kernels::Kernels;
 use locals::Locals;
 pub(super) use locals::Tracking;
@@ -31,6 +33,8 @@ pub(super) struct Rewritten {
     /// The files that it includes.
     pub files: Vec<SourceFile>,
     pub kernels: Kernels,
+    /// Whether it has statements for a GPU alone, and so can only be read as a GPU reads it.
+    pub needs_architecture: bool,
     has_volatile: bool,
     knows_the_cpu: bool,
 }
@@ -40,6 +44,8 @@ pub(super) struct Rewritten {
 pub(super) struct Extras {
     pub tracking: Tracking,
     pub launch_bounds: bool,
+    /// Whether declarations for a GPU alone are enough to read the source as a GPU does.
+    pub architecture: bool,
 }
 
 /// What a pair of braces holds.
@@ -57,8 +63,18 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
     let (mut edits, mut statement, mut has_users_text) = (Vec::new(), 0, false);
     let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
     let mut locals = Locals::new(&tokens, extras.tracking);
+    let mut guards = Guards::default();
     for (at, token) in tokens.iter().enumerate() {
         let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
+        if token.opens_directive() {
+            guards.directive(
+                tokens::directive(&tokens[at + 1..]),
+                is_users,
+                scope != Scope::Namespace,
+            );
+        } else if is_users {
+            guards.mention(token);
+        }
         if !token.is_in_directive {
             if starts_statement && scope == Scope::Statements && is_users {
                 edits.extend(locals.declare(&tokens[at..]).into_iter().flatten());
@@ -97,6 +113,10 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
             ("KERNELSMITH_CPU", _) if is_users => rewritten.knows_the_cpu = true,
             _ => edits.extend(mend_specifier(&tokens, at)),
         }
+    }
+    rewritten.needs_architecture = guards.hides_statements();
+    if rewritten.needs_architecture || extras.architecture {
+        edits.extend(guards.as_on_a_gpu());
     }
     Rewritten { source: apply(source, edits), ..rewritten }
 }
@@ -207,7 +227,7 @@ mod tests {
 
     use super::*;
 
-    const ALL: Extras = Extras { tracking: Tracking::All, launch_bounds: true };
+    const ALL: Extras = Extras { tracking: Tracking::All, launch_bounds: true, architecture: true };
 
     fn users(text: &str) -> String {
         format!("#line 1 \"{}\"\n{text}", Program::label(0))

@@ -23,7 +23,7 @@ pub(super) fn leading_to<'a>(
     }
     let mut users = HashMap::<&str, Vec<&str>>::new();
     let mut note = |word: &Token<'a>, user| users.entry(word.text).or_default().push(user);
-    for (_, directive) in directives(tokens) {
+    for directive in directives(tokens) {
         if let [keyword, name, body @ ..] = directive
             && keyword.text == "define"
         {

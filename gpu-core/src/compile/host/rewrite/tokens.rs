@@ -80,14 +80,14 @@ pub(super) fn callee<'a>(tokens: &[Token<'a>]) -> &'a str {
     name.map_or("", |name| name.text)
 }
 
-/// Each directive without its `#`, and the position of that.
-pub(super) fn directives<'a, 'b>(
-    tokens: &'b [Token<'a>],
-) -> impl Iterator<Item = (usize, &'b [Token<'a>])> {
+/// Each directive without its `#`.
+pub(super) fn directives<'a, 'b>(tokens: &'b [Token<'a>]) -> impl Iterator<Item = &'b [Token<'a>]> {
     let openings = tokens.iter().enumerate().filter(|(_, token)| token.opens_directive());
-    openings.map(|(at, _)| {
-        let rest = &tokens[at + 1..];
-        let belongs = |token: &&Token<'_>| token.is_in_directive && !token.opens_directive();
-        (at, &rest[..rest.iter().take_while(belongs).count()])
-    })
+    openings.map(|(at, _)| directive(&tokens[at + 1..]))
+}
+
+/// Those of `rest`, the tokens after a `#`, that belong to its directive.
+pub(super) fn directive<'a, 'b>(rest: &'b [Token<'a>]) -> &'b [Token<'a>] {
+    let belongs = |token: &&Token<'_>| token.is_in_directive && !token.opens_directive();
+    &rest[..rest.iter().take_while(belongs).count()]
 }

@@ -1,6 +1,8 @@
 // CUDA's keywords, and what NVRTC has built in of C's library.
 
 #define KERNELSMITH_CPU 1
+// What `__CUDA_ARCH__` is rewritten into where a source must be read as on a GPU: an H100's.
+#define KS_CUDA_ARCH_ 900
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
 

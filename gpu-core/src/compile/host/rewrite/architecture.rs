@@ -1,0 +1,118 @@
+//! Finds code that only `__CUDA_ARCH__` lets in, and that has no alternative.
+//!
+//! Leaving it out would give a wrong answer, so such a source is read as a GPU reads it. That goes
+//! for all its tests of the architecture, which may count on each other. The exception is
+//! `#ifdef __CUDA_ARCH__` with an `#else`, where the author has given the host its own code.
+
+use std::collections::HashSet;
+
+use super::Edit;
+use super::tokens::Token;
+
+const MACRO: &str = "__CUDA_ARCH__";
+/// The shim defines this. It is as long as [`MACRO`], so columns stay.
+const STAND_IN: &str = "KS_CUDA_ARCH_";
+
+/// An `#if` with its branches.
+#[derive(Default)]
+struct Group<'a> {
+    /// The tokens of each condition, its keyword first.
+    conditions: Vec<Token<'a>>,
+    defines: Vec<&'a str>,
+    tests_architecture: bool,
+    is_in_function: bool,
+    has_else: bool,
+    has_error: bool,
+}
+
+impl Group<'_> {
+    fn says(&self, word: &str) -> bool {
+        self.conditions.iter().any(|token| token.text == word)
+    }
+
+    /// Whether the host, where the macro counts as undefined and as 0, skips its code.
+    fn shuts_out_the_host(&self) -> bool {
+        let negates = self.conditions.windows(2).any(|two| two[0].text == "!" && two[1].is_word());
+        let is_for_old_cards = self.says("<") && !self.says(">") && !self.says("defined");
+        !(self.says("ifndef") || negates && !self.says("&") || is_for_old_cards)
+    }
+
+    fn lacks_alternative(&self) -> bool {
+        self.tests_architecture && !self.has_else && !self.says("KERNELSMITH_CPU")
+    }
+
+    fn has_code_for_the_host(&self) -> bool {
+        let compares = self.says("<") || self.says(">") || self.says("=");
+        self.has_else && !compares || self.says("KERNELSMITH_CPU")
+    }
+}
+
+/// The user's tests of the architecture.
+#[derive(Default)]
+pub(super) struct Guards<'a> {
+    open: Vec<Group<'a>>,
+    closed: Vec<Group<'a>>,
+    /// The macros whose definitions depend on the architecture.
+    derived: HashSet<&'a str>,
+    mentions: Vec<Token<'a>>,
+}
+
+impl<'a> Guards<'a> {
+    pub fn mention(&mut self, token: &Token<'a>) {
+        if token.text == MACRO {
+            self.mentions.push(*token);
+        }
+    }
+
+    /// Takes in a directive without its `#`.
+    pub fn directive(&mut self, directive: &[Token<'a>], is_users: bool, is_in_function: bool) {
+        let [keyword, rest @ ..] = directive else { return };
+        let depends =
+            is_users && rest.iter().any(|it| it.text == MACRO || self.derived.contains(it.text));
+        if keyword.text.starts_with("if") {
+            self.open.push(Group { is_in_function, ..Group::default() });
+        }
+        if let ("define", [name, ..]) = (keyword.text, rest) {
+            let guard = self.open.iter_mut().rev().find(|group| group.tests_architecture);
+            if guard.map(|group| group.defines.push(name.text)).is_some() || depends {
+                self.derived.insert(name.text);
+            }
+        }
+        let Some(group) = self.open.last_mut() else { return };
+        match keyword.text {
+            "if" | "ifdef" | "ifndef" | "elif" => {
+                group.conditions.extend(directive);
+                group.tests_architecture |= depends;
+            }
+            "else" => group.has_else = true,
+            "error" => group.has_error = true,
+            "endif" => self.closed.extend(self.open.pop().filter(|it| it.tests_architecture)),
+            _ => {}
+        }
+    }
+
+    fn without_alternative(&self) -> impl Iterator<Item = &Group<'a>> {
+        self.closed.iter().filter(|group| group.lacks_alternative())
+    }
+
+    /// Whether the host's reading would drop statements. Dropped declarations are missed loudly.
+    pub fn hides_statements(&self) -> bool {
+        self.without_alternative().any(|group| group.is_in_function && group.shuts_out_the_host())
+    }
+
+    /// The edits that make the source read as on a GPU, if it needs them.
+    pub fn as_on_a_gpu(&self) -> Vec<Edit> {
+        if !self.without_alternative().any(|group| group.shuts_out_the_host() || group.has_error) {
+            return Vec::new();
+        }
+        let conditions = self.without_alternative().flat_map(|group| &group.conditions);
+        let tested: HashSet<_> = conditions.map(|token| token.text).collect();
+        let stays = |group: &&Group<'_>| {
+            group.has_code_for_the_host() && !group.defines.iter().any(|name| tested.contains(name))
+        };
+        let kept = self.closed.iter().filter(stays).flat_map(|group| &group.conditions);
+        let kept: HashSet<_> = kept.map(|token| token.start).collect();
+        let changed = self.mentions.iter().filter(|token| !kept.contains(&token.start));
+        changed.map(|token| (token.range(), STAND_IN.into())).collect()
+    }
+}
