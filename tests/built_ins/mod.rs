@@ -16,6 +16,12 @@ raw_kernel! {
     #[file = "atomics.cu"]
     unsafe fn atomics(zero: i32, verdict: &mut [i32]);
 
+    #[file = "scoped_atomics.cu"]
+    unsafe fn scoped_atomics(zero: i32, verdict: &mut [i32]);
+
+    #[file = "complex_numbers.cu"]
+    unsafe fn complex_numbers(zero: i32, verdict: &mut [i32]);
+
     #[file = "warps.cu"]
     unsafe fn warps(zero: i32, verdict: &mut [i32]);
 
@@ -72,6 +78,14 @@ on_every_device! {
 
     fn atomic_operations(device: &Device) -> Result<()> {
         assert_expectations!(device, atomics, 100)
+    }
+
+    fn atomics_with_scopes_and_orders(device: &Device) -> Result<()> {
+        assert_expectations!(device, scoped_atomics, 64)
+    }
+
+    fn complex_numbers_of_thrust_and_cupy(device: &Device) -> Result<()> {
+        assert_expectations!(device, complex_numbers, 1)
     }
 
     fn warp_operations(device: &Device) -> Result<()> {

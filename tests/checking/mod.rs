@@ -105,7 +105,7 @@ macro_rules! planted_bugs {
 
 planted_bugs!("bugs/": barriers, bounds, races, read_only, unwritten);
 // These are no part of the comparison with compute-sanitizer.
-planted_bugs!("": locals);
+planted_bugs!("": locals, orders);
 
 fn assert_silent(device: &Device, folder: &str) {
     for case in Case::all_in(folder) {

@@ -13,8 +13,12 @@ use super::tokens::{Token, tokens};
 use super::{Program, Snippet};
 
 /// What the headers of other libraries mean here.
-const FOREIGN_HEADERS: [(&str, &str); 2] = [
-    ("cupy/complex.cuh", "using ks::complex;"),
+const FOREIGN_HEADERS: [(&str, &str); 3] = [
+    ("thrust/complex.h", include_str!("../kernel/cuda/thrust_complex.cuh")),
+    (
+        "cupy/complex.cuh",
+        "#include <thrust/complex.h>\nusing thrust::complex;\nusing thrust::polar;",
+    ),
     ("pycuda-complex.hpp", "namespace pycuda { using ks::complex; }"),
 ];
 

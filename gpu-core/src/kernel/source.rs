@@ -92,8 +92,10 @@ impl Source {
         let complex = types.iter().any(|element| element.kind == Kind::Complex);
         let other_complex = says("std::complex")
             || says("thrust::complex")
+            || says("thrust/complex.h")
             || texts.iter().any(|text| defines(text, "complex"));
-        let asked = says("ks::complex") || says("cupy/complex.cuh") || says("pycuda-complex.hpp");
+        let headers_of_complex = ["thrust/complex.h", "cupy/complex.cuh", "pycuda-complex.hpp"];
+        let asked = says("ks::complex") || headers_of_complex.into_iter().any(says);
         if complex || asked || (says("complex<") && !other_complex) {
             source.program.push(include_str!("cuda/complex.cuh"));
             if !other_complex {

@@ -35,6 +35,7 @@ pub(super) fn find(name: &str) -> Option<Header> {
         "cuda_bf16.h" => source_files!("headers": "cuda_bf16.h", "cuda_fp16.h", "narrow_float.h"),
         "cuComplex.h" => source_files!("headers": "cuComplex.h"),
         "cuda/std/complex" => source_files!("headers": "complex.h"),
+        "cuda/atomic" | "cuda/std/atomic" => source_files!("headers": "atomic.h"),
         "math_constants.h" => source_files!("headers": "math_constants.h"),
         "cooperative_groups.h"
         | "cooperative_groups/reduce.h"

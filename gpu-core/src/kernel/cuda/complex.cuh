@@ -3,6 +3,7 @@
 namespace ks {
 
 template <class T> struct complex {
+    using value_type = T;
     T re, im;
 
     complex() = default;
@@ -11,6 +12,8 @@ template <class T> struct complex {
 
     KS_DEVICE T real() const { return re; }
     KS_DEVICE T imag() const { return im; }
+    KS_DEVICE void real(T value) { re = value; }
+    KS_DEVICE void imag(T value) { im = value; }
 
     KS_DEVICE complex& operator+=(complex w) { return *this = *this + w; }
     KS_DEVICE complex& operator-=(complex w) { return *this = *this - w; }
@@ -48,10 +51,26 @@ template <class T> struct complex {
     friend KS_DEVICE complex log(complex z) { return {::log(abs(z)), arg(z)}; }
     friend KS_DEVICE complex sin(complex z) { return {::sin(z.re) * ::cosh(z.im), ::cos(z.re) * ::sinh(z.im)}; }
     friend KS_DEVICE complex cos(complex z) { return {::cos(z.re) * ::cosh(z.im), -::sin(z.re) * ::sinh(z.im)}; }
+    friend KS_DEVICE complex log10(complex z) { return log(z) / ::log(T(10)); }
+    friend KS_DEVICE complex sinh(complex z) { return {::sinh(z.re) * ::cos(z.im), ::cosh(z.re) * ::sin(z.im)}; }
+    friend KS_DEVICE complex cosh(complex z) { return {::cosh(z.re) * ::cos(z.im), ::sinh(z.re) * ::sin(z.im)}; }
+
+    // The quotient of `sinh` and `cosh` would overflow long before the result does.
+    friend KS_DEVICE complex tanh(complex z) {
+        T along = ::tanh(z.re), across = ::tan(z.im);
+        return complex(along, across) / complex(1, along * across);
+    }
+
+    friend KS_DEVICE complex tan(complex z) {
+        complex turned = tanh(complex(-z.im, z.re));
+        return {turned.im, -turned.re};
+    }
 
     friend KS_DEVICE complex pow(complex z, complex w) {
         return w == complex(0) ? complex(1) : z == complex(0) ? z : exp(w * log(z));
     }
+    template <class U> friend KS_DEVICE complex pow(complex z, U power) { return pow(z, complex(power)); }
+    template <class U> friend KS_DEVICE complex pow(U base, complex w) { return pow(complex(base), w); }
 
     friend KS_DEVICE complex sqrt(complex z) {
         T large = ::sqrt(abs(z) / 2 + ::fabs(z.re) / 2), small = large == 0 ? 0 : ::fabs(z.im) / (2 * large);

@@ -44,7 +44,7 @@ KS_SANITISER(void, vptr_update) {}
     KS_SANITISER(bool, atomic##bits##_compare_exchange_weak, T* at, T* expected, T value) {                      \
         return __atomic_compare_exchange_n(at, expected, value, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);       \
     }
-KS_ATOMICS(16, unsigned short) KS_ATOMICS(32, unsigned) KS_ATOMICS(64, unsigned long long)
+KS_ATOMICS(8, unsigned char) KS_ATOMICS(16, unsigned short) KS_ATOMICS(32, unsigned) KS_ATOMICS(64, unsigned long long)
 KS_SANITISER(void, atomic_thread_fence) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 KS_SANITISER(void, atomic_signal_fence) {}
 #undef KS_ATOMICS
