@@ -56,7 +56,7 @@ impl Table {
     /// It has as many slots for crowded bins as `room` bytes allow, within reason.
     pub fn sums(span: usize, room: usize) -> Self {
         const PAIR_BYTES: usize = 2 * 32 * 8 + 4;
-        let sums = 8 * span.next_multiple_of(16);
+        let sums = 8 * span;
         let pairs = (room.saturating_sub(sums) / PAIR_BYTES).clamp(32, 128);
         Self { method: Method::Sums, span, size: 2 * pairs, bytes: sums + PAIR_BYTES * pairs }
     }

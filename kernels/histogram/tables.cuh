@@ -79,14 +79,11 @@ struct Sums {
     u32 first, bins, slots;
     double* totals;
 
-    // Bins that are 16 apart, as the lanes of sorted values can be, go to different banks.
-    static __device__ __forceinline__ u32 place_of(u32 bin) { return bin ^ (bin / 16 % 16); }
-    __device__ __forceinline__ u32 places() const { return (bins + 15) / 16 * 16; }
     // A word holds the owners of a pair.
-    __device__ __forceinline__ u32* owners() const { return (u32*)(sums + places() + 32 * slots); }
+    __device__ __forceinline__ u32* owners() const { return (u32*)(sums + bins + 32 * slots); }
 
     __device__ __forceinline__ void clear() {
-        for (u64 at : spread::over_block(places() + 32 * slots)) sums[at] = 0;
+        for (u64 at : spread::over_block(bins + 32 * slots)) sums[at] = 0;
         for (u64 pair : spread::over_block(slots / 2)) owners()[pair] = NOBODY << 16 | NOBODY;
     }
 
@@ -100,15 +97,15 @@ struct Sums {
     __device__ __forceinline__ void add(Entry<double> entry) {
         u32 bin = entry.bin - first, pair = slot_of(bin, slots / 2);
         if (bin >= bins) return;
-        u32 both = peek(owners() + pair), crowd = places() + 64 * pair + threadIdx.x % 32;
-        u32 at = (both & 0xFFFF) == bin ? crowd : both >> 16 == bin ? crowd + 32 : place_of(bin);
+        u32 both = peek(owners() + pair), crowd = bins + 64 * pair + threadIdx.x % 32;
+        u32 at = (both & 0xFFFF) == bin ? crowd : both >> 16 == bin ? crowd + 32 : bin;
         spread::add_in_block(sums + at, entry.amount);
     }
 
     __device__ __forceinline__ void flush() {
         for (u64 bin : spread::over_block(bins))
-            if (double sum = sums[place_of(u32(bin))]) atomicAdd(totals + first + bin, sum);
-        Copies<double, double> crowds{sums + places(), slots, 32, nullptr};
+            if (double sum = sums[bin]) atomicAdd(totals + first + bin, sum);
+        Copies<double, double> crowds{sums + bins, slots, 32, nullptr};
         for (u64 slot : spread::over_block(slots)) {
             u32 bin = owners()[slot / 2] >> slot % 2 * 16 & 0xFFFF;
             if (bin != NOBODY) atomicAdd(totals + first + bin, crowds.sum_of(u32(slot)));
@@ -247,17 +244,12 @@ template <class Amount> struct Favourite {
     }
 };
 
-// A host's compiler does not inline a lambda of this size.
-template <class Amount, bool SKIM, class Table> struct Adder {
-    Table& table;
-    Favourite<Amount>& favourite;
-
-    template <int N>
-    __device__ __forceinline__ void operator()(Entry<Amount> (&entries)[N], u64 = 0) const {
-        if constexpr (SKIM) favourite.skim(table, entries);
-        add_all(table, entries);
-    }
-};
+// A host's compiler would call the lambdas of a hot loop, and so keep their table in memory.
+#if defined(KERNELSMITH_CPU) && !defined(KERNELSMITH_CHECKED)
+#define HOT __attribute__((always_inline))
+#else
+#define HOT
+#endif
 
 // Takes a table through its stages. `each(add)` calls `add` with arrays of entries, and may
 // pass their position too.
@@ -266,7 +258,10 @@ __device__ __forceinline__ void fill(Each each, Table table, u32 bins) {
     table.clear();
     __syncthreads();
     Favourite<Amount> favourite{bins};
-    each(Adder<Amount, SKIM, Table>{table, favourite});
+    each([&](auto& entries, u64 = 0) HOT {
+        if constexpr (SKIM) favourite.skim(table, entries);
+        add_all(table, entries);
+    });
     if constexpr (SKIM) favourite.release(table);
     __syncthreads();
     table.flush();

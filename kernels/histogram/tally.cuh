@@ -20,7 +20,7 @@ template <class T, class Weight> struct Piece {
         const Words* aligned = (const Words*)(values + head);
         spread::stream<4>(
             spread::over_parts(packs, part, parts), [&](u64 at) { return aligned[at]; },
-            [&](u64 at, const Words& words) {
+            [&](u64 at, const Words& words) HOT {
                 Entry<u32> entries[WIDTH];
 #pragma unroll
                 for (int k = 0; k < WIDTH; ++k) entries[k] = {bin_of(item(words, k)), one};
@@ -60,7 +60,7 @@ template <class T, class Weight> struct Piece {
                 return Pair{((const ks::Pack<T, WIDTH>*)(values + first))[at],
                             ((const ks::Pack<Weight, WIDTH>*)(weights + first))[at]};
             },
-            [&](u64 at, const Pair& pair) {
+            [&](u64 at, const Pair& pair) HOT {
                 Entry<double> entries[WIDTH];
 #pragma unroll
                 for (int k = 0; k < WIDTH; ++k)
@@ -148,7 +148,7 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
         for (u64 row = blockIdx.y; row < rows; row += gridDim.y) {
             Piece<T, Weight> piece{values + row * len, weights + row * len, len, blockIdx.x,
                                    gridDim.x};
-            auto each = [&](auto add) { piece.each(Amount(1), bin_of, add); };
+            auto each = [&](auto add) HOT { piece.each(Amount(1), bin_of, add); };
             Total* out = totals + row * bins;
             u32 first = blockIdx.z * span, slice = min(span, bins - first);
             if constexpr (METHOD == BYTES) {
