@@ -130,12 +130,12 @@ KS_EXTRA(normcdfinv, -1.41421356237309504880 * erfcinv(2 * x))
     KS_INLINE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }         \
     KS_INLINE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                      \
     KS_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }     \
-    template <class = void> T norm##f(int count, const T* x) {                                    \
+    inline T norm##f(int count, const T* x) {                                                     \
         T length = 0;                                                                             \
         for (int at = 0; at < count; at++) length = hypot(length, x[at]);                         \
         return length;                                                                            \
     }                                                                                             \
-    template <class = void> T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); }
+    inline T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); }
 KS_SEVERAL(float, f) KS_SEVERAL(double, )
 KS_INLINE void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 KS_INLINE float fdividef(float x, float y) { return x / y; }
