@@ -1,7 +1,7 @@
 //! The account of a device's memory, which other tests would disturb.
 
 use kernelsmith::prelude::*;
-use kernelsmith::{ErrorKind, Graph, Result};
+use kernelsmith::{ErrorKind, Graph, Result, bincount};
 
 use super::{child, is_child, run};
 
@@ -54,4 +54,24 @@ fn on_the_cpu() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn on_cuda() -> Result<()> {
     is_counted_limited_and_trimmed("on_cuda", || Device::cuda(0))
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_histogram_does_without_its_scratch_on_cuda() -> Result<()> {
+    if !is_child() {
+        run(&mut child("memory::a_histogram_does_without_its_scratch_on_cuda"));
+        return Ok(());
+    }
+    let (device, bins) = (Device::cuda(0)?, 1 << 20);
+    let codes = Vec::from_iter((0..16 * bins as u32).map(|at| at % bins as u32));
+    let x = Array::from_slice(&device, &codes)?;
+    let count = || -> Result<bool> { Ok(bincount(&x, bins)?.to_vec()? == vec![16; bins]) };
+
+    // The values take 64 MiB and the counts 8. A partition would take 32 more.
+    device.set_memory_limit(Some(80 * MEBIBYTE));
+    assert!(count()?);
+    device.set_memory_limit(None);
+    assert!(count()? && device.memory()?.peak > 100 * MEBIBYTE);
+    Ok(())
 }
