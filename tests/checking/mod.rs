@@ -86,7 +86,9 @@ impl Case {
 }
 
 fn is_compiled_by_clang() -> bool {
-    let module = Module::new("#ifdef __clang__\n__global__ void run() {}\n#endif");
+    // NVRTC may be given the source too.
+    let condition = "defined(__clang__) || !defined(KERNELSMITH_CPU)";
+    let module = Module::new(&format!("#if {condition}\n__global__ void run() {{}}\n#endif"));
     Device::checked().and_then(|device| module.kernel("run").compile(&device)).is_ok()
 }
 
