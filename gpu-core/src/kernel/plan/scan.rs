@@ -54,6 +54,7 @@ impl ScanPlan {
         match hardware {
             Hardware::Serial if is_last_axis && length >= SHORTEST_CHAIN => plan.lines(1, 1, 1),
             Hardware::Serial => plan.lines(1, SERIAL_LINES, 1),
+            // With more lines than this, a thread for each keeps the memory as busy, and never waits.
             Hardware::Parallel { threads }
                 if !is_last_axis
                     && length >= SHORTEST_CHAIN
