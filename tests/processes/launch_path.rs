@@ -16,7 +16,7 @@ raw_kernel! {
 
 fn launches_allocate_nothing(test: &str, open: fn() -> Result<Device>) -> Result<()> {
     if !is_child() {
-        run(child(&format!("launch_path::{test}")).env_remove("KERNELSMITH_NO_POOL"));
+        run(&mut child(&format!("launch_path::{test}")));
         return Ok(());
     }
     let mut x = Array::<f32>::zeros(&open()?, [8, 8])?;

@@ -38,7 +38,7 @@ fn launch_many(total: &mut Array<u32>, launches: usize) -> Result<()> {
 /// Only a process that has the GPU to itself can tell anything from what the card has free.
 fn stays_flat(test: &str, device: &str, launches: usize) -> Result<()> {
     if !is_child() {
-        print!("{}", run(child(&format!("leaks::{test}")).env_remove("KERNELSMITH_NO_POOL")));
+        print!("{}", run(&mut child(&format!("leaks::{test}"))));
         return Ok(());
     }
     let device: Device = device.parse()?;

@@ -9,7 +9,7 @@ const MEBIBYTE: usize = 1 << 20;
 
 fn is_counted_limited_and_trimmed(name: &str, open: fn() -> Result<Device>) -> Result<()> {
     if !is_child() {
-        run(child(&format!("memory::{name}")).env_remove("KERNELSMITH_NO_POOL"));
+        run(&mut child(&format!("memory::{name}")));
         return Ok(());
     }
     let device = open()?;

@@ -28,7 +28,7 @@ fn is_child() -> bool {
 fn child(name: &str) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args([&format!("processes::{name}"), "--exact", "--include-ignored", "--nocapture"]);
-    command.env(MARK, "1").env_remove("KERNELSMITH_ALSO_COMPILE");
+    command.env(MARK, "1").env_remove("KERNELSMITH_ALSO_COMPILE").env_remove("KERNELSMITH_NO_POOL");
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
