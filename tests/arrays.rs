@@ -74,7 +74,7 @@ on_every_device! {
             Ok(())
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..16).map(|value| scope.spawn(move || work(value))).collect();
+            let threads: Vec<_> = (0..16).map(|value| scope.spawn(move || crate::take_turn(|| work(value)))).collect();
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })
     }

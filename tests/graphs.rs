@@ -117,10 +117,9 @@ on_every_device! {
         let (graph, ()) = Graph::record(device, || add_to(affine(0, &total, 1)?, &mut total))?;
         let replay = || Stream::new(device)?.run(|| (0..10).try_for_each(|_| graph.replay()));
         std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..3).map(|_| scope.spawn(replay)).collect();
+            let threads: Vec<_> = (0..3).map(|_| scope.spawn(|| crate::take_turn(replay))).collect();
             for _ in 0..10 {
-                add_to(100, &mut total)?;
-                let seen = total.to_vec()?;
+                let seen = crate::take_turn(|| add_to(100, &mut total).and_then(|()| total.to_vec()))?;
                 assert!(seen.iter().all(|&value| value == seen[0]), "a replay was seen half done");
             }
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
@@ -142,21 +141,19 @@ on_every_device! {
 
         let rounds = if device.is_gpu() && !crate::is_fast(device) { 1 } else { 10 };
         let (places, values) = ((0..3000).collect::<Vec<u64>>(), rising.to_vec()?);
+        let read = || {
+            let sorted = sort(&x)?.to_vec()?;
+            assert!(sorted == values || sorted == [u16::MAX; 3000]);
+            assert!(argsort(&x)?.to_vec()? == places);
+            let kept = extract(&rising, &mask)?.to_vec()?;
+            assert!(kept == values || kept.is_empty());
+            Ok(())
+        };
         std::thread::scope(|scope| {
-            let reader = scope.spawn(|| {
-                (0..rounds).try_for_each(|_| {
-                    let sorted = sort(&x)?.to_vec()?;
-                    assert!(sorted == values || sorted == [u16::MAX; 3000]);
-                    assert!(argsort(&x)?.to_vec()? == places);
-                    let kept = extract(&rising, &mask)?.to_vec()?;
-                    assert!(kept == values || kept.is_empty());
-                    Ok(())
-                })
-            });
+            let reader = scope.spawn(|| (0..rounds).try_for_each(|_| crate::take_turn(read)));
             for (graph, ()) in graphs.iter().cycle().take_while(|_| !reader.is_finished()) {
                 let start = std::time::Instant::now();
-                graph.replay()?;
-                device.synchronize()?;
+                crate::take_turn(|| graph.replay().and_then(|()| device.synchronize()))?;
                 // The reader gets as much of the device, however slow that is.
                 std::thread::sleep(start.elapsed());
             }

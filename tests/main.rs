@@ -28,9 +28,21 @@ macro_rules! on_every_device {
     )+};
 }
 
+fn is_under_racecheck() -> bool {
+    std::env::var_os("KERNELSMITH_TEST_SMALL").is_some()
+}
+
 /// Whether a test may give the device millions of elements. Under racecheck, a GPU is too slow.
 fn is_fast(device: &kernelsmith::Device) -> bool {
-    device.is_gpu() && std::env::var_os("KERNELSMITH_TEST_SMALL").is_none()
+    device.is_gpu() && !is_under_racecheck()
+}
+
+/// Runs `work`, and under racecheck while no other thread does. That tool stalls, or loses track of
+/// launches, when threads launch and wait at once, in plain CUDA C++ too.
+fn take_turn<R>(work: impl FnOnce() -> R) -> R {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = is_under_racecheck().then(|| TURN.lock());
+    work()
 }
 
 mod arrays;

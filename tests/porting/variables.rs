@@ -53,7 +53,8 @@ on_every_device! {
         std::thread::scope(|scope| {
             for kernel in [tally::<1>, tally::<10>, tally::<100>] {
                 // SAFETY: the kernel touches only its variable.
-                scope.spawn(move || (0..500).for_each(|_| unsafe { kernel(launch) }.unwrap()));
+                let work = move || (0..500).for_each(|_| unsafe { kernel(launch) }.unwrap());
+                scope.spawn(move || crate::take_turn(work));
             }
         });
         assert_eq!(tally::kernel::<1>().variable::<i32>(device, "calls")?, [500 * 111]);
