@@ -101,11 +101,11 @@ impl ElementType {
 /// Seals [`Element`], and ties a Rust type to its description.
 ///
 /// # Safety
-/// `TYPE` must give the true layout of `Self`, and apart from its `bool`s every bit pattern must
+/// `KS_TYPE` must give the true layout of `Self`, and apart from its `bool`s every bit pattern must
 /// be a valid value.
 pub unsafe trait Described {
-    /// The description.
-    const TYPE: &'static ElementType;
+    /// The description. `T: Element` puts it in scope, so its name must not be one of a user's trait.
+    const KS_TYPE: &'static ElementType;
 }
 
 /// A type that an [`Array`](crate::Array) can hold and a kernel can take.
@@ -146,7 +146,7 @@ pub trait Element: Described + Copy + Send + Sync + 'static {}
 
 /// The description of `T`. The macros go through this so that rustc's error names [`Element`].
 pub const fn describe<T: Element>() -> &'static ElementType {
-    T::TYPE
+    T::KS_TYPE
 }
 
 mod sealed {
@@ -211,7 +211,7 @@ macro_rules! elements {
     ($($rust:ty = $c:literal, $kind:ident, $sum:ty, $mean:ty, $inexact:ty, $real:ty $(, $class:ident)*;)+) => {$(
         // SAFETY: the size and alignment are the type's own, and it is plain data.
         unsafe impl Described for $rust {
-            const TYPE: &'static ElementType =
+            const KS_TYPE: &'static ElementType =
                 &ElementType::of::<Self>(stringify!($rust), $c, Kind::$kind);
         }
         impl Element for $rust {}

@@ -40,7 +40,7 @@ pub fn element(input: &DeriveInput) -> TokenStream {
         #errors
         #[automatically_derived]
         unsafe impl #generics #private::Described for #name #arguments #where_clause {
-            const TYPE: &'static #private::ElementType = #description;
+            const KS_TYPE: &'static #private::ElementType = #description;
         }
         #element
     }

@@ -29,6 +29,6 @@ impl Device {
     pub fn alarm(&self, message: &'static str) -> Result<ViewMut<'static, u64>> {
         let buffer = AlarmSlot::of(self, Cause::Message(message))?.buffer().clone();
         let layout = Layout::row_major(Dimensions::new(&[AlarmSlot::WORDS])?);
-        Ok(ViewMut::new(RawArray { buffer, layout, element: u64::TYPE }))
+        Ok(ViewMut::new(RawArray { buffer, layout, element: u64::KS_TYPE }))
     }
 }

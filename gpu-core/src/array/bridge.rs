@@ -147,7 +147,11 @@ impl std::fmt::Debug for Bridge<'_, '_> {
 
 /// The first `len` elements of a buffer.
 pub(super) fn linear<T: Element>(buffer: Buffer, len: usize) -> Result<RawArray> {
-    Ok(RawArray { buffer, layout: Layout::row_major(Dimensions::new(&[len])?), element: T::TYPE })
+    Ok(RawArray {
+        buffer,
+        layout: Layout::row_major(Dimensions::new(&[len])?),
+        element: T::KS_TYPE,
+    })
 }
 
 impl<T: Number> Array<T> {

@@ -21,7 +21,7 @@ impl<T: Number> Array<T> {
         device.refuse_in_recording("allocate managed memory")?;
         let shape = Dimensions::new(shape.extents())?;
         let buffer = Buffer::managed(device, shape.count(), size_of::<T>())?;
-        let raw = RawArray { buffer, layout: Layout::row_major(shape), element: T::TYPE };
+        let raw = RawArray { buffer, layout: Layout::row_major(shape), element: T::KS_TYPE };
         Ok(Self(ArrayRef::new(raw)))
     }
 

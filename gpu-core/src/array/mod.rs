@@ -83,7 +83,7 @@ impl<T: Element> Array<T> {
     /// # Safety
     /// No element may be read before it is written.
     pub unsafe fn uninit(device: &Device, shape: impl Shape) -> Result<Self> {
-        let raw = RawArray::new(device, Dimensions::new(shape.extents())?, T::TYPE)?;
+        let raw = RawArray::new(device, Dimensions::new(shape.extents())?, T::KS_TYPE)?;
         Ok(Self(ArrayRef::new(raw)))
     }
 

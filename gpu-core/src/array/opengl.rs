@@ -29,7 +29,7 @@ impl GlBuffer {
         work: impl FnOnce(ViewMut<'_, T>) -> Result<R>,
     ) -> Result<R> {
         self.0.map(|buffer, bytes| {
-            let (name, size) = (T::TYPE.name, size_of::<T>());
+            let (name, size) = (T::KS_TYPE.name, size_of::<T>());
             if bytes.checked_rem(size) != Some(0) {
                 bail!(Shape, "the OpenGL buffer has {bytes} bytes, and a {name} has {size}");
             }

@@ -96,7 +96,7 @@ impl<T: Element> Transfer<T> {
         if let Some((device, alarm)) = self.source {
             report_alarms(&device, alarm)?;
             // SAFETY: the memory holds `len` elements, and the copy has ended.
-            unsafe { T::TYPE.repair_bools(self.host.memory.start(), self.host.len) };
+            unsafe { T::KS_TYPE.repair_bools(self.host.memory.start(), self.host.len) };
         }
         Ok(self.host)
     }

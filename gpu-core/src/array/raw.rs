@@ -82,7 +82,7 @@ impl RawArray {
             bail!(
                 OutOfMemory,
                 "out of memory on the host: {count} elements of {} do not fit",
-                T::TYPE.name
+                T::KS_TYPE.name
             );
         }
         // SAFETY: there is room for `count` elements, which the copy writes and the repair makes valid.
@@ -92,7 +92,7 @@ impl RawArray {
                 host.as_mut_ptr().cast(),
                 count * size_of::<T>(),
             )?;
-            T::TYPE.repair_bools(host.as_mut_ptr().cast(), count);
+            T::KS_TYPE.repair_bools(host.as_mut_ptr().cast(), count);
             host.set_len(count);
         }
         Ok(host)

@@ -72,7 +72,7 @@ impl<T: Element> Texture<T> {
 
 impl<T: Element> std::fmt::Debug for Texture<T> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Texture<{}> {:?} on {}", T::TYPE.name, self.shape(), self.device())
+        write!(formatter, "Texture<{}> {:?} on {}", T::KS_TYPE.name, self.shape(), self.device())
     }
 }
 

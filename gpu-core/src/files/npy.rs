@@ -99,8 +99,8 @@ pub(super) fn read<T: Element>(
     length: u64,
 ) -> Result<Array<T>> {
     let Header { element, is_fortran, shape, end } = Header::read(source)?;
-    let Some(decoding) = Decoding::new(&element, T::TYPE).filter(|it| it.size > 0) else {
-        let (held, asked) = (rust_name(&element), T::TYPE.name);
+    let Some(decoding) = Decoding::new(&element, T::KS_TYPE).filter(|it| it.size > 0) else {
+        let (held, asked) = (rust_name(&element), T::KS_TYPE.name);
         let message = format!(
             "it holds {held}, and {asked} was asked for; load its own type, then `.cast()`"
         );
@@ -111,7 +111,7 @@ pub(super) fn read<T: Element>(
     let Some(bytes) = bytes.filter(|&bytes| bytes as u64 <= held) else {
         return Err(malformed(format!(
             "the header promises {shape:?} of {}, and only {held} bytes follow it",
-            T::TYPE.name
+            T::KS_TYPE.name
         )));
     };
     let elements = read_elements(source, &decoding, bytes / decoding.size)?;
@@ -178,9 +178,9 @@ impl<T: Element> Contents<T> {
     }
 
     pub fn write(&self, writer: &mut dyn Write) -> io::Result<()> {
-        let described = description(T::TYPE);
+        let described = description(T::KS_TYPE);
         write_header(writer, &described, &self.shape)?;
-        let layout = Literal::parse(&described).and_then(|it| Decoding::new(&it, T::TYPE));
+        let layout = Literal::parse(&described).and_then(|it| Decoding::new(&it, T::KS_TYPE));
         let layout = layout.ok_or_else(|| io::Error::other("NumPy cannot describe this struct"))?;
         let size = size_of::<T>();
         if layout.filled().map(|range| range.len()).sum::<usize>() == size {

@@ -73,7 +73,7 @@ impl Kernel {
         name: &str,
         values: &[T],
     ) -> Result<()> {
-        self.with_variable(device, name, T::TYPE, true, |address, bytes| {
+        self.with_variable(device, name, T::KS_TYPE, true, |address, bytes| {
             if size_of_val(values) > bytes {
                 let (given, room) = (values.len(), bytes / size_of::<T>());
                 bail!(Shape, "the variable `{name}` has room for {room} values, and not {given}");
@@ -88,14 +88,14 @@ impl Kernel {
 
     /// Waits for the device, and reads all of a raw kernel's `__constant__` or `__device__` variable.
     pub fn variable<T: Element>(&self, device: &Device, name: &str) -> Result<Vec<T>> {
-        self.with_variable(device, name, T::TYPE, false, |address, bytes| {
+        self.with_variable(device, name, T::KS_TYPE, false, |address, bytes| {
             let count = bytes / size_of::<T>();
             let mut values = Vec::<T>::with_capacity(count);
             // SAFETY: there is room for `count` values, which the copy writes and the repair makes valid.
             unsafe {
                 let start = values.as_mut_ptr().cast();
                 device.backend().download(address, start, count * size_of::<T>())?;
-                T::TYPE.repair_bools(start, count);
+                T::KS_TYPE.repair_bools(start, count);
                 values.set_len(count);
             }
             Ok(values)

@@ -152,7 +152,7 @@ mod sealed {
 }
 
 impl<T: Element> sealed::Item for T {
-    const TYPE: (Role, &'static ElementType) = (Role::Value, T::TYPE);
+    const TYPE: (Role, &'static ElementType) = (Role::Value, T::KS_TYPE);
 
     fn argument(&self) -> Argument<'_> {
         scalar(self)
@@ -170,7 +170,7 @@ impl<T> sealed::Item for &Texture<T> {
 macro_rules! items {
     ($role:ident: $($item:ty),+) => {$(
         impl<T: Element> sealed::Item for $item {
-            const TYPE: (Role, &'static ElementType) = (Role::$role, T::TYPE);
+            const TYPE: (Role, &'static ElementType) = (Role::$role, T::KS_TYPE);
 
             fn argument(&self) -> Argument<'_> {
                 source::<T, _>(self)

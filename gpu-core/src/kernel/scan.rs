@@ -122,7 +122,7 @@ unsafe fn run(
 }
 
 fn result_type(kernel: Kernel) -> &'static ElementType {
-    kernel.instance.result.unwrap_or(u8::TYPE)
+    kernel.instance.result.unwrap_or(u8::KS_TYPE)
 }
 
 fn plan(kernel: Kernel, space: &mut Space, hardware: Hardware) -> ScanPlan {

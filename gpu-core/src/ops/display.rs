@@ -18,7 +18,7 @@ impl<T: Element + Display> Display for ArrayRef<T> {
 /// Prints the type, the shape and the device, and does not wait for the device.
 impl<T: Element> Debug for ArrayRef<T> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {:?} on {}", T::TYPE.name, self.shape(), self.device())
+        write!(formatter, "{} {:?} on {}", T::KS_TYPE.name, self.shape(), self.device())
     }
 }
 

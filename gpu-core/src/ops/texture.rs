@@ -9,7 +9,8 @@ impl<T: Element> Texture<T> {
     /// Copies an array into a new texture on its device.
     pub fn new<S: Texel<T>>(texels: impl Source<S>, sampling: Sampling) -> Result<Self> {
         let texels = texels.as_array_ref();
-        let form = TextureForm::new(texels.shape(), S::TYPE, T::TYPE.kind == Kind::Float, sampling);
+        let form =
+            TextureForm::new(texels.shape(), S::KS_TYPE, T::KS_TYPE.kind == Kind::Float, sampling);
         let raw = form.and_then(|form| RawTexture::new(texels.device(), form));
         let raw = raw.map_err(|error| error.during("Texture::new"))?;
         let mut texture = Self::unfilled(raw, *texels.raw.layout.shape());
@@ -33,8 +34,8 @@ impl<T: Element> Texture<T> {
         if texels.shape() != shape {
             bail!(Shape, "the texture is {shape:?} and the array is {:?}", texels.shape());
         }
-        if S::TYPE != stored {
-            bail!(Argument, "the texture stores {} and the array {}", stored.name, S::TYPE.name);
+        if S::KS_TYPE != stored {
+            bail!(Argument, "the texture stores {} and the array {}", stored.name, S::KS_TYPE.name);
         }
         if !texels.is_contiguous() {
             return self.fill(&*texels.to_owned()?);

@@ -25,7 +25,7 @@ pub unsafe fn reduce_all<R: Element>(kernel: Kernel, arguments: &[Argument<'_>])
     let mut result = MaybeUninit::<R>::uninit();
     // SAFETY: the caller's promise; and on success `result` holds a valid `R`.
     unsafe {
-        reduce_to_host(kernel, arguments, R::TYPE, result.as_mut_ptr().cast())
+        reduce_to_host(kernel, arguments, R::KS_TYPE, result.as_mut_ptr().cast())
             .map(|()| result.assume_init())
     }
 }
@@ -40,7 +40,7 @@ pub unsafe fn reduce_along<R: Element>(
     arguments: &[Argument<'_>],
 ) -> Result<Array<R>> {
     // SAFETY: the caller's promise; and the result is a new array of `R`.
-    unsafe { reduce_to_device(kernel, axes, arguments, R::TYPE).map(|result| typed(result)) }
+    unsafe { reduce_to_device(kernel, axes, arguments, R::KS_TYPE).map(|result| typed(result)) }
 }
 
 /// # Safety

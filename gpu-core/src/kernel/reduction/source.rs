@@ -13,7 +13,7 @@ use crate::kernel::walk::{Declared, parameter_list};
 /// The state's type, unless it is a preamble's. Sums of 16-bit floats are kept in 32 bits.
 pub(in crate::kernel) fn state_type(kernel: Kernel, fold: &Fold) -> Option<&'static ElementType> {
     let widened = |result: &'static ElementType| {
-        if result.kind == Kind::Float && result.size == 2 { f32::TYPE } else { result }
+        if result.kind == Kind::Float && result.size == 2 { f32::KS_TYPE } else { result }
     };
     kernel.instance.state.or(kernel.instance.result.map(widened)).filter(|_| fold.state.is_none())
 }
@@ -48,7 +48,7 @@ pub(in crate::kernel) fn program(kernel: Kernel, fold: &Fold, variant: &Variant)
         variant,
     );
     let operands = source.operands(kernel, variant);
-    let result = kernel.instance.result.unwrap_or(u8::TYPE);
+    let result = kernel.instance.result.unwrap_or(u8::KS_TYPE);
     source.push_fold(kernel, fold, result, &operands);
     let result = source.elements(result, "WRITE", variant.access[kernel.counter() + 1]);
     source.push_entry(

@@ -11,8 +11,8 @@ macro_rules! unary {
         impl<'a, T: $bound> Expression<'a, T> {$(
             $(#[$doc])+
             pub fn $name(self) -> Expression<'a, $result> {
-                let argument = self.graph.cast(<$argument>::TYPE);
-                Expression::new(Graph::call($function, <$result>::TYPE, [argument]))
+                let argument = self.graph.cast(<$argument>::KS_TYPE);
+                Expression::new(Graph::call($function, <$result>::KS_TYPE, [argument]))
             }
         )+}
 
@@ -188,9 +188,10 @@ fn compare<'a, Common: Summable>(
 ) -> Expression<'a, bool> {
     let is_integer = |element: &ElementType| matches!(element.kind, Kind::Signed | Kind::Unsigned);
     // A signed integer and a `u64` meet in `f64`, which would round them.
-    let would_round = !is_integer(Common::TYPE) && parts.iter().all(|it| is_integer(it.element()));
-    let parts = if would_round { parts } else { parts.map(|part| part.cast(Common::TYPE)) };
-    Expression::new(Graph::call(function, bool::TYPE, parts))
+    let would_round =
+        !is_integer(Common::KS_TYPE) && parts.iter().all(|it| is_integer(it.element()));
+    let parts = if would_round { parts } else { parts.map(|part| part.cast(Common::KS_TYPE)) };
+    Expression::new(Graph::call(function, bool::KS_TYPE, parts))
 }
 
 impl<'a, T: Summable> Expression<'a, T> {
@@ -199,7 +200,7 @@ impl<'a, T: Summable> Expression<'a, T> {
     /// Where NumPy has no answer, it is that of Rust's `as`: a float outside an integer's range
     /// gives the nearest bound, and NaN gives 0.
     pub fn cast<U: Summable>(self) -> Expression<'a, U> {
-        Expression::new(self.graph.cast(U::TYPE))
+        Expression::new(self.graph.cast(U::KS_TYPE))
     }
 
     /// Each element, raised to at least `low` and then lowered to at most `high`.
@@ -218,7 +219,7 @@ impl<'a> Expression<'a, bool> {
     where
         A: Alternative<'a, B>,
     {
-        let common = <A::Common>::TYPE;
+        let common = <A::Common>::KS_TYPE;
         let [if_true, if_false] = if_true.graphs(if_false).map(|part| part.cast(common));
         Expression::new(Graph::call("lazy::select", common, [self.graph, if_true, if_false]))
     }

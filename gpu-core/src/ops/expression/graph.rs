@@ -68,7 +68,7 @@ impl Graph {
         assert!(size_of::<T>() <= size_of_val(&value));
         // SAFETY: the scalar fits, and a number has no padding.
         unsafe { value.as_mut_ptr().cast::<T>().write_unaligned(scalar) };
-        Self::of(Step { element: T::TYPE, work: Work::Scalar { identity, value } })
+        Self::of(Step { element: T::KS_TYPE, work: Work::Scalar { identity, value } })
     }
 
     /// The type of the result.
@@ -108,7 +108,7 @@ impl Graph {
             _ if own == element => self,
             (_, Kind::Bool) => Self::call("lazy::is_nonzero", element, [self]),
             (Kind::Complex, Kind::Signed | Kind::Unsigned | Kind::Float) => {
-                let part = if own.size == 8 { f32::TYPE } else { f64::TYPE };
+                let part = if own.size == 8 { f32::KS_TYPE } else { f64::KS_TYPE };
                 Self::call("lazy::real_part", part, [self]).cast(element)
             }
             _ => Self::call(CAST, element, [self]),

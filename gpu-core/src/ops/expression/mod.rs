@@ -51,7 +51,7 @@ pub struct Expression<'a, T> {
 impl<T: Summable> Expression<'_, T> {
     /// The last step of `graph` must have the type `T`.
     fn new(graph: Graph) -> Self {
-        debug_assert_eq!(graph.element(), T::TYPE);
+        debug_assert_eq!(graph.element(), T::KS_TYPE);
         Self { graph, borrowed: PhantomData }
     }
 
@@ -137,7 +137,7 @@ impl<T: Summable> Array<T> {
 impl<T: Summable> Debug for Expression<'_, T> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         match self.graph.shape("expression") {
-            Ok(shape) => write!(formatter, "expression of {} {shape:?}", T::TYPE.name),
+            Ok(shape) => write!(formatter, "expression of {} {shape:?}", T::KS_TYPE.name),
             Err(error) => write!(formatter, "<{error}>"),
         }
     }

@@ -14,7 +14,7 @@ use crate::element::{Integer, Kind, Number, Ordered, Summable};
 impl<T: Summable> Expression<'_, T> {
     /// Converts the operands to `T`, and applies a function that returns a `T`.
     pub(super) fn apply<const COUNT: usize>(function: &'static str, parts: [Graph; COUNT]) -> Self {
-        Self::new(Graph::call(function, T::TYPE, parts.map(|part| part.cast(T::TYPE))))
+        Self::new(Graph::call(function, T::KS_TYPE, parts.map(|part| part.cast(T::KS_TYPE))))
     }
 
     /// As [`Self::apply`], for the functions that have no meaning for `bool`.
@@ -24,7 +24,7 @@ impl<T: Summable> Expression<'_, T> {
     ) -> Self {
         const {
             assert!(
-                !matches!(T::TYPE.kind, Kind::Bool),
+                !matches!(T::KS_TYPE.kind, Kind::Bool),
                 "`-` and `pow` do not apply to `bool`; use `^` or `!`, or `.cast()` first"
             );
         }

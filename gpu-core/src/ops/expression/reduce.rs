@@ -32,7 +32,7 @@ impl<T: Summable> Expression<'_, T> {
     }
 
     fn reduce<R: Element>(&self, operation: &str, base: Kernel) -> Result<R> {
-        assert!(base.reduces(T::TYPE, R::TYPE));
+        assert!(base.reduces(T::KS_TYPE, R::KS_TYPE));
         self.graph.shape(operation)?;
         let (kernel, arguments) = self.graph.bind(base, None)?;
         // SAFETY: the arguments are those of the kernel, and `R` is its result.
@@ -45,7 +45,7 @@ impl<T: Summable> Expression<'_, T> {
         base: Kernel,
         axis: usize,
     ) -> Result<Array<R>> {
-        assert!(base.reduces(T::TYPE, R::TYPE));
+        assert!(base.reduces(T::KS_TYPE, R::KS_TYPE));
         extent(operation, &self.graph.shape(operation)?, axis)?;
         let (kernel, arguments) = self.graph.bind(base, None)?;
         // SAFETY: the arguments are those of the kernel, and `R` is its result.
