@@ -53,3 +53,27 @@ fn every_call_tells_of_the_first_fault_cuda() -> Result<()> {
     device.trim_memory();
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_that_faults_in_a_graph_is_named_cuda() -> Result<()> {
+    if !is_child() {
+        let mut command = child("faults::a_kernel_that_faults_in_a_graph_is_named_cuda");
+        run(command.env("KERNELSMITH_SYNCHRONOUS", "1"));
+        return Ok(());
+    }
+    let device = Device::cuda(0)?;
+    let mut x = Array::full(&device, 4, 2.0f32)?;
+    // SAFETY: one thread reads one element.
+    let (inner, ()) = Graph::record(&device, || unsafe { give_up(Launch::new(1, 1), &mut x) })?;
+    let (outer, twice) = Graph::record(&device, || {
+        x.update(|old| old - 1.0)?;
+        inner.replay()?;
+        (&x + &x).eval()
+    })?;
+    outer.replay()?;
+    assert_eq!(twice.to_vec()?, [2.0; 4]);
+    let error = outer.replay().unwrap_err();
+    assert!(error.to_string().contains("the kernel `give_up` faulted on the GPU"), "{error}");
+    Ok(())
+}

@@ -69,9 +69,10 @@ impl Graph {
             return device.queue(self.uses(), move || run(&recording));
         }
         let _turn = device.turn();
+        // Only a replay step by step can tell which kernel faulted.
         let replay = |executable: Option<&Executable>| match executable {
-            Some(executable) => device.with_room(|| executable.launch()),
-            None => run(&self.recording).map_err(|error| self.recover(error)),
+            Some(whole) if !select::launches_wait() => device.with_room(|| whole.launch()),
+            _ => run(&self.recording).map_err(|error| self.recover(error)),
         };
         device.submit_in_turn(self.uses(), || self.with_executable(replay))?;
         if select::launches_wait() { device.backend().synchronize() } else { Ok(()) }
@@ -131,6 +132,11 @@ fn run(recording: &Recording) -> Result<()> {
 }
 
 impl Device {
+    /// Whether a recorded kernel that runs now must wait, as [`Self::launch`] then does.
+    pub(crate) fn steps_wait(&self) -> bool {
+        select::launches_wait() && !scope::is_capturing()
+    }
+
     /// Tells the graphs that some kernels now run from another module, with other variables.
     pub(crate) fn note_new_module(&self) {
         self.0.new_modules.fetch_add(1, Ordering::AcqRel);

@@ -76,6 +76,11 @@ pub(super) fn handle(backend: &dyn Backend) -> Option<Handle> {
     })
 }
 
+/// Whether the driver is capturing this thread's calls, which then must not wait.
+pub(super) fn is_capturing() -> bool {
+    find(|scope| matches!(scope.change, Change::Capture(_)).then_some(())).is_some()
+}
+
 /// Passes this thread's recording on `device` to `action`, if there is one.
 #[inline]
 pub(super) fn recording<R>(device: &Device, action: impl FnOnce(&mut Recording) -> R) -> Option<R> {

@@ -152,9 +152,18 @@ impl<'a> Call<'a> {
         }
         // SAFETY: the caller vouches for the values.
         let (launch, kept, operands) = (*launch, unsafe { values.keep() }, operands());
-        // SAFETY: the caller's promise; and the graph holds the arrays and the scratch memory.
-        let run =
-            move || unsafe { function.launch(&launch, kept.pointers(), &|| operands.clone()) };
+        let owner = device.clone();
+        let run = move || {
+            let (values, operands) = (kept.pointers(), || operands.clone());
+            // SAFETY: the caller's promise; and the graph holds the arrays and the scratch memory.
+            unsafe {
+                if owner.steps_wait() {
+                    owner.launch(name, function, &launch, values, &operands)
+                } else {
+                    function.launch(&launch, values, &operands)
+                }
+            }
+        };
         device.queue(uses, move || run().map_err(named)).map_err(named)
     }
 }
