@@ -77,13 +77,15 @@ fn each_kernel_compiles_once(test: &str, devices: &[&str]) -> Result<()> {
     let start = Barrier::new(16);
     let work = |value: i32| -> Result<()> {
         start.wait();
-        for device in devices {
-            let mut x = triple(Array::from_slice(&device.parse()?, &[value, 1])?)?;
-            // SAFETY: there is one thread for each element.
-            unsafe { negate(Launch::new(1, 2), &mut x) }?;
-            assert_eq!(x.to_vec()?, [-3 * value, -3]);
-        }
-        Ok(())
+        crate::take_turn(|| {
+            for device in devices {
+                let mut x = triple(Array::from_slice(&device.parse()?, &[value, 1])?)?;
+                // SAFETY: there is one thread for each element.
+                unsafe { negate(Launch::new(1, 2), &mut x) }?;
+                assert_eq!(x.to_vec()?, [-3 * value, -3]);
+            }
+            Ok(())
+        })
     };
     std::thread::scope(|scope| {
         let threads: Vec<_> = (0..16).map(|value| scope.spawn(move || work(value))).collect();

@@ -137,6 +137,16 @@ pub(super) mod tests {
 
     #[test]
     fn general_variants_serve_every_layout() -> Result<()> {
+        compare_general_variants(&[Device::cpu()?, Device::checked()?])
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn general_variants_serve_every_layout_on_cuda() -> Result<()> {
+        compare_general_variants(&[Device::cuda(0)?])
+    }
+
+    fn compare_general_variants(devices: &[Device]) -> Result<()> {
         LACKS_ALL.set(true);
         let shapes: [&[usize]; 8] = [
             &[1],
@@ -148,9 +158,7 @@ pub(super) mod tests {
             &[5, 6, 7, 8],
             &[2, 3, 2, 2, 3, 2, 2, 3],
         ];
-        for (device, shape) in [Device::auto()?, Device::checked()?]
-            .iter()
-            .flat_map(|device| shapes.map(|shape| (device, shape)))
+        for (device, shape) in devices.iter().flat_map(|device| shapes.map(|shape| (device, shape)))
         {
             let values: Vec<i64> =
                 (0..shape.iter().product()).map(|at: usize| (at * 37 % 101) as i64).collect();
