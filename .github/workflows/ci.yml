@@ -20,4 +20,9 @@ jobs:
       - uses: actions/checkout@v4
       # Clippy's lints and the snapshots of compile errors change with the compiler.
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      # Without it, scripts/check-platforms would skip the oldest Rust, Windows and macOS.
+      - run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          mkdir "$RUNNER_TEMP/bin" && ln -s "$RUNNER_TEMP/mamba/bin/micromamba" "$RUNNER_TEMP/bin/"
+          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
       - run: .ci/run
