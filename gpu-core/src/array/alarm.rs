@@ -10,7 +10,8 @@ impl Device {
     /// The argument for a raw kernel's `alarm: &mut [u64]`, to raise with `ks::raise(alarm, value)`.
     ///
     /// The calling thread's next read-back or [`synchronize`](Self::synchronize) then fails with
-    /// `message`, in which `{}` stands for the value.
+    /// `message`, in which `{}` stands for the value. The view is only for passing to a kernel: its
+    /// length and contents are unspecified, and calls with one message may share them.
     ///
     /// ```
     /// # use kernelsmith_core::{Array, Device, Launch, raw_kernel};
