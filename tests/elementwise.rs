@@ -142,11 +142,23 @@ on_every_device! {
         device.synchronize()
     }
 
+    fn printing_does_not_use_up_a_report(device: &Device) -> Result<()> {
+        let table = Array::from_slice(device, &[5, 6])?;
+        let spoiled = look_up(&table, Array::from_slice(device, &[2, 0])?)?;
+        for text in [spoiled.to_string(), spoiled.slice(s![..;-1])?.to_string(), table.to_string()] {
+            assert!(text.starts_with("<unreadable array: look_up: index 2"), "{text}");
+        }
+        assert_eq!(device.synchronize().unwrap_err().kind(), ErrorKind::Fault);
+        assert_eq!(table.to_string(), "[5, 6]");
+        Ok(())
+    }
+
     fn a_spoiled_array_is_reported_in_another_thread(device: &Device) -> Result<()> {
         let table = Array::from_slice(device, &[5, 6])?;
         let work = || look_up(&table, Array::from_slice(device, &[2])?)?.to_owned();
         let spoiled = std::thread::scope(|scope| scope.spawn(work).join().unwrap())?;
         assert_eq!(table.to_vec()?, [5, 6]);
+        assert!(spoiled.to_string().contains("index 2"));
         assert!(spoiled.to_vec().unwrap_err().to_string().contains("index 2"));
         Ok(())
     }

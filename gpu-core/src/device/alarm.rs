@@ -4,7 +4,7 @@
 //! another. An array remembers the alarm of the kernels that led to it, so a thread that is handed
 //! a spoiled array hears of it too.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -52,6 +52,8 @@ thread_local! {
     static OWNED: RefCell<Owned> = const { RefCell::new(Owned(Vec::new())) };
     /// The alarms of the graphs that this thread has replayed.
     static HEARD: RefCell<Vec<&'static AlarmSlot>> = const { RefCell::new(Vec::new()) };
+    /// Whether a report leaves the alarms raised.
+    static IS_PEEKING: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Drop for Owned {
@@ -153,7 +155,9 @@ pub(crate) fn report(device: &Device, watched: Option<&AlarmSlot>) -> Result<()>
     let mut collect = |slots: &[&AlarmSlot]| {
         for slot in slots.iter().filter(|slot| slot.buffer.device() == device) {
             if let Err(error) = slot.check() {
-                slot.words()[0].store(0, Ordering::Relaxed);
+                if !IS_PEEKING.get() {
+                    slot.words()[0].store(0, Ordering::Relaxed);
+                }
                 if outcome.is_ok() {
                     outcome = Err(error);
                 }
@@ -164,6 +168,21 @@ pub(crate) fn report(device: &Device, watched: Option<&AlarmSlot>) -> Result<()>
     let _ = OWNED.try_with(|owned| collect(&owned.borrow().0));
     let _ = HEARD.try_with(|heard| collect(&heard.borrow()));
     outcome
+}
+
+impl Buffer {
+    /// Has `read` read the buffer back for a caller that cannot pass an error on. What it hears of is
+    /// reported again by the next read-back.
+    pub(crate) fn peek<R>(&self, read: impl FnOnce() -> Result<R>) -> Result<R> {
+        struct Leave(bool);
+        impl Drop for Leave {
+            fn drop(&mut self) {
+                IS_PEEKING.set(self.0);
+            }
+        }
+        let (watched, _leave) = (self.alarm(), Leave(IS_PEEKING.replace(true)));
+        read().inspect_err(|_| watched.into_iter().for_each(|alarm| self.watch(alarm)))
+    }
 }
 
 /// A buffer's link to an alarm.
