@@ -10,6 +10,13 @@ on_every_device! {
         assert_eq!(Array::arange(device, -128i8, 126, 127)?.to_vec()?, [-128, -1]);
         assert_eq!(Array::arange(device, 3i8, 0, 1)?.shape(), [0]);
         assert_eq!(Array::arange(device, 1.0f64, 2.0, 0.375)?.to_vec()?, [1.0, 1.375, 1.75]);
+        for (stop, step, len) in [(1.0f32, 0.01, 100), (0.3, 0.1, 3), (-0.6, -0.2, 3), (1.001, 0.01, 101)] {
+            assert_eq!(Array::arange(device, 0.0, stop, step)?.len(), len, "{stop} by {step}");
+        }
+        let half = kernelsmith::f16::from_f32;
+        assert_eq!(Array::arange(device, half(0.0), half(1.0), half(0.1))?.len(), 10);
+        // 4095 rounds to 4096, but is a whole step short of it.
+        assert_eq!(Array::arange(device, half(0.0), half(4096.0), half(1.0))?.len(), 4096);
         let spaced = Array::linspace(device, 0.1f64, 0.9, 4)?.to_vec()?;
         assert_eq!(spaced, [0.1, 0.366_666_666_666_666_7, 0.633_333_333_333_333_3, 0.9]);
         assert_eq!(Array::linspace(device, 5.0f64, 9.0, 1)?.to_vec()?, [5.0]);

@@ -27,6 +27,16 @@ macro_rules! widened {
     };
 }
 
+/// The value as a `T` holds it, if that is a float narrower than `f64`.
+fn narrowed<T: Number>(value: f64) -> Option<f64> {
+    match &T::default() as &dyn Any {
+        zero if zero.is::<f32>() => Some(f32::nearest(value).into()),
+        zero if zero.is::<f16>() => Some(f16::nearest(value).into()),
+        zero if zero.is::<bf16>() => Some(bf16::nearest(value).into()),
+        _ => None,
+    }
+}
+
 impl<T: Number> Array<T> {
     /// The numbers from `start` up to but not including `stop`, `step` apart.
     ///
@@ -51,8 +61,16 @@ impl<T: Number> Array<T> {
             return Ok(array);
         }
         let [start, stop, step] = floats;
-        let count = ((stop - start) / step).ceil() as usize;
-        Self::stepped(device, count, start, step, start + (count as f64 - 1.0) * step)
+        let last = |count: usize| start + (count as f64 - 1.0) * step;
+        let mut count = ((stop - start) / step).ceil() as usize;
+        // 0.01f32 is a little short, so a hundred such steps end just before 1, and round to it.
+        let is_stop = |value: f64| {
+            (stop - value).abs() < step.abs() / 2.0 && narrowed::<T>(value) == Some(stop)
+        };
+        if count > 1 && is_stop(last(count)) {
+            count -= 1;
+        }
+        Self::stepped(device, count, start, step, last(count))
     }
 
     fn stepped(device: &Device, count: usize, start: f64, step: f64, last: f64) -> Result<Self> {
