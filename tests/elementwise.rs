@@ -133,7 +133,7 @@ on_every_device! {
         let mut counts = Array::zeros(device, 5)?;
         scatter(Array::from_slice(device, &[0, 3])?, counts.slice_mut(s![1..4])?)?;
         let error = counts.to_vec().unwrap_err();
-        assert_eq!(error.to_string(), "scatter: index 3 is out of range for `counts`, which has 3 elements");
+        assert_eq!(error.to_string(), "scatter: index 3 is out of range for `counts`, whose indexed length is 3");
         assert_eq!(counts.to_vec()?, [0, 1, 0, 0, 0]);
 
         let table = Array::from_slice(device, &[5, 6])?;

@@ -87,7 +87,7 @@ pub(super) fn even<T: Number, R: Number>(bins: usize, low: R, high: R) -> Result
     let round = |value| working.round(value);
     let (mut first, mut last) = (to_f64(low), to_f64(high));
     if !(first.is_finite() && last.is_finite() && first <= last) {
-        return refuse(format!("the range {low}..={high} must be finite and must not descend"));
+        return refuse(format!("the range {low:?}..={high:?} must be finite and must not descend"));
     }
     if first == last {
         (first, last) = (round(first - 0.5), round(last + 0.5));
@@ -103,7 +103,7 @@ pub(super) fn even<T: Number, R: Number>(bins: usize, low: R, high: R) -> Result
         let edge = result.round(edge);
         if !edge.is_finite() || edges.last().is_some_and(|&previous| previous >= edge) {
             return refuse(format!(
-                "{low}..={high} has no {bins} bins with distinct, finite edges at this precision; \
+                "{low:?}..={high:?} has no {bins} bins with distinct, finite edges at this precision; \
                  use fewer bins, or give the edges to `Bins::from_edges`"
             ));
         }

@@ -128,7 +128,7 @@ impl AlarmSlot {
             Cause::Index { kernel, parameter } => {
                 bail!(
                     Fault,
-                    "{kernel}: index {value} is out of range for `{parameter}`, which has {bound} elements"
+                    "{kernel}: index {value} is out of range for `{parameter}`, whose indexed length is {bound}"
                 )
             }
             Cause::Message(message) => {

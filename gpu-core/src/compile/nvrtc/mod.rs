@@ -139,7 +139,7 @@ impl<'a> Target<'a> {
         let parsed = name.split_once('_').and_then(|(kind, rest)| {
             let digits = rest.strip_suffix(['a', 'f']).unwrap_or(rest);
             let (number, suffix) = (digits.parse().ok()?, &rest[digits.len()..]);
-            matches!(kind, "sm" | "compute").then_some(Self {
+            (matches!(kind, "sm" | "compute") && number >= 10).then_some(Self {
                 is_ptx: kind != "sm",
                 number,
                 suffix,

@@ -14,7 +14,7 @@ fn ptx(text: &'static str) -> String {
 
 #[test]
 fn refuses_a_malformed_architecture() {
-    for name in ["", "90", "sm90", "sm_", "sm_9x", "gfx_90"] {
+    for name in ["", "90", "sm90", "sm_", "sm_9", "sm_9x", "gfx_90"] {
         assert_eq!(compile(&program(""), name).unwrap_err().kind(), ErrorKind::Argument);
     }
 }
