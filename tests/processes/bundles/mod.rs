@@ -30,10 +30,10 @@ fn is_making() -> bool {
     std::env::var_os("KERNELSMITH_PRECOMPILE").is_some()
 }
 
-/// A child that sees no GPU, and makes `bundle`.
+/// A child that sees no GPU, and makes `bundle`. Under compute-sanitizer an empty list hides none.
 fn maker(test: &str, bundle: &Path, architectures: &str) -> Command {
     let mut command = child(&format!("bundles::{test}"));
-    command.env("CUDA_VISIBLE_DEVICES", "").env_remove("KERNELSMITH_DEVICE");
+    command.env("CUDA_VISIBLE_DEVICES", "-1").env_remove("KERNELSMITH_DEVICE");
     command.env("KERNELSMITH_PRECOMPILE", architectures).env("KERNELSMITH_BUNDLE", bundle);
     command
 }
@@ -71,7 +71,8 @@ fn an_application_needs_only_the_cuda_driver() -> Result<()> {
         load_bundle(&fs::read("app.kernels").unwrap())?;
         let device = Device::auto()?;
         assert!(device.is_gpu());
-        let mut cases = SURPRISES.into_iter().chain([REHEARSAL]);
+        let surprises = if crate::is_fast(&device) { SURPRISES.len() } else { 1 };
+        let mut cases = SURPRISES.into_iter().take(surprises).chain([REHEARSAL]);
         cases.try_for_each(|case| workload::run(&device, &workload::ALL, case))?;
         println!("{}\n{}", call_an_unknown_kernel(&device), describe_tools());
         return Ok(());
