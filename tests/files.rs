@@ -135,6 +135,32 @@ fn a_save_keeps_links_and_permissions() -> Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
+#[test]
+fn a_save_follows_links_to_a_file_that_is_not_there_yet() -> Result<()> {
+    use std::os::unix::fs::symlink;
+    let x = Array::from_slice(&Device::cpu()?, &[1, 2])?;
+    type Saver<'a> = &'a dyn Fn(&Path) -> Result<()>;
+    let savers: [Saver<'_>; 3] =
+        [&|path| save_npy(path, &x), &|path| save_text(path, &x, ','), &|path| {
+            NpzWriter::create(path)?.add("x", &x)?.finish()
+        }];
+    for save in savers {
+        let folder = tempdir().unwrap();
+        let at = |name| folder.path().join(name);
+        fs::create_dir(at("below")).unwrap();
+        let links =
+            [("link", "below/link"), ("below/link", "file"), ("loop", "loop"), ("lost", "no/file")];
+        links.iter().for_each(|(link, target)| symlink(target, at(link)).unwrap());
+        save(&at("link"))?;
+        assert!(at("below/file").is_file());
+        assert_refused(save(&at("loop")), ErrorKind::Io, "loop of links");
+        assert_refused(save(&at("lost")), ErrorKind::Io, "cannot write");
+        assert!(links.iter().all(|(link, _)| at(link).is_symlink()));
+    }
+    Ok(())
+}
+
 fn text<T: Number>(path: &Path, reader: Reader, contents: &str) -> Result<String> {
     fs::write(path, contents).unwrap();
     Ok(reader.read_array::<T>(&Device::cpu()?, path)?.to_string().replace('\n', ""))

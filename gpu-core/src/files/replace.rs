@@ -19,8 +19,8 @@ pub struct Replacement {
 impl Replacement {
     pub fn new(path: &Path) -> io::Result<Self> {
         // A link stays a link, and the file that it leads to is replaced.
-        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let old = fs::metadata(&destination).ok();
+        let destination = path.canonicalize().or_else(|_| follow_links(path))?;
+        let old = fs::metadata(path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
             return Err(io::Error::other("it is read-only, or not a regular file"));
         }
@@ -38,6 +38,19 @@ impl Replacement {
         self.writer.into_inner()?.sync_all()?;
         Ok(self.temporary.persist(self.destination)?)
     }
+}
+
+/// Where a path leads, even if no file is there yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+    let mut end = std::path::absolute(path)?;
+    for _ in 0..=MAX_LINKS {
+        let Ok(target) = fs::read_link(&end) else { return Ok(end) };
+        end.pop();
+        end.push(target);
+    }
+    Err(io::Error::other("it leads into a loop of links"))
 }
 
 /// Replaces the file at `path` with what `write` writes.
