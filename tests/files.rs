@@ -74,6 +74,43 @@ fn a_bad_npy_names_its_fault() -> Result<()> {
 }
 
 #[test]
+fn advice_on_a_wrong_type_can_be_followed() -> Result<()> {
+    #[derive(Clone, Copy, Element)]
+    #[repr(C)]
+    struct Point {
+        x: f32,
+    }
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let path = folder.path().join("x.npy");
+    for (descr, part, casts) in [
+        ("'<f8'", "holds f64", true),
+        ("'<V2'", "holds bf16", true),
+        ("'|O'", "in NumPy", false),
+        ("'<U3'", "in NumPy", false),
+        ("'<M8[s]'", "in NumPy", false),
+        ("[('y', '<f4')]", "a struct with the file's fields", false),
+    ] {
+        let header = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': (0,)}}");
+        fs::write(&path, npy(&header, &[])).unwrap();
+        let number = load_npy::<f32>(&device, &path).map(drop).unwrap_err().to_string();
+        assert!(number.contains(part) && number.contains("cast") == casts, "{number}");
+        let point = load_npy::<Point>(&device, &path).map(drop).unwrap_err().to_string();
+        assert!(point.contains(part) && !point.contains("cast"), "{point}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bad_path_is_no_damaged_file() -> Result<()> {
+    let device = Device::cpu()?;
+    assert_refused(load_npy::<f32>(&device, "a\0b"), ErrorKind::Io, "NUL");
+    assert_refused(Npz::open("a\0b"), ErrorKind::Io, "NUL");
+    assert_refused(load_text::<f32>(&device, "a\0b"), ErrorKind::Io, "NUL");
+    assert_refused(NpzWriter::create("a\0b"), ErrorKind::Io, "NUL");
+    Ok(())
+}
+
+#[test]
 fn a_damaged_npz_gives_an_error_or_the_right_elements() -> Result<()> {
     let (device, folder) = (Device::cpu()?, tempdir().unwrap());
     let (path, values) = (folder.path().join("x.npz"), [5u16, 6, 7]);

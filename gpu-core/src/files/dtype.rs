@@ -178,16 +178,36 @@ pub fn tuple(shape: &[usize]) -> String {
     format!("({text}{})", if shape.len() == 1 { "," } else { "" })
 }
 
-/// What a file's description is called in Rust, as far as it has a name there.
-pub fn rust_name(described: &Literal) -> String {
-    let Literal::Text(text) = described else { return "structs with other fields".to_owned() };
-    let code = text.trim_start_matches(['<', '>', '|', '=']);
-    match code.split_at_checked(1).map(|(letter, size)| (letter, size.parse::<usize>())) {
-        Some(("b", Ok(1))) => "bool".to_owned(),
-        Some((letter @ ("i" | "u" | "f"), Ok(size @ (1 | 2 | 4 | 8)))) => {
-            format!("{letter}{}", 8 * size)
-        }
-        Some(("c", Ok(size @ (8 | 16)))) => format!("Complex<f{}>", 4 * size),
-        _ => format!("NumPy's `{:.40}`, which is no element type", text.escape_debug().to_string()),
+/// Says what a file holds in place of the type that was asked for, and what to do.
+pub fn mismatch(described: &Literal, asked: &ElementType) -> String {
+    let (held, advice) = match described {
+        Literal::Text(text) => match (rust_name(text), &asked.kind) {
+            (Some(name), Kind::Struct(_)) => (name, "load its own type"),
+            (Some(name), _) => (name, "load its own type, then `.cast()`"),
+            (None, _) => (
+                format!(
+                    "NumPy's `{:.40}`, which is no element type",
+                    text.escape_debug().to_string()
+                ),
+                "convert it to numbers in NumPy, and save it again",
+            ),
+        },
+        _ => (
+            "structs with other fields".to_owned(),
+            "load a struct with the file's fields, or save each field apart in NumPy",
+        ),
+    };
+    format!("it holds {held}, and {} was asked for; {advice}", asked.name)
+}
+
+/// What NumPy's code is called in Rust, if it has a name there.
+fn rust_name(text: &str) -> Option<String> {
+    let (letter, size) = text.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1)?;
+    match (letter, size.parse::<usize>().ok()?) {
+        ("b", 1) => Some("bool".to_owned()),
+        ("V", 2) => Some("bf16".to_owned()),
+        ("i" | "u" | "f", size @ (1 | 2 | 4 | 8)) => Some(format!("{letter}{}", 8 * size)),
+        ("c", size @ (8 | 16)) => Some(format!("Complex<f{}>", 4 * size)),
+        _ => None,
     }
 }

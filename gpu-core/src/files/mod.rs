@@ -8,6 +8,7 @@ mod replace;
 mod text;
 mod zip;
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -15,7 +16,7 @@ pub use npy::{load_npy, save_npy};
 pub use npz::{Npz, NpzWriter};
 pub use text::save_text;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Puts a file's path before an error's message.
 fn about(path: &Path) -> impl Fn(Error) -> Error {
@@ -24,6 +25,11 @@ fn about(path: &Path) -> impl Fn(Error) -> Error {
 
 fn malformed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Format, message)
+}
+
+/// A failure to open a file says nothing of its contents.
+fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|error| Error::new(ErrorKind::Io, format!("cannot read: {error}")))
 }
 
 fn unreadable(error: io::Error) -> Error {

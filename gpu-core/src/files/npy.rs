@@ -1,13 +1,12 @@
 //! NumPy's format for one array, in versions 1 to 3.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::dtype::{Decoding, description, rust_name, tuple};
+use super::dtype::{Decoding, description, mismatch, tuple};
 use super::literal::Literal;
 use super::replace::replace;
-use super::{about, malformed, unreadable};
+use super::{about, malformed, open, unreadable};
 use crate::array::{Array, ArrayRef, Source};
 use crate::device::Device;
 use crate::element::Element;
@@ -25,7 +24,7 @@ const CHUNK_BYTES: usize = 1 << 16;
 pub fn load_npy<T: Element>(device: &Device, path: impl AsRef<Path>) -> Result<Array<T>> {
     let path = path.as_ref();
     let load = || {
-        let mut file = File::open(path).map_err(unreadable)?;
+        let mut file = open(path)?;
         let metadata = file.metadata().map_err(unreadable)?;
         // A pipe's length is unknown.
         read(device, &mut file, if metadata.is_file() { metadata.len() } else { u64::MAX })
@@ -100,11 +99,7 @@ pub(super) fn read<T: Element>(
 ) -> Result<Array<T>> {
     let Header { element, is_fortran, shape, end } = Header::read(source)?;
     let Some(decoding) = Decoding::new(&element, T::KS_TYPE).filter(|it| it.size > 0) else {
-        let (held, asked) = (rust_name(&element), T::KS_TYPE.name);
-        let message = format!(
-            "it holds {held}, and {asked} was asked for; load its own type, then `.cast()`"
-        );
-        return Err(Error::new(ErrorKind::Argument, message));
+        return Err(Error::new(ErrorKind::Argument, mismatch(&element, T::KS_TYPE)));
     };
     let held = length.saturating_sub(end);
     let bytes = shape.iter().try_fold(decoding.size, |bytes, &extent| bytes.checked_mul(extent));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::npy::{self, Contents};
 use super::replace::Replacement;
 use super::zip::{self, Entry};
-use super::{about, unreadable, unwritable};
+use super::{about, open, unwritable};
 use crate::array::{Array, Source};
 use crate::device::Device;
 use crate::element::Element;
@@ -37,7 +37,7 @@ impl Npz {
     /// Reads the list of the arrays, and none of their elements.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut file = File::open(path).map_err(unreadable).map_err(about(path))?;
+        let mut file = open(path).map_err(about(path))?;
         let entries = zip::list(&mut file).map_err(about(path))?;
         Ok(Self { path: path.to_owned(), file, entries })
     }

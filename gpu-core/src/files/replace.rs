@@ -20,7 +20,10 @@ impl Replacement {
     pub fn new(path: &Path) -> io::Result<Self> {
         // A link stays a link, and the file that it leads to is replaced.
         let destination = path.canonicalize().or_else(|_| follow_links(path))?;
-        let old = fs::metadata(path).ok();
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            old => Some(old?),
+        };
         if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
             return Err(io::Error::other("it is read-only, or not a regular file"));
         }
