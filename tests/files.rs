@@ -240,6 +240,50 @@ fn text_is_read_as_people_save_it() -> Result<()> {
 }
 
 #[test]
+fn one_column_of_numbers_is_not_split_unasked() -> Result<()> {
+    let folder = tempdir().unwrap();
+    let (path, plain) = (&folder.path().join("x.csv"), Reader::new);
+    for (contents, mark, column) in [
+        ("price\n1,5\n2,25\n", ',', "[[1.5], [2.25]]"),
+        ("price\n1,000\n2,500\n", '.', "[[1000], [2500]]"),
+        ("price\n1,000\n2,500\n", ',', "[[1], [2.5]]"),
+        ("price\n1 000\n2 500\n", '.', "[[1000], [2500]]"),
+        ("Shop, 2024\n\nunit price\r\n1.000,5\r\n-2,5\r\n", ',', "[[1000.5], [-2.5]]"),
+        ("price\n1\nNA\n2,5\n", ',', "[[1], [NaN], [2.5]]"),
+    ] {
+        for part in ["option `decimal`", "option `separator`"] {
+            assert_refused(text::<f32>(path, plain(), contents), ErrorKind::Format, part);
+            assert_refused(plain().read(path), ErrorKind::Format, part);
+            assert_refused(plain().header(true).read(path), ErrorKind::Format, part);
+        }
+        assert_eq!(text::<f32>(path, plain().decimal(mark), contents)?, column);
+        let table = plain().decimal(mark).read(path)?;
+        assert!(matches!(table.columns(), [only] if only.name().unwrap().ends_with("price")));
+    }
+    let cut = text::<f32>(path, plain().rows(2), "price\n1,5\n# so far\n2,5\nSum: 4\n");
+    assert_refused(cut, ErrorKind::Format, "line 1 may be");
+    assert_eq!(text::<f32>(path, plain().decimal(','), "1,5\n2,25\n")?, "[[1.5], [2.25]]");
+    assert_eq!(text::<i32>(path, plain(), "x\n1,\n2,\n")?, "[[1], [2]]");
+    for (reader, top) in [
+        (plain().separator(','), "Title\n"),
+        (plain().decimal('.'), "Title\n"),
+        (plain().header(false), "Title\n"),
+        (plain().decimal(','), "a,b\n"),
+        (plain().decimal(','), "# a,b\n"),
+        (plain(), "sep=,\nTitle\n"),
+        (plain(), "Title\n\n"),
+        (plain(), "Title,\n,\n"),
+        (plain(), "# Title\n"),
+        (plain(), ""),
+    ] {
+        let found = text::<i32>(path, reader.clone(), &format!("{top}1,5\n2,25\n"))?;
+        assert_eq!(found, "[[1, 5], [2, 25]]", "{top:?}");
+        assert_eq!(reader.read(path)?.columns().len(), 2, "{top:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn text_keeps_every_bit() -> Result<()> {
     let (device, folder) = (Device::cpu()?, tempdir().unwrap());
     let (path, mut draws) = (folder.path().join("x.txt"), Draws(2));

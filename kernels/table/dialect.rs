@@ -24,6 +24,8 @@ pub struct Form {
 /// One record among the first of a file.
 pub struct Record<'a> {
     pub start: Position,
+    /// The whole record, without the blanks around it.
+    pub text: &'a [u8],
     pub cells: Vec<&'a [u8]>,
     pub after_empty_row: bool,
     /// Whether the line starts with `# `, or is a lone `#`.
@@ -61,6 +63,7 @@ impl<'a> Sample<'a> {
                 let (start, starts_with_quote) = (at, text[at.offset] == b'"');
                 records.push(Record {
                     start,
+                    text: text[at.offset..next.offset].trim_ascii(),
                     cells,
                     after_empty_row,
                     is_comment,

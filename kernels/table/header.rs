@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::cell::{self, is_missing_number};
 use super::dialect::{Form, Record, Sample};
 use super::malformed;
-use super::number::is_number;
+use super::number::{Mark, is_number, parse};
 use super::split::BLANKS;
 use crate::Result;
 
@@ -68,6 +68,42 @@ impl Heading {
             heading.notes.push(format!("read line {line} as data, though it may be a header too"));
         }
         Ok(heading)
+    }
+}
+
+/// Whether a guessed separator only cuts up the numbers of a single column, such as `1,5`.
+///
+/// Below a line of one cell that is as likely as two columns with a title, so the options decide.
+pub fn is_one_column(sample: &Sample<'_>, form: Form) -> Result<bool> {
+    let is_single = |record: &Record<'_>| match form.decimal {
+        _ if is_missing_number(record.text) => true,
+        Some(mark) => parse(record.text, mark).is_some(),
+        None => is_number(record.text),
+    };
+    let Some(first) = sample.records.iter().position(is_single) else { return Ok(false) };
+    let (top, rows) = sample.records.split_at(first);
+    let data = || rows.iter().filter(|row| !row.is_comment).take(form.rows.unwrap_or(usize::MAX));
+    let is_cut = |row: &&Record<'_>| row.cells.iter().skip(1).any(|cell| !cell.is_empty());
+    let Some(cut) = data().find(is_cut) else { return Ok(false) };
+    if !data().all(is_single)
+        || top.last().is_some_and(|above| above.cells.len() > 1)
+        || !(0..first.saturating_sub(1))
+            .all(|at| top[at + 1].after_empty_row || is_title(sample, at))
+    {
+        return Ok(false);
+    }
+    let may_be_header = !rows[0].after_empty_row && form.header != Some(false);
+    match (top.last().filter(|above| may_be_header && !above.is_comment), form.decimal) {
+        (None, mark) => Ok(mark == Some(Mark::Comma) && sample.separator == b','),
+        (Some(_), Some(_)) => Ok(true),
+        (Some(above), None) => Err(malformed(format!(
+            "line {} may be the header of one column of numbers such as {}, or a title above \
+             several columns; give the decimal mark with option `decimal` for one column, or set \
+             option `separator` to {} for several",
+            above.start.line,
+            cell::quote(cut.text),
+            if sample.separator == BLANKS { "a space" } else { "`,`" },
+        ))),
     }
 }
 

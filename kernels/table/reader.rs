@@ -46,6 +46,8 @@ impl Reader {
     }
 
     /// Sets the decimal mark, `.` or `,`. The other one may then group thousands.
+    ///
+    /// Lines such as `1,5` are then one column, unless a header or the separator says otherwise.
     pub fn decimal(self, mark: char) -> Self {
         Self { decimal: Some(mark), ..self }
     }

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use super::dialect::{Decimals, Form, Sample, starts_comment};
 use super::encoding::{self, unreadable};
-use super::header::Heading;
-use super::split::{BLANKS, Position, Span, count_lines, line_end, split_record};
+use super::header::{Heading, is_one_column};
+use super::split::{BLANKS, Position, Span, UNSPLIT, count_lines, line_end, split_record};
 use super::{MAX_COLUMNS, cell, malformed};
 use crate::Result;
 
@@ -118,7 +118,12 @@ impl<'a> Rows<'a> {
         }
         let sample = match separator {
             Some(separator) => Sample::new(window.text(), window.at, separator),
-            None => Sample::guess(window.text(), window.at),
+            None => match Sample::guess(window.text(), window.at) {
+                guess if is_one_column(&guess, form)? => {
+                    Sample::new(window.text(), window.at, UNSPLIT)
+                }
+                guess => guess,
+            },
         };
         let Sample { separator, width, .. } = sample;
         if width > MAX_COLUMNS {

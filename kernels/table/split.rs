@@ -5,6 +5,8 @@
 
 /// The separator that stands for any run of spaces and tabs.
 pub const BLANKS: u8 = b' ';
+/// The separator that leaves each line as one cell.
+pub const UNSPLIT: u8 = b'\n';
 
 /// Where a cell lies, without the blanks and quotes around it.
 #[derive(Clone, Copy, Debug, Default)]
