@@ -284,6 +284,37 @@ fn one_column_of_numbers_is_not_split_unasked() -> Result<()> {
 }
 
 #[test]
+fn a_row_of_empty_cells_keeps_its_place() -> Result<()> {
+    let folder = tempdir().unwrap();
+    let (path, plain) = (&folder.path().join("x.csv"), Reader::new);
+    let gapped = "[[1, 2], [NaN, NaN], [5, 6]]";
+    for (contents, expected) in [
+        ("1,2\n,\n5,6\n", gapped),
+        ("1\t2\n\t\n5\t6\n", gapped),
+        ("1 2\n\"\" \"\"\n5 6\n", gapped),
+        (",\na,b\n,\n1,2\n\n,\n \n# so far\n5,6\n,\n,\n# end\n", gapped),
+        ("a\n1\n\"\"\n5\n", "[[1], [NaN], [5]]"),
+        ("a\n\"\"\n1\n\n\"\"\n", "[[NaN], [1], [NaN]]"),
+    ] {
+        assert_eq!(text::<f32>(path, plain(), contents)?, expected);
+        assert_refused(text::<i32>(path, plain(), contents), ErrorKind::Format, "missing value");
+    }
+    assert_eq!(text::<f32>(path, plain().rows(2), "1,2\n,\n,\n5,6\n")?, "[[1, 2], [NaN, NaN]]");
+    assert_eq!(text::<i32>(path, plain(), "1\t2\t3\n\t\n4\t5\t6\n")?, "[[1, 2, 3], [4, 5, 6]]");
+    for (reader, contents, part) in [
+        (plain(), "1,2,3\n,\n4,5,6\n", "line 2"),
+        (plain(), "1,2\n3,4\n,\nThe end\n", "`rows` to 2"),
+        (plain().ignore("k"), "k,v\nx,1\ny,2\n,\nTotal,3\n", "`rows` to 2"),
+    ] {
+        assert_refused(text::<f32>(path, reader, contents), ErrorKind::Format, part);
+    }
+    // The gap spans several chunks of the file.
+    fs::write(path, format!("1,2\n{}5,6\n", ",\n".repeat(150_000))).unwrap();
+    assert_eq!(load_text::<f32>(&Device::cpu()?, path)?.shape(), [150_002, 2]);
+    Ok(())
+}
+
+#[test]
 fn text_keeps_every_bit() -> Result<()> {
     let (device, folder) = (Device::cpu()?, tempdir().unwrap());
     let (path, mut draws) = (folder.path().join("x.txt"), Draws(2));

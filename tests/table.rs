@@ -315,6 +315,16 @@ fn what_is_passed_over_or_suspicious_is_noted() {
 }
 
 #[test]
+fn empty_rows_between_rows_are_dropped_with_a_note() {
+    let table = read("a,b\n,\n1,2\n\n,\n3,4\n,\n5,6\n,\n");
+    assert_eq!(table.rows(), 3);
+    assert!(matches!(table.notes(), [note] if note.contains("2 rows") && note.contains("line 5")));
+    assert!(read("a,b\n,\n1,2\n\n3,4\n,\n").notes().is_empty());
+    // pandas writes the missing value of a lone column so.
+    assert_eq!(classes(&read("a\n\"\"\n1\n\"\"\n5\n")), [[2, 0, 2, 1]]);
+}
+
+#[test]
 fn chunks_may_end_anywhere() {
     // Each padding moves the ends of the chunks to another byte of the repeated rows.
     let rows = "\"😀\r\n\",1\r\nb,22\r\n".repeat(9000);

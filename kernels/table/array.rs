@@ -20,7 +20,8 @@ impl Reader {
     /// Reads a file of numbers as a matrix, with a row for each row and without the header.
     ///
     /// A missing value is NaN among floats, and an error among integers. A first row of numbers
-    /// is data unless [`header`](Self::header) says otherwise.
+    /// is data unless [`header`](Self::header) says otherwise. A row of empty cells between rows
+    /// of data is one of missing values.
     pub fn read_array<T: Number>(
         &self,
         device: &Device,
@@ -34,8 +35,12 @@ impl Reader {
 
     /// Hands the cells to `store` in row-major order, and returns their shape.
     fn visit_numbers(&self, source: &mut dyn Read, store: &mut Store<'_>) -> Result<[usize; 2]> {
-        let form =
-            Form { allows_numbers_as_names: false, allows_late_comments: true, ..self.form()? };
+        let form = Form {
+            allows_numbers_as_names: false,
+            allows_late_comments: true,
+            keeps_empty_rows: true,
+            ..self.form()?
+        };
         let mut rows = Rows::open(source, form)?;
         let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
         let names: Vec<_> =

@@ -19,11 +19,14 @@ pub struct Form {
     pub allows_numbers_as_names: bool,
     /// Whether a line that starts with `# ` is a comment even below the first row of data.
     pub allows_late_comments: bool,
+    /// Whether a row of empty cells between rows of data is one of missing values.
+    pub keeps_empty_rows: bool,
 }
 
 /// One record among the first of a file.
 pub struct Record<'a> {
     pub start: Position,
+    pub end: Position,
     /// The whole record, without the blanks around it.
     pub text: &'a [u8],
     pub cells: Vec<&'a [u8]>,
@@ -43,8 +46,6 @@ pub struct Sample<'a> {
     pub records: Vec<Record<'a>>,
     /// The most common number of cells, or 0 if there is no record.
     pub width: usize,
-    /// Where the text that was not split starts.
-    pub end: Position,
 }
 
 impl<'a> Sample<'a> {
@@ -63,6 +64,7 @@ impl<'a> Sample<'a> {
                 let (start, starts_with_quote) = (at, text[at.offset] == b'"');
                 records.push(Record {
                     start,
+                    end: next,
                     text: text[at.offset..next.offset].trim_ascii(),
                     cells,
                     after_empty_row,
@@ -77,7 +79,7 @@ impl<'a> Sample<'a> {
             *counts.entry(record.cells.len()).or_insert(0) += usize::from(!record.is_comment);
         }
         let width = counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |most| most.0);
-        Self { separator, records, width, end: at }
+        Self { separator, records, width }
     }
 
     /// Splits the start of `text` at the separator that gives the most regular table.

@@ -160,6 +160,7 @@ impl Reader {
             expects_words,
             allows_numbers_as_names: true,
             allows_late_comments: false,
+            keeps_empty_rows: false,
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Streams a file as batches of rows of equal width, whatever its encoding and dialect.
 
 use std::io::Read;
+use std::ops::Range;
 
 use super::dialect::{Decimals, Form, Sample, starts_comment};
 use super::encoding::{self, unreadable};
@@ -97,10 +98,15 @@ pub struct Rows<'a> {
     least_width: usize,
     limit: Option<usize>,
     drops_comments: bool,
+    keeps_empty_rows: bool,
     cells: Vec<Span>,
     lines: Vec<u64>,
-    /// The first row that starts with `Total`, and its line.
-    total: Option<(usize, u64)>,
+    /// The line and the width of each row of empty cells since the last row of data.
+    gap: Vec<(u64, usize)>,
+    /// How many such rows were dropped from between rows of data, and the line of the first.
+    dropped: Option<(usize, u64)>,
+    /// The first row that starts with `Total`, with the gap above it, and its line.
+    total: Option<(Range<usize>, u64)>,
 }
 
 impl<'a> Rows<'a> {
@@ -132,9 +138,9 @@ impl<'a> Rows<'a> {
         }
         let Heading { names, records, notes } = Heading::read(&sample, form)?;
         let least_width = sample.least_width();
-        let data = &sample.records[records..];
+        let (top, data) = sample.records.split_at(records);
         let decimals = Decimals::new(form.decimal, data, separator);
-        window.at = data.first().map_or(sample.end, |first| first.start);
+        window.at = top.last().map_or(window.at, |last| last.end);
         Ok(Self {
             names,
             width,
@@ -147,8 +153,11 @@ impl<'a> Rows<'a> {
             limit: form.rows,
             // An ignored column may hold any text.
             drops_comments: form.allows_late_comments && !form.expects_words,
+            keeps_empty_rows: form.keeps_empty_rows,
             cells: Vec::new(),
             lines: Vec::new(),
+            gap: Vec::new(),
+            dropped: None,
             total: None,
         })
     }
@@ -171,37 +180,81 @@ impl<'a> Rows<'a> {
                 }
                 Some(next) => {
                     self.window.at = next;
-                    self.admit(first, at.line)?;
+                    self.admit(first, at)?;
                 }
                 None if self.lines.is_empty() => self.window.advance()?,
                 None => break,
             }
         }
         if self.lines.is_empty() {
+            self.notes.extend(self.dropped.take().map(|(count, line)| match count {
+                1 => format!("dropped the row of empty cells on line {line}"),
+                _ => format!("dropped {count} rows of empty cells, the first on line {line}"),
+            }));
             return self.check_end().map(|()| None);
         }
         let (text, width) = (self.window.text(), self.width);
         Ok(Some(Batch { text, cells: &self.cells, lines: &self.lines, width }))
     }
 
-    /// Keeps the record whose cells start at `first` as a row, or drops it if it is empty.
+    /// Keeps the record whose cells start at `first` as a row, or sets it aside if it is empty.
     #[inline]
-    fn admit(&mut self, first: usize, line: u64) -> Result<()> {
+    fn admit(&mut self, first: usize, Position { offset, line }: Position) -> Result<()> {
         let cells = &self.cells[first..];
         if cells.iter().all(Span::is_empty) {
-            self.cells.truncate(first);
-            return Ok(());
+            let text = self.window.bytes[offset..self.window.at.offset].trim_ascii();
+            // Tabs are separators if there are enough of them for a row.
+            let is_blank = text.is_empty() && cells.len() < self.least_width.max(2);
+            // `""` is how a lone column spells a missing value, so it is data wherever it stands.
+            if is_blank || (cells.len(), self.width) != (1, 1) {
+                if !is_blank && self.count > 0 {
+                    self.gap.push((line, cells.len()));
+                }
+                self.cells.truncate(first);
+                return Ok(());
+            }
         }
         if cells.len() < self.least_width || !cells.iter().skip(self.width).all(Span::is_empty) {
             return Err(self.ragged(cells, line));
         }
         let is_total = |word: &[u8]| cells[0].of(&self.window.bytes).eq_ignore_ascii_case(word);
         if is_total(b"total") || is_total(b"totals") || is_total(b"grand total") {
-            self.total.get_or_insert((self.count, line));
+            let gap = if self.keeps_empty_rows { self.gap.len() } else { 0 };
+            self.total.get_or_insert((self.count..self.count + gap + 1, line));
         }
-        self.cells.resize(first + self.width, Span::default());
-        self.lines.push(line);
-        self.count += 1;
+        if !self.gap.is_empty() {
+            self.close_gap(first)?;
+        }
+        self.push(line);
+        Ok(())
+    }
+
+    /// Makes a row of the cells that follow the last row, unless that was the last one wanted.
+    #[inline]
+    fn push(&mut self, line: u64) {
+        if Some(self.count) != self.limit {
+            self.lines.push(line);
+            self.count += 1;
+        }
+        self.cells.resize(self.lines.len() * self.width, Span::default());
+    }
+
+    /// Keeps or drops the rows of empty cells above the record whose cells start at `first`.
+    #[cold]
+    fn close_gap(&mut self, first: usize) -> Result<()> {
+        let gap = std::mem::take(&mut self.gap);
+        if !self.keeps_empty_rows {
+            self.dropped.get_or_insert((0, gap[0].0)).0 += gap.len();
+            return Ok(());
+        }
+        let record = self.cells.split_off(first);
+        for (line, width) in gap {
+            if width < self.least_width {
+                return Err(self.ragged(&vec![Span::default(); width], line));
+            }
+            self.push(line);
+        }
+        self.cells.extend(record);
         Ok(())
     }
 
@@ -227,10 +280,12 @@ impl<'a> Rows<'a> {
     }
 
     fn check_end(&self) -> Result<()> {
-        match (self.count, self.total) {
+        match (self.count, self.total.clone()) {
             (0, _) if self.names.is_some() => Err(malformed("there is a header, but no rows")),
             (0, _) => Err(malformed("there are no rows")),
-            (count, Some((row, line))) if row > 0 && row + 1 == count && self.limit.is_none() => {
+            (count, Some((Range { start: row, end }, line)))
+                if row > 0 && end == count && self.limit.is_none() =>
+            {
                 Err(malformed(format!(
                     "line {line} looks like a row of totals; set option `rows` to {row} to leave \
                      it out, or to {count} to keep it"
