@@ -115,6 +115,47 @@ fn a_header_over_words_is_told_from_data() {
 }
 
 #[test]
+fn a_repeated_header_is_refused_with_its_line() {
+    let few = |count| lines(count, |row| format!("{},{}", row % 3, row % 2));
+    let many = lines(40, |row| format!("{row}.5,{}", row % 2));
+    for rows in [few(2), few(200), few(40_000), many] {
+        let count = rows.lines().count();
+        for header in ["a,b\n", "\u{feff}\"a\",\"b\"\n", "# a,b\n", "Title,\na,b\n"] {
+            let text = format!("{header}{rows}{}{rows}", header.replace("Title,\n", ""));
+            let line = format!("line {} repeats the header", count + header.lines().count() + 1);
+            assert_refused(&text, &[&line, &format!("`rows` to {count}")]);
+            let error = Reader::new().header(true).read_from(text.as_bytes()).unwrap_err();
+            assert!(error.to_string().contains(&line), "{error}");
+            assert_eq!(Reader::new().rows(count).read_from(text.as_bytes()).unwrap().rows(), count);
+        }
+    }
+    let column = "lost\n1\n2\nlost\n1\n";
+    assert_refused(column, &["line 4 repeats", "`header`"]);
+    for reader in [Reader::new().header(false), Reader::new().missing("lost")] {
+        assert_eq!(reader.read_from(column.as_bytes()).unwrap().rows(), 5);
+    }
+}
+
+#[test]
+fn a_first_row_that_recurs_among_words_is_data() {
+    let rows = lines(12, |row| format!("{},{}", ["x", "y"][row % 2], ["p", "q", "r"][row % 3]));
+    for text in [&rows, &"x,p\ny,q\n".repeat(6), &"x\ny\nz\n".repeat(4), &"x,1\ny,2\n".repeat(6)] {
+        let table = read(text);
+        assert_eq!((table.rows(), table.notes()), (12, &[][..]), "{text}");
+    }
+    assert_eq!(read("5+\n2\n3\n5+\n2\n").rows(), 5);
+    assert_eq!(names(&read("doors\nmore\n2\n3\nmore\n2\n3\n")), [Some("doors")]);
+    // Words that come in no other row may as well be names.
+    let joined = format!("cap,odour\n{rows}").repeat(2);
+    for (reader, rows) in [(Reader::new(), 26), (Reader::new().header(true), 25)] {
+        let table = reader.read_from(joined.as_bytes()).unwrap();
+        assert_eq!(table.rows(), rows);
+        assert!(matches!(table.notes(), [note] if note.contains("line 14 repeats line 1")));
+    }
+    assert!(Reader::new().header(false).read_from(joined.as_bytes()).unwrap().notes().is_empty());
+}
+
+#[test]
 fn a_header_from_r_has_no_cell_for_the_names_of_rows() {
     let numbered = lines(20, |row| format!("\"{}\" {} \"w{}\"", row + 1, row % 3, row % 2));
     let named = lines(20, |row| format!("\"car {row}\"\t{}\t{}", row % 3, row % 2));

@@ -7,12 +7,14 @@ use super::split::{BLANKS, Position, split_record};
 
 /// The user's word on the form of a file. `None` leaves the matter to be worked out.
 #[derive(Clone, Copy, Debug)]
-pub struct Form {
+pub struct Form<'a> {
     pub separator: Option<u8>,
     pub decimal: Option<Mark>,
     pub header: Option<bool>,
     pub skip: usize,
     pub rows: Option<usize>,
+    /// The user's own spellings of a missing value.
+    pub missing: &'a [String],
     /// Whether the user has accounted for words among numbers.
     pub expects_words: bool,
     /// Whether a first row of numbers may be a header.

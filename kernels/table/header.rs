@@ -16,20 +16,48 @@ pub struct Heading {
     /// The number of records above the data.
     pub records: usize,
     pub notes: Vec<String>,
+    pub header: Option<Header>,
+}
+
+/// A row that is or may be the header, and that comes again where files were joined.
+pub struct Header {
+    cells: Vec<Vec<u8>>,
+    pub line: u64,
+    /// Whether it has a word above a column of numbers, so that a repeat cannot be data.
+    pub is_certain: bool,
+}
+
+impl Header {
+    fn new(record: &Record<'_>, is_certain: bool) -> Self {
+        let cells = record.cells.iter().map(|cell| cell.to_vec()).collect();
+        Self { cells, line: record.start.line, is_certain }
+    }
+
+    /// Whether a row has the same cells, give or take separators at the ends of lines.
+    #[inline]
+    pub fn is_repeated_by<'a>(&self, mut cells: impl Iterator<Item = &'a [u8]>) -> bool {
+        // A joined file keeps its byte order mark, which hides the quotes behind it.
+        let unmarked = |cell: &'a [u8]| match cell.strip_prefix("\u{feff}".as_bytes()) {
+            Some([b'"', inside @ .., b'"'] | inside) => inside,
+            None => cell,
+        };
+        self.cells.iter().all(|name| name == unmarked(cells.next().unwrap_or_default()))
+            && cells.all(<[u8]>::is_empty)
+    }
 }
 
 impl Heading {
     /// Reads the top of a sample.
-    pub fn read(sample: &Sample<'_>, form: Form) -> Result<Self> {
+    pub fn read(sample: &Sample<'_>, form: Form<'_>) -> Result<Self> {
         let records = &sample.records[..];
         if form.header != Some(false) && leaves_out_row_names(sample) {
             let names = records[0].cells.iter().copied().map(cell::text);
             let names = Some([String::new()].into_iter().chain(names).collect());
             let note = "the header is one cell short, so column 0 was taken for the names of rows";
-            return Ok(Self { names, records: 1, notes: vec![note.to_owned()] });
+            return Ok(Self { names, records: 1, notes: vec![note.to_owned()], header: None });
         }
         let titles = (0..records.len()).take_while(|&at| is_title(sample, at)).count();
-        let mut heading = Self { names: None, records: titles, notes: Vec::new() };
+        let mut heading = Self { names: None, records: titles, notes: Vec::new(), header: None };
         if let Some(last) = records[..titles].last() {
             let line = last.start.line;
             heading.notes.push(format!("took the text down to line {line} for a title"));
@@ -37,7 +65,9 @@ impl Heading {
         let Some(first) = records.get(titles) else { return Ok(heading) };
         let line = first.start.line;
         let is_numeric = first.cells.iter().all(|it| is_number(it) || is_missing_number(it));
-        let has_header = match (form.header, Votes::of(sample, titles).verdict()) {
+        let is_named_missing = |cell: &&[u8]| form.missing.iter().any(|it| it.as_bytes() == *cell);
+        let has_header = match (form.header, verdict(sample, titles)) {
+            (None, _) if first.cells.iter().all(is_named_missing) => false,
             (None, _) if is_numeric && !form.allows_numbers_as_names => false,
             (Some(answer), _) | (None, Some(answer)) => answer,
             (None, None) => {
@@ -46,6 +76,15 @@ impl Heading {
                 )));
             }
         };
+        let apart = Votes::without_repeats(sample, titles);
+        // Words that come in no other row may be names, unless their row is a common one.
+        let may_be_header = form.header.is_none()
+            && sample.width > 1
+            && apart.verdict() != Some(false)
+            && 3 * apart.repeats < sample.regular().count();
+        if has_header || may_be_header {
+            heading.header = Some(Header::new(first, has_header && apart.words_over_numbers > 0));
+        }
         if !has_header {
             return Ok(heading);
         }
@@ -74,7 +113,7 @@ impl Heading {
 /// Whether a guessed separator only cuts up the numbers of a single column, such as `1,5`.
 ///
 /// Below a line of one cell that is as likely as two columns with a title, so the options decide.
-pub fn is_one_column(sample: &Sample<'_>, form: Form) -> Result<bool> {
+pub fn is_one_column(sample: &Sample<'_>, form: Form<'_>) -> Result<bool> {
     let is_single = |record: &Record<'_>| match form.decimal {
         _ if is_missing_number(record.text) => true,
         Some(mark) => parse(record.text, mark).is_some(),
@@ -171,8 +210,10 @@ fn is_title(sample: &Sample<'_>, at: usize) -> bool {
     let record = &sample.records[at];
     let Some(next) = sample.records.get(at + 1) else { return record.is_comment };
     let (first, rest) = (record.cells[0], &record.cells[1..]);
-    let is_header = |at| Votes::of(sample, at).verdict() == Some(true);
-    let above_header = || fits(sample, next) && is_header(at + 1);
+    let is_header = |at| verdict(sample, at) == Some(true);
+    // In a single column, a word that recurs below another one is a class below its header.
+    let is_class = || sample.width == 1 && Votes::of(sample, at + 1).repeated_words > 0;
+    let above_header = || fits(sample, next) && is_header(at + 1) && !is_class();
     if record.is_comment {
         // NumPy writes the header as the last comment.
         return next.is_comment || !fits(sample, record) || !is_header(at) || above_header();
@@ -192,6 +233,19 @@ fn is_title(sample: &Sample<'_>, at: usize) -> bool {
     is_alone || first.starts_with(b"#") || next.after_empty_row || is_prose || above_header()
 }
 
+/// Whether a record is a header, or `None` if that is unclear.
+fn verdict(sample: &Sample<'_>, at: usize) -> Option<bool> {
+    // Words above numbers are a header even if their whole row comes again, but `5+` is a class.
+    let is_range = |cell: &&[u8]| matches!(cell, [b'0'..=b'9' | b'<' | b'>', ..]);
+    let has_name = !sample.records[at].cells.iter().all(is_range);
+    let apart = Votes::without_repeats(sample, at);
+    match apart.verdict() {
+        verdict if apart.repeats == 0 => verdict,
+        Some(true) if has_name && apart.words_over_numbers > 0 => Some(true),
+        _ => Votes::of(sample, at).verdict(),
+    }
+}
+
 /// How the cells of one record compare with the columns below them.
 #[derive(Default)]
 struct Votes {
@@ -203,14 +257,27 @@ struct Votes {
     /// Whether the record counts years, or up from 0 or 1, and the columns below do not.
     counts_up: bool,
     has_rows_below: bool,
+    /// The rows below that were left out for repeating the record.
+    repeats: usize,
 }
 
 impl Votes {
     fn of(sample: &Sample<'_>, at: usize) -> Self {
+        Self::without(sample, at, |_| false)
+    }
+
+    fn without_repeats(sample: &Sample<'_>, at: usize) -> Self {
+        let header = Header::new(&sample.records[at], false);
+        Self::without(sample, at, |row| header.is_repeated_by(row.cells.iter().copied()))
+    }
+
+    fn without(sample: &Sample<'_>, at: usize, is_repeat: impl Fn(&Record<'_>) -> bool) -> Self {
         let cells = uncommented(sample, &sample.records[at]);
         let line = sample.records[at].start.line;
-        let below: Vec<_> = sample.regular().filter(|record| record.start.line > line).collect();
-        let mut votes = Self { has_rows_below: !below.is_empty(), ..Self::default() };
+        let below = sample.regular().filter(|record| record.start.line > line);
+        let (repeats, below): (Vec<_>, Vec<_>) = below.partition(|record| is_repeat(record));
+        let (has_rows_below, repeats) = (!below.is_empty(), repeats.len());
+        let mut votes = Self { has_rows_below, repeats, ..Self::default() };
         let (mut numbers, mut new_numbers) = (Vec::new(), 0);
         for (column, &cell) in cells.iter().enumerate().take(sample.width) {
             if is_missing_number(cell) {

@@ -130,7 +130,7 @@ impl Reader {
         Ok(Table { columns, rows: rows.count, notes: rows.notes })
     }
 
-    pub(super) fn form(&self) -> Result<Form> {
+    pub(super) fn form(&self) -> Result<Form<'_>> {
         let refuse = |message: String| Err(Error::new(ErrorKind::Argument, message));
         let separator = match self.separator {
             Some(c) if !c.is_ascii() || "\"\r\n".contains(c) => {
@@ -157,6 +157,7 @@ impl Reader {
             header,
             skip,
             rows,
+            missing: &self.missing,
             expects_words,
             allows_numbers_as_names: true,
             allows_late_comments: false,

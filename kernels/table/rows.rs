@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::dialect::{Decimals, Form, Sample, starts_comment};
 use super::encoding::{self, unreadable};
-use super::header::{Heading, is_one_column};
+use super::header::{Header, Heading, is_one_column};
 use super::split::{BLANKS, Position, Span, UNSPLIT, count_lines, line_end, split_record};
 use super::{MAX_COLUMNS, cell, malformed};
 use crate::Result;
@@ -94,6 +94,8 @@ pub struct Rows<'a> {
     /// The number of rows that were handed out.
     pub count: usize,
     window: Window<'a>,
+    /// The row whose repeat is still to be reported.
+    header: Option<Header>,
     separator: u8,
     least_width: usize,
     limit: Option<usize>,
@@ -111,7 +113,7 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Works out the file's form, and moves to its first row of data.
-    pub fn open(source: impl Read + 'a, form: Form) -> Result<Self> {
+    pub fn open(source: impl Read + 'a, form: Form<'_>) -> Result<Self> {
         let (source, at) = (encoding::open(source)?, Position { offset: 0, line: 1 });
         let mut window = Window { source, bytes: Vec::new(), at, ended: false };
         window.skip_lines(form.skip)?;
@@ -136,7 +138,7 @@ impl<'a> Rows<'a> {
             let message = format!("there are {width} columns, and the limit is {MAX_COLUMNS}");
             return Err(malformed(message));
         }
-        let Heading { names, records, notes } = Heading::read(&sample, form)?;
+        let Heading { names, records, notes, header } = Heading::read(&sample, form)?;
         let least_width = sample.least_width();
         let (top, data) = sample.records.split_at(records);
         let decimals = Decimals::new(form.decimal, data, separator);
@@ -148,6 +150,7 @@ impl<'a> Rows<'a> {
             notes,
             count: 0,
             window,
+            header,
             separator,
             least_width,
             limit: form.rows,
@@ -216,6 +219,23 @@ impl<'a> Rows<'a> {
         }
         if cells.len() < self.least_width || !cells.iter().skip(self.width).all(Span::is_empty) {
             return Err(self.ragged(cells, line));
+        }
+        if let Some(header) = &self.header
+            && line > header.line
+            && header.is_repeated_by(cells.iter().map(|cell| cell.of(&self.window.bytes)))
+        {
+            let (above, count) = (header.line, self.count);
+            if header.is_certain {
+                return Err(malformed(format!(
+                    "line {line} repeats the header on line {above}, as in files that were joined; \
+                     remove it, set option `rows` to {count} to stop above it, or turn option \
+                     `header` off if both lines are data"
+                )));
+            }
+            self.notes.push(format!(
+                "line {line} repeats line {above} and was read as data; remove it if it is a header"
+            ));
+            self.header = None;
         }
         let is_total = |word: &[u8]| cells[0].of(&self.window.bytes).eq_ignore_ascii_case(word);
         if is_total(b"total") || is_total(b"totals") || is_total(b"grand total") {
