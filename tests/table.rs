@@ -282,6 +282,17 @@ fn columns_are_found_by_name_or_number() {
 }
 
 #[test]
+fn a_name_is_found_with_the_mark_of_a_comment_too() {
+    let text = "# of kids,v\n1,1\n2,2\n1,3\n";
+    let table = Reader::new().header(true).read_from(text.as_bytes()).unwrap();
+    assert_eq!(["# of kids", "# OF KIDS", "of kids"].map(|it| table.find(it).unwrap()), [0; 3]);
+    assert!(table.find("# v").is_err() && read(&text[2..]).find("# of kids").is_err());
+    assert_eq!(read("# a b\n1 2\n").find("# a").unwrap(), 0);
+    let table = Reader::new().ignore("# of kids").read_from(text.as_bytes()).unwrap();
+    assert_eq!(table.columns()[0].kind(), ColumnKind::Ignored);
+}
+
+#[test]
 fn identifiers_are_flagged() {
     use ColumnKind::{Identifiers, Numbers, Text};
     for rows in [40, 400, 20_000] {

@@ -47,11 +47,15 @@ impl Reader {
             header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
         let (decimals, width) = (rows.decimals, rows.filled_width());
         let mut columns: Option<Vec<(usize, Rules<'_>, Option<Mark>)>> = None;
+        let marked_name = rows.marked_name.take();
         while let Some(batch) = rows.next_batch()? {
             let columns = match &mut columns {
                 Some(columns) => columns,
                 None => {
-                    let ignored = self.ignore.iter().map(|column| find_column(&names, column));
+                    let ignored = self
+                        .ignore
+                        .iter()
+                        .map(|column| find_column(&names, marked_name.as_deref(), column));
                     let ignored = ignored.collect::<Result<Vec<_>>>()?;
                     let settled = (0..width).filter(|at| !ignored.contains(at)).map(|at| {
                         let (label, missing) = (label(at, names[at]), &self.missing[..]);

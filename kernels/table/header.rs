@@ -10,9 +10,12 @@ use super::split::BLANKS;
 use crate::Result;
 
 /// What stands above the data.
+#[derive(Default)]
 pub struct Heading {
     /// The header's cells, if there is one.
     pub names: Option<Vec<String>>,
+    /// The first name as it is written, if the header starts with `# `.
+    pub marked_name: Option<String>,
     /// The number of records above the data.
     pub records: usize,
     pub notes: Vec<String>,
@@ -54,10 +57,10 @@ impl Heading {
             let names = records[0].cells.iter().copied().map(cell::text);
             let names = Some([String::new()].into_iter().chain(names).collect());
             let note = "the header is one cell short, so column 0 was taken for the names of rows";
-            return Ok(Self { names, records: 1, notes: vec![note.to_owned()], header: None });
+            return Ok(Self { names, records: 1, notes: vec![note.to_owned()], ..Self::default() });
         }
         let titles = (0..records.len()).take_while(|&at| is_title(sample, at)).count();
-        let mut heading = Self { names: None, records: titles, notes: Vec::new(), header: None };
+        let mut heading = Self { records: titles, ..Self::default() };
         if let Some(last) = records[..titles].last() {
             let line = last.start.line;
             heading.notes.push(format!("took the text down to line {line} for a title"));
@@ -88,7 +91,12 @@ impl Heading {
         if !has_header {
             return Ok(heading);
         }
-        heading.names = Some(names(sample, first)?);
+        let names = names(sample, first)?;
+        heading.marked_name = first.is_comment.then(|| match sample.separator {
+            BLANKS => format!("# {}", names.first().map_or("", String::as_str)),
+            _ => cell::text(first.cells[0]),
+        });
+        heading.names = Some(names);
         heading.records += 1;
 
         let Some(second) = records.get(heading.records) else { return Ok(heading) };

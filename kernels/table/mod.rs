@@ -38,6 +38,8 @@ const MAX_COLUMNS: usize = 100_000;
 #[derive(Clone, Debug)]
 pub struct Table {
     columns: Vec<Column>,
+    /// The first name as it is written, if the header starts with `# `.
+    marked_name: Option<String>,
     rows: usize,
     notes: Vec<String>,
 }
@@ -60,16 +62,21 @@ impl Table {
 
     /// The position of a column, given its name or its number from 0.
     ///
-    /// An exact name comes first, then a number, then a name in another letter case.
+    /// An exact name comes first, then a number, then a name in another letter case. If the
+    /// header starts with `# `, the first name is found with or without that.
     pub fn find(&self, column: &str) -> Result<usize> {
-        find_column(&self.columns.iter().map(Column::name).collect::<Vec<_>>(), column)
+        let names: Vec<_> = self.columns.iter().map(Column::name).collect();
+        find_column(&names, self.marked_name.as_deref(), column)
     }
 }
 
-fn find_column(names: &[Option<&str>], column: &str) -> Result<usize> {
+fn find_column(names: &[Option<&str>], marked_name: Option<&str>, column: &str) -> Result<usize> {
     let wanted = cell::text(column.as_bytes());
     let positions = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..names.len()).filter(|&at| names[at].is_some_and(matches)).collect()
+        let is_marked = marked_name.is_some_and(matches);
+        (0..names.len())
+            .filter(|&at| names[at].is_some_and(matches) || at == 0 && is_marked)
+            .collect()
     };
     let mut found = positions(&|name| name == wanted);
     if found.is_empty() {

@@ -103,10 +103,14 @@ impl Reader {
             header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
         let mut builders = Vec::new();
         let decimals = rows.decimals;
+        let marked_name = rows.marked_name.take();
         while let Some(batch) = rows.next_batch()? {
             if builders.is_empty() {
                 let find = |columns: &[String]| -> Result<Vec<usize>> {
-                    columns.iter().map(|column| find_column(&names, column)).collect()
+                    columns
+                        .iter()
+                        .map(|column| find_column(&names, marked_name.as_deref(), column))
+                        .collect()
                 };
                 let (text, ignored) = (find(&self.text)?, find(&self.ignore)?);
                 builders.extend(names.iter().enumerate().map(|(at, &name)| {
@@ -127,7 +131,7 @@ impl Reader {
         }
         while columns.len() > 1 && columns.pop_if(|last| last.is_blank()).is_some() {}
         rows.notes.extend(columns.iter().filter_map(Column::doubt));
-        Ok(Table { columns, rows: rows.count, notes: rows.notes })
+        Ok(Table { columns, marked_name, rows: rows.count, notes: rows.notes })
     }
 
     pub(super) fn form(&self) -> Result<Form<'_>> {

@@ -88,6 +88,8 @@ impl Window<'_> {
 pub struct Rows<'a> {
     /// The header's cells, if there is one.
     pub names: Option<Vec<String>>,
+    /// The first of them as it is written, if the header starts with `# `.
+    pub marked_name: Option<String>,
     pub width: usize,
     pub decimals: Decimals,
     pub notes: Vec<String>,
@@ -138,13 +140,14 @@ impl<'a> Rows<'a> {
             let message = format!("there are {width} columns, and the limit is {MAX_COLUMNS}");
             return Err(malformed(message));
         }
-        let Heading { names, records, notes, header } = Heading::read(&sample, form)?;
+        let Heading { names, marked_name, records, notes, header } = Heading::read(&sample, form)?;
         let least_width = sample.least_width();
         let (top, data) = sample.records.split_at(records);
         let decimals = Decimals::new(form.decimal, data, separator);
         window.at = top.last().map_or(window.at, |last| last.end);
         Ok(Self {
             names,
+            marked_name,
             width,
             decimals,
             notes,
