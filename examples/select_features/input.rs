@@ -112,9 +112,7 @@ fn read_labels(path: &Path, table: &Table, options: &Options) -> Result<Table> {
 fn first_blank_line(path: &Path) -> Option<usize> {
     // A pipe cannot be read twice.
     let text = path.is_file().then(|| std::fs::read(path).ok())??;
-    // pandas writes a lone empty cell as `""`.
-    let is_blank = |line: &str| matches!(line.trim(), "" | "\"\"");
-    Some(String::from_utf8_lossy(&text).lines().position(is_blank)? + 1)
+    Some(String::from_utf8_lossy(&text).lines().position(|line| line.trim().is_empty())? + 1)
 }
 
 /// The columns that can be features. Those that are left out get a note.
