@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 
-use crate::{Error, ErrorKind, Number, Result, bf16, f16};
+use crate::{Error, ErrorKind, Float, Number, Result, bf16, f16};
 
 /// A floating-point format whose values an `f64` holds exactly.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,22 +37,8 @@ impl Precision {
         match self {
             Self::Double => value,
             Self::Single => (value as f32).into(),
-            Self::Half | Self::Brain => self.round_to_16_bits(value),
-        }
-    }
-
-    /// The half types' own conversions may round twice, through `f32`.
-    #[cold]
-    fn round_to_16_bits(self, value: f64) -> f64 {
-        let to_grid = |digits: i32, least_exponent: i32| {
-            let exponent = (value.to_bits() >> 52 & 0x7FF) as i32 - 1023;
-            let spacing = 2f64.powi(exponent.max(least_exponent) - digits);
-            (value / spacing).round_ties_even() * spacing
-        };
-        match self {
-            _ if !value.is_finite() => value,
-            Self::Half => f16::from_f64(to_grid(10, -14)).into(),
-            _ => bf16::from_f64(to_grid(7, -126)).into(),
+            Self::Half => f16::nearest(value).into(),
+            Self::Brain => bf16::nearest(value).into(),
         }
     }
 }
