@@ -62,7 +62,8 @@ pub fn run(device: &Device, parts: &[Part], case: Case) -> Result<()> {
     let x = Array::from_slice(device, host.as_slice().unwrap())?.reshape(case.shape)?;
     let view = || if case.is_transposed { (x.t(), host.t()) } else { (x.view(), host.view()) };
     std::thread::scope(|scope| {
-        let start = |&part: &Part| scope.spawn(move || part(view().0, view().1, case));
+        let start =
+            |&part: &Part| scope.spawn(move || crate::take_turn(|| part(view().0, view().1, case)));
         let threads: Vec<_> = parts.iter().map(start).collect();
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
