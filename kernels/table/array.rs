@@ -10,7 +10,7 @@ use super::dialect::Form;
 use super::number::{EXACT, Mark};
 use super::reader::with_file;
 use super::rows::Rows;
-use super::{Reader, cell, find_column, malformed};
+use super::{Reader, cell, malformed};
 use crate::{Array, Device, Error, Float, Number, Result, bf16, f16};
 
 /// Takes a cell and its value, which is NaN if it is missing, or says why it cannot.
@@ -41,24 +41,16 @@ impl Reader {
             keeps_empty_rows: true,
             ..self.form()?
         };
-        let mut rows = Rows::open(source, form)?;
-        let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
-        let names: Vec<_> =
-            header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
+        let (mut rows, names) = Rows::open(source, form)?;
         let (decimals, width) = (rows.decimals, rows.filled_width());
         let mut columns: Option<Vec<(usize, Rules<'_>, Option<Mark>)>> = None;
-        let marked_name = rows.marked_name.take();
         while let Some(batch) = rows.next_batch()? {
             let columns = match &mut columns {
                 Some(columns) => columns,
                 None => {
-                    let ignored = self
-                        .ignore
-                        .iter()
-                        .map(|column| find_column(&names, marked_name.as_deref(), column));
-                    let ignored = ignored.collect::<Result<Vec<_>>>()?;
+                    let ignored = names.find_all(&self.ignore)?;
                     let settled = (0..width).filter(|at| !ignored.contains(at)).map(|at| {
-                        let (label, missing) = (label(at, names[at]), &self.missing[..]);
+                        let (label, missing) = (label(at, names.get(at)), &self.missing[..]);
                         let rules = Rules { label, is_text: false, decimals, missing };
                         let (mut cells, mut lines): (Vec<_>, Vec<_>) = Default::default();
                         for (cell, line) in
@@ -74,7 +66,7 @@ impl Reader {
                     columns.insert(settled.collect::<Result<_>>()?)
                 }
             };
-            let mut beyond = (width..names.len()).flat_map(|at| batch.column(at));
+            let mut beyond = (width..names.cells.len()).flat_map(|at| batch.column(at));
             if let Some((cell, line)) = beyond.find(|(cell, _)| !cell.is_empty()) {
                 return Err(malformed(format!(
                     "line {line} has {} in a column that is empty in the first rows and has no name",

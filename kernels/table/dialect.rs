@@ -109,6 +109,17 @@ impl<'a> Sample<'a> {
         self.records.iter().filter(|record| !record.is_comment && record.cells.len() == self.width)
     }
 
+    /// A record's cells, without the `#` of a comment.
+    pub fn uncommented(&self, record: &Record<'a>) -> Vec<&'a [u8]> {
+        let mut cells = record.cells.clone();
+        if record.is_comment && self.separator == BLANKS {
+            cells.remove(0);
+        } else if record.is_comment {
+            cells[0] = cells[0][1..].trim_ascii_start();
+        }
+        cells
+    }
+
     /// The width, less the empty columns that separators at the ends of lines leave.
     pub fn least_width(&self) -> usize {
         let last_filled = |row: &Record<'_>| row.cells.iter().rposition(|cell| !cell.is_empty());

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::Table;
 use super::builder::{Builder, Rules};
 use super::column::{Column, label};
 use super::dialect::Form;
 use super::encoding::unreadable;
 use super::number::Mark;
 use super::rows::Rows;
-use super::{Table, find_column};
 use crate::{Error, ErrorKind, Result};
 
 /// Reads delimited text into a [`Table`].
@@ -97,24 +97,14 @@ impl Reader {
 
     // Not generic, so that it is compiled once, with this crate's optimisation.
     fn fill(&self, source: &mut dyn Read) -> Result<Table> {
-        let mut rows = Rows::open(source, self.form()?)?;
-        let header = rows.names.clone().unwrap_or_else(|| vec![String::new(); rows.width]);
-        let names: Vec<_> =
-            header.iter().map(|name| Some(name.as_str()).filter(|name| !name.is_empty())).collect();
+        let (mut rows, mut names) = Rows::open(source, self.form()?)?;
         let mut builders = Vec::new();
         let decimals = rows.decimals;
-        let marked_name = rows.marked_name.take();
         while let Some(batch) = rows.next_batch()? {
             if builders.is_empty() {
-                let find = |columns: &[String]| -> Result<Vec<usize>> {
-                    columns
-                        .iter()
-                        .map(|column| find_column(&names, marked_name.as_deref(), column))
-                        .collect()
-                };
-                let (text, ignored) = (find(&self.text)?, find(&self.ignore)?);
-                builders.extend(names.iter().enumerate().map(|(at, &name)| {
-                    let (label, is_text) = (label(at, name), text.contains(&at));
+                let (text, ignored) = (names.find_all(&self.text)?, names.find_all(&self.ignore)?);
+                builders.extend((0..names.cells.len()).map(|at| {
+                    let (label, is_text) = (label(at, names.get(at)), text.contains(&at));
                     let rules = Rules { label, is_text, decimals, missing: &self.missing };
                     Builder::new(rules, ignored.contains(&at))
                 }));
@@ -127,11 +117,12 @@ impl Reader {
         let mut columns = Vec::with_capacity(builders.len());
         for (at, builder) in builders.into_iter().enumerate() {
             let values = builder.finish(&mut rows.notes)?;
-            columns.push(Column::new(at, names[at].map(str::to_owned), values));
+            columns.push(Column::new(at, names.get(at).map(str::to_owned), values));
         }
         while columns.len() > 1 && columns.pop_if(|last| last.is_blank()).is_some() {}
+        names.cells.truncate(columns.len());
         rows.notes.extend(columns.iter().filter_map(Column::doubt));
-        Ok(Table { columns, marked_name, rows: rows.count, notes: rows.notes })
+        Ok(Table { columns, names, rows: rows.count, notes: rows.notes })
     }
 
     pub(super) fn form(&self) -> Result<Form<'_>> {

@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use super::dialect::{Decimals, Form, Sample, starts_comment};
 use super::encoding::{self, unreadable};
-use super::header::{Header, Heading, is_one_column};
+use super::header::{Heading, is_one_column};
+use super::names::Names;
 use super::split::{BLANKS, Position, Span, UNSPLIT, count_lines, line_end, split_record};
+use super::votes::Header;
 use super::{MAX_COLUMNS, cell, malformed};
 use crate::Result;
 
@@ -86,19 +88,16 @@ impl Window<'_> {
 
 /// The rows of data in a file.
 pub struct Rows<'a> {
-    /// The header's cells, if there is one.
-    pub names: Option<Vec<String>>,
-    /// The first of them as it is written, if the header starts with `# `.
-    pub marked_name: Option<String>,
-    pub width: usize,
     pub decimals: Decimals,
     pub notes: Vec<String>,
     /// The number of rows that were handed out.
     pub count: usize,
     window: Window<'a>,
+    has_names: bool,
     /// The row whose repeat is still to be reported.
     header: Option<Header>,
     separator: u8,
+    width: usize,
     least_width: usize,
     limit: Option<usize>,
     drops_comments: bool,
@@ -114,8 +113,8 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// Works out the file's form, and moves to its first row of data.
-    pub fn open(source: impl Read + 'a, form: Form<'_>) -> Result<Self> {
+    /// Works out the file's form and its columns' names, and moves to its first row of data.
+    pub fn open(source: impl Read + 'a, form: Form<'_>) -> Result<(Self, Names)> {
         let (source, at) = (encoding::open(source)?, Position { offset: 0, line: 1 });
         let mut window = Window { source, bytes: Vec::new(), at, ended: false };
         window.skip_lines(form.skip)?;
@@ -140,21 +139,20 @@ impl<'a> Rows<'a> {
             let message = format!("there are {width} columns, and the limit is {MAX_COLUMNS}");
             return Err(malformed(message));
         }
-        let Heading { names, marked_name, records, notes, header } = Heading::read(&sample, form)?;
+        let Heading { names, records, notes, header } = Heading::read(&sample, form)?;
         let least_width = sample.least_width();
         let (top, data) = sample.records.split_at(records);
         let decimals = Decimals::new(form.decimal, data, separator);
         window.at = top.last().map_or(window.at, |last| last.end);
-        Ok(Self {
-            names,
-            marked_name,
-            width,
+        let rows = Self {
             decimals,
             notes,
             count: 0,
             window,
+            has_names: names.is_some(),
             header,
             separator,
+            width,
             least_width,
             limit: form.rows,
             // An ignored column may hold any text.
@@ -165,7 +163,8 @@ impl<'a> Rows<'a> {
             gap: Vec::new(),
             dropped: None,
             total: None,
-        })
+        };
+        Ok((rows, names.unwrap_or_else(|| Names::blank(width))))
     }
 
     /// The width, less the nameless columns that separators at the ends of the first lines leave.
@@ -290,7 +289,7 @@ impl<'a> Rows<'a> {
             other => cell::quote([other]),
         };
         let other_fix = match self.count {
-            0 if self.names.is_none() => format!("option `skip` to {line} if it is a title"),
+            0 if !self.has_names => format!("option `skip` to {line} if it is a title"),
             0 => "option `separator` if the cells are split wrongly".to_owned(),
             count => format!("option `rows` to {count} if the table ends above it"),
         };
@@ -304,7 +303,7 @@ impl<'a> Rows<'a> {
 
     fn check_end(&self) -> Result<()> {
         match (self.count, self.total.clone()) {
-            (0, _) if self.names.is_some() => Err(malformed("there is a header, but no rows")),
+            (0, _) if self.has_names => Err(malformed("there is a header, but no rows")),
             (0, _) => Err(malformed("there are no rows")),
             (count, Some((Range { start: row, end }, line)))
                 if row > 0 && end == count && self.limit.is_none() =>
