@@ -1,6 +1,7 @@
 //! What CUDA C has built in or in the toolkit's headers. The CPU imitates all of it, so the same
 //! expectations are held against the CPU and the GPU.
 
+mod accuracy;
 mod narrow_floats;
 
 use kernelsmith::prelude::*;

@@ -8,11 +8,11 @@ double real(int), real(unsigned), real(long), real(unsigned long), real(long lon
 template <class... T> using Real = decltype((real(T()) + ...));
 }  // namespace ks_cpu
 
-#define KS_UNARY_TO(Float, Double, name)                                              \
-    extern "C" Float name##f(float) noexcept;                                         \
+#define KS_OVERLOADS(Float, Double, name)                                             \
     extern "C" Double name(double) noexcept;                                          \
     KS_INLINE Float name(float x) { return name##f(x); }                              \
     template <class T, class R = ks_cpu::Real<T>> KS_INLINE auto name(T x) { return name(R(x)); }
+#define KS_UNARY_TO(Float, Double, name) extern "C" Float name##f(float) noexcept; KS_OVERLOADS(Float, Double, name)
 #define KS_UNARY(name) KS_UNARY_TO(float, double, name)
 #define KS_MIXED(name)                                                                \
     KS_INLINE float name(float x, float y) { return name##f(x, y); }                  \
@@ -27,13 +27,15 @@ template <class... T> using Real = decltype((real(T()) + ...));
     KS_INLINE float name(float x, FloatSecond y) { return name##f(x, y); }
 
 KS_UNARY(sin) KS_UNARY(cos) KS_UNARY(tan) KS_UNARY(asin) KS_UNARY(acos) KS_UNARY(atan)
-KS_UNARY(sinh) KS_UNARY(cosh) KS_UNARY(tanh) KS_UNARY(asinh) KS_UNARY(acosh) KS_UNARY(atanh)
-KS_UNARY(exp) KS_UNARY(exp2) KS_UNARY(expm1) KS_UNARY(log) KS_UNARY(log2) KS_UNARY(log10)
-KS_UNARY(log1p) KS_UNARY(logb) KS_UNARY(sqrt) KS_UNARY(cbrt) KS_UNARY(fabs) KS_UNARY(floor)
+KS_UNARY(sinh) KS_UNARY(cosh) KS_UNARY(asinh) KS_UNARY(acosh) KS_UNARY(atanh)
+KS_UNARY(exp) KS_UNARY(exp2) KS_UNARY(log) KS_UNARY(log2) KS_UNARY(log10)
+KS_UNARY(logb) KS_UNARY(sqrt) KS_UNARY(cbrt) KS_UNARY(fabs) KS_UNARY(floor)
 KS_UNARY(ceil) KS_UNARY(trunc) KS_UNARY(round) KS_UNARY(rint) KS_UNARY(nearbyint)
 KS_UNARY(erf) KS_UNARY(erfc) KS_UNARY(tgamma) KS_UNARY(lgamma)
 KS_UNARY_TO(int, int, ilogb) KS_UNARY_TO(long, long, lrint) KS_UNARY_TO(long, long, lround)
 KS_UNARY_TO(long long, long long, llrint) KS_UNARY_TO(long long, long long, llround)
+// Their float forms are in series.h.
+KS_OVERLOADS(float, double, log1p) KS_OVERLOADS(float, double, expm1) KS_OVERLOADS(float, double, tanh)
 KS_BINARY(pow) KS_BINARY(atan2) KS_BINARY(hypot) KS_BINARY(fmod) KS_BINARY(remainder)
 KS_BINARY(copysign) KS_BINARY(nextafter) KS_BINARY(fdim)
 KS_WITH(ldexp, int, int) KS_WITH(scalbn, int, int) KS_WITH(scalbln, long, long)
@@ -164,6 +166,7 @@ KS_INLINE long long llmax(long long x, long long y) { return max(x, y); }
 KS_INLINE unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
 KS_INLINE unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }
 
+#undef KS_OVERLOADS
 #undef KS_UNARY_TO
 #undef KS_UNARY
 #undef KS_MIXED
