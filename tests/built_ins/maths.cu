@@ -25,6 +25,9 @@ __global__ void maths(int zero, int* verdict) {
     const float sides[] = {zero + 2.f, 3, 6};
     EXPECT(is_near(normf(3, sides), 7, 1e-6) && is_near(rnormf(3, sides), 1 / 7.0, 1e-6));
     EXPECT(is_near(__expf(half), 1.6487213, 1e-5) && is_near(__powf(half, 3), 0.125, 1e-5));
+    auto activation = sinf;
+    activation = tanhf;
+    EXPECT(is_near(activation(half), 0.46211716, 1e-6));
     EXPECT(abs(-3 * half) == 1.5f && sizeof(sqrt(half)) == 4 && sizeof(pow(half, half)) == 4);
     EXPECT(fminf(nan, half) == half && fmaxf(half, nan) == half && max(nan, half) == half);
     EXPECT(isnan(nan) && isinf(1 / (half - half)) && isfinite(half) && signbit(-half));

@@ -34,12 +34,15 @@ KS_INLINE double log_of_one_plus(double x) {
 }
 }  // namespace ks_cpu
 
-KS_INLINE float expm1f(float x) { return __builtin_copysignf(ks_cpu::exp_less_one(x), x); }
-KS_INLINE float tanhf(float x) {
+// Declared as the C library's are, so that one pointer can hold `sinf` or `tanhf`.
+extern "C" {
+KS_INLINE float expm1f(float x) noexcept { return __builtin_copysignf(ks_cpu::exp_less_one(x), x); }
+KS_INLINE float tanhf(float x) noexcept {
     double grown = ks_cpu::exp_less_one(2.0 * x);
     return __builtin_copysignf(grown / (grown + 2), x);
 }
-KS_INLINE float log1pf(float x) {
+KS_INLINE float log1pf(float x) noexcept {
     if ((x > -1) & (x < __builtin_inff())) return ks_cpu::log_of_one_plus(x);
     return x == -1 ? -__builtin_inff() : x < -1 ? __builtin_nanf("") : x;
+}
 }
