@@ -42,23 +42,22 @@
 //! cudarc 0.19 and ndarray 0.17 are re-exported whole, half 2 as `f16` and `bf16`, and
 //! num-complex 0.4 as `Complex`.
 
-pub mod files;
-#[cfg(feature = "mpi")]
-pub mod mpi;
 pub mod selection;
-pub mod table;
 
-mod histogram;
-mod information;
-mod packed;
-mod random;
-mod running;
-mod shuffle;
-mod sort;
-mod spread;
+mod algorithms;
+mod io;
 
-pub use histogram::{Bins, bincount, histogram};
-pub use information::{PermutationTest, Significance, Strata, joint_counts, mutual_information};
+pub use algorithms::histogram::{Bins, bincount, histogram};
+pub use algorithms::information::{
+    PermutationTest, Significance, Strata, joint_counts, mutual_information,
+};
+pub use algorithms::random::Random;
+pub use algorithms::running::{cumsum, cumsum_axis, extract};
+pub use algorithms::shuffle::{permutation, shuffled};
+pub use algorithms::sort::{Side, argsort, quantile, searchsorted, sort};
+#[cfg(feature = "mpi")]
+pub use io::mpi;
+pub use io::{files, table};
 #[doc(hidden)]
 pub use kernelsmith_core::__private;
 #[cfg(feature = "opengl")]
@@ -72,10 +71,6 @@ pub use kernelsmith_core::{
 };
 #[doc(no_inline)]
 pub use kernelsmith_core::{Complex, bf16, cudarc, f16, ndarray};
-pub use random::Random;
-pub use running::{cumsum, cumsum_axis, extract};
-pub use shuffle::{permutation, shuffled};
-pub use sort::{Side, argsort, quantile, searchsorted, sort};
 
 /// The names that nearly every program needs.
 pub mod prelude {

@@ -45,40 +45,19 @@ fn take_turn<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-mod arrays;
-mod bad_input;
-mod built_ins;
-mod checking;
-mod counting;
-mod design;
+mod algorithms;
+mod array;
+mod device;
 mod draws;
-mod elementwise;
-mod expressions;
 mod files;
-mod full_card;
 mod fuzzing;
-mod graphs;
 mod heap;
-mod information;
-mod interop;
-mod large;
-mod laws;
+mod io;
+mod kernel;
 mod macros;
-mod matmul;
-mod operations;
-mod porting;
+mod ops;
 mod processes;
+mod python;
 mod random;
-mod random_arrays;
-mod reduction;
-mod safe_code;
-mod scan;
-mod seeds;
 mod selection;
-mod shuffling;
-mod sort;
-mod streams;
 mod surface;
-mod table;
-mod textures;
-mod with_numpy;

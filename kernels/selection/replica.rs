@@ -17,7 +17,7 @@ pub(super) fn add_to_bundle() -> Result<()> {
     PermutationTest::add_to_bundle::<u8, u8, true>()?;
     Strata::add_to_bundle::<u8>()?;
     Strata::add_to_bundle::<u32>()?;
-    crate::histogram::add_bincount_to_bundle::<u32>()?;
+    crate::algorithms::histogram::add_bincount_to_bundle::<u32>()?;
     merge::kernel().add_to_bundle()?;
     renumber::kernel().add_to_bundle()
 }

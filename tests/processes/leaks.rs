@@ -71,7 +71,7 @@ fn many_launches_on_the_checked_device() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU to itself"]
 fn a_million_launches_on_a_gpu_alone() -> Result<()> {
-    let _turn = crate::full_card::take_turn();
+    let _turn = crate::device::full_card::take_turn();
     stays_flat("a_million_launches_on_a_gpu_alone", "cuda", 1_000_000)
 }
 

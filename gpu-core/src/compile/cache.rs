@@ -63,7 +63,7 @@ pub(crate) fn folder() -> Option<PathBuf> {
 }
 
 /// Makes the folder and tries a write there, or says why nothing can be kept.
-pub(super) fn writable_folder() -> Result<PathBuf, String> {
+pub(crate) fn writable_folder() -> Result<PathBuf, String> {
     let folder = folder().ok_or("this user has no cache folder")?;
     create_private_folder(&folder)
         .and_then(|()| tempfile::tempfile_in(&folder)?.write_all(FORMAT))

@@ -14,7 +14,7 @@ use super::{Program, Snippet};
 
 /// What the headers of other libraries mean here.
 const FOREIGN_HEADERS: [(&str, &str); 3] = [
-    ("thrust/complex.h", include_str!("../kernel/cuda/thrust_complex.cuh")),
+    ("thrust/complex.h", include_str!("thrust_complex.cuh")),
     (
         "cupy/complex.cuh",
         "#include <thrust/complex.h>\nusing thrust::complex;\nusing thrust::polar;",

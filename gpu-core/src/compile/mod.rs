@@ -1,4 +1,4 @@
-//! Turns source into machine code: NVRTC, the host's C++ compiler, the disk cache and diagnostics.
+//! Turns source into machine code: NVRTC, the disk cache, bundles and diagnostics.
 
 pub(crate) mod bundle;
 pub(crate) mod cache;
@@ -6,9 +6,7 @@ pub(crate) mod diagnostics;
 pub(crate) mod folders;
 #[cfg(test)]
 pub(crate) mod fuzzing;
-pub(crate) mod host;
 mod includes;
-mod inventory;
 #[cfg(test)]
 #[path = "../../../tests/fuzzing/mutation.rs"]
 mod mutation;
@@ -19,6 +17,5 @@ pub(crate) mod tokens;
 pub use bundle::load_bundle;
 pub use includes::Header;
 pub(crate) use includes::intern;
-pub use inventory::describe_tools;
 pub(crate) use program::Program;
 pub use program::Snippet;

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::mapped::Mapped;
+use super::memory::mapped::Mapped;
 use super::{Buffer, Device};
 use crate::error::{Result, bail};
 

@@ -27,7 +27,7 @@ pub(crate) trait Backend: Send + Sync {
     fn memory(&self) -> Result<(usize, usize)> {
         let unknown =
             || make_error!(Unavailable, "the system does not tell the size of its memory");
-        super::host::capacity().ok_or_else(unknown)
+        super::memory::host::capacity().ok_or_else(unknown)
     }
 
     /// Frees an allocation.

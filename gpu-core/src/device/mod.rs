@@ -4,23 +4,12 @@ mod alarm;
 mod backend;
 mod cpu;
 mod cuda;
-mod event;
-mod graph;
-mod history;
-mod host;
-mod lane;
+mod inventory;
 mod launch;
-mod mapped;
 mod memory;
-mod pool;
 mod product;
-mod queue;
-mod recording;
-mod scope;
 mod select;
-mod stream;
-#[cfg(test)]
-mod tests;
+mod streams;
 mod texture;
 
 use std::ffi::c_void;
@@ -33,16 +22,17 @@ pub(crate) use backend::{Backend, Function, Operand, Operands};
 #[cfg(feature = "opengl")]
 pub(crate) use cuda::graphics::Registration;
 pub(crate) use cuda::interop;
-pub use event::Event;
-pub use graph::Graph;
-pub(crate) use history::Access;
-pub(crate) use host::HostMemory;
+pub use inventory::describe_tools;
 pub use launch::{Extent, Launch};
-pub(crate) use mapped::Mapped;
-pub(crate) use memory::Buffer;
-pub use pool::Memory;
+pub(crate) use memory::buffer::Buffer;
+pub(crate) use memory::host::HostMemory;
+pub(crate) use memory::mapped::Mapped;
+pub use memory::pool::Memory;
 pub(crate) use product::{Matrix, Product};
-pub use stream::Stream;
+pub use streams::event::Event;
+pub use streams::graph::Graph;
+pub(crate) use streams::history::Access;
+pub use streams::stream::Stream;
 pub(crate) use texture::Form as TextureForm;
 pub use texture::{Edge, RawTexture, Sampling};
 
@@ -68,13 +58,13 @@ pub struct Device(&'static State);
 struct State {
     properties: Properties,
     backend: Box<dyn Backend>,
-    pool: pool::Pool,
-    lanes: lane::Lanes,
+    pool: memory::pool::Pool,
+    lanes: streams::timeline::Lanes,
     /// See [`Device::turn`].
     turn: Mutex<()>,
     /// See [`Device::note_new_module`].
     new_modules: AtomicUsize,
-    mapped: mapped::Slots,
+    mapped: memory::mapped::Slots,
     retired_alarms: alarm::Retired,
 }
 
@@ -100,11 +90,11 @@ pub(crate) struct Properties {
 impl Device {
     fn open(properties: Properties, backend: Box<dyn Backend>) -> Self {
         Self(Box::leak(Box::new(State {
-            pool: pool::Pool::new(properties.pool_bytes),
-            lanes: lane::Lanes::new(backend.streams()),
+            pool: memory::pool::Pool::new(properties.pool_bytes),
+            lanes: streams::timeline::Lanes::new(backend.streams()),
             turn: Mutex::default(),
             new_modules: AtomicUsize::default(),
-            mapped: mapped::Slots::default(),
+            mapped: memory::mapped::Slots::default(),
             retired_alarms: alarm::Retired::default(),
             properties,
             backend,

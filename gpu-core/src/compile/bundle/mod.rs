@@ -66,7 +66,7 @@ pub(crate) fn is_loaded() -> bool {
 }
 
 /// A line for each bundle.
-pub(super) fn describe() -> Vec<String> {
+pub(crate) fn describe() -> Vec<String> {
     let describe = |entries: &&[Entry]| {
         if entries.is_empty() {
             return "no entries".into();

@@ -88,7 +88,7 @@ fn compile_with_any(
 }
 
 /// The version, path and headers of each copy that loads, best first.
-pub(super) fn describe() -> Vec<String> {
+pub(crate) fn describe() -> Vec<String> {
     let mut versions = std::collections::HashSet::new();
     let describe = |installation: &Installation| {
         let (major, minor) = installation.load().ok()?.version;

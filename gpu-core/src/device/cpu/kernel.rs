@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::checker::Checker;
+use super::from_cuda::{self, Library};
 use super::job::{Entry, Job, Outcome};
 use super::runtime::Runtime;
 use super::workers::{self, Pace};
 use super::{MAX_SHARED_BYTES, report};
 use crate::compile::Program;
-use crate::compile::host::{self, Library};
 use crate::device::Launch;
 use crate::device::backend::{Function, Operands, Resources};
 use crate::error::{Result, bail};
@@ -33,9 +33,9 @@ pub(super) struct Module {
 
 impl Module {
     pub fn load(program: &Program, checked: bool) -> Result<Self> {
-        let library = host::load_kernels(program, checked)?;
+        let library = from_cuda::load_kernels(program, checked)?;
         let runtime = Runtime::get(checked)?;
-        let extent = library.extent(&host::entry_name(0))?;
+        let extent = library.extent(&from_cuda::entry_name(0))?;
         let checker = checked.then(|| Checker::attach(runtime, &library, extent.clone()));
         let shared = library.thread_locals().filter(|symbol| !symbol.is_internal());
         Ok(Self {
@@ -55,10 +55,11 @@ impl Module {
     /// The program's entry (0) or one of its siblings.
     pub fn kernel(self: Arc<Self>, index: usize) -> Result<Box<dyn Function>> {
         // SAFETY: the shim gives an entry this type, and the kernel keeps the library loaded.
-        let entry = unsafe { self.library.function(&host::entry_name(index)) }?;
+        let entry = unsafe { self.library.function(&from_cuda::entry_name(index)) }?;
         // SAFETY: the shim gives a bound this type, and it only returns a constant.
-        let bound =
-            unsafe { self.library.function::<extern "C" fn() -> u32>(&host::bound_name(index)) };
+        let bound = unsafe {
+            self.library.function::<extern "C" fn() -> u32>(&from_cuda::bound_name(index))
+        };
         let bound =
             bound.ok().map(|bound| bound()).filter(|bound| (1..MAX_THREADS).contains(bound));
         let max_threads = bound.unwrap_or(MAX_THREADS);

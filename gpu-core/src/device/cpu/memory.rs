@@ -4,7 +4,7 @@ use std::alloc::Layout;
 
 use once_cell::sync::Lazy;
 
-use crate::device::host;
+use crate::device::memory::host;
 use crate::error::{Error, Result, make_error};
 
 const ALIGNMENT: usize = 256;

@@ -1,6 +1,7 @@
 //! The CPU device: CUDA C compiled for the host, with a launch's blocks spread over the cores.
 
 mod checker;
+pub(super) mod from_cuda;
 mod job;
 mod kernel;
 mod memory;

@@ -3,9 +3,10 @@
 use std::ffi::{CStr, c_char};
 use std::fmt::Write;
 
+use super::from_cuda;
 use super::job::{Fault, Party};
 use super::kernel::Module;
-use crate::compile::{Program, diagnostics, host};
+use crate::compile::{Program, diagnostics};
 use crate::device::Launch;
 use crate::error::{Error, make_error};
 
@@ -47,7 +48,7 @@ fn call_chain(module: &Module, party: &Party) -> Vec<(String, usize)> {
     match told.filter(is_users) {
         Some(told) => vec![told],
         None if module.extent.contains(&call) => {
-            host::call_chain(&module.program, module.is_checked(), call - module.extent.start)
+            from_cuda::call_chain(&module.program, module.is_checked(), call - module.extent.start)
         }
         None => Vec::new(),
     }

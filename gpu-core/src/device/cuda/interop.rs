@@ -9,7 +9,7 @@ pub(crate) use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut};
 use super::Cuda;
 use super::driver::failure;
 use crate::device::backend::{Handle, Streams};
-use crate::device::scope::{self, Change};
+use crate::device::streams::scope::{self, Change};
 use crate::device::{Access, Buffer, Device, Stream, alarm};
 use crate::error::{Error, Result, bail, make_error};
 

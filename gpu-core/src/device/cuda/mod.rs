@@ -21,7 +21,8 @@ use self::fault::Fault;
 pub(super) use self::graph::Executable;
 pub(super) use self::texture::TextureObject;
 use super::backend::{Handle, Streams};
-use super::{Backend, Class, Function, Properties, scope};
+use super::streams::scope;
+use super::{Backend, Class, Function, Properties};
 use crate::compile::{Program, bundle, nvrtc};
 use crate::error::{Result, bail};
 

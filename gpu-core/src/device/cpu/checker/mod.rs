@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::job::Job;
 use super::runtime::Runtime;
-use crate::compile::host::Library;
 use crate::device::backend::Operand;
+use crate::device::cpu::from_cuda::Library;
 use crate::error::Result;
 use regions::{Region, Survey};
 

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::heap;
-use crate::compile::host::Library;
 use crate::device::backend::Operand;
+use crate::device::cpu::from_cuda::Library;
 
 #[repr(u32)]
 #[derive(Clone, Copy)]

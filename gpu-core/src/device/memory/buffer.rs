@@ -1,0 +1,312 @@
+//! Shares in device memory.
+
+use std::any::Any;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::pool::{COUNTERS, size_class};
+use crate::device::Device;
+use crate::device::alarm::{AlarmSlot, Watch};
+use crate::device::streams::history::{Access, History};
+use crate::device::streams::scope;
+use crate::device::streams::timeline::UPCOMING;
+use crate::element::ElementType;
+use crate::error::{ErrorKind, Result, bail};
+
+/// A share in one allocation. The last share to drop returns it to the pool.
+#[derive(Clone)]
+pub(crate) struct Buffer(ManuallyDrop<Arc<Block>>);
+
+/// The pool keeps whole `Arc`s, so a reused block costs no host allocation either.
+pub(in crate::device) struct Block {
+    device: Device,
+    address: u64,
+    /// What the library has allocated, and must free. It may be 0.
+    pub bytes: usize,
+    origin: Origin,
+    watch: Watch,
+    pub history: History,
+}
+
+enum Origin {
+    /// The pool's shelf with this number.
+    Shelf(usize),
+    /// An allocation of its own, or no memory at all.
+    Single,
+    /// The words of an alarm, which last as long as the process and which no borrow protects.
+    Alarm,
+    Managed,
+    /// Something else, which is dropped once all work on the memory has ended.
+    Owner(Box<dyn Any + Send + Sync>),
+    /// Someone else's for a limited time. The lender sees to it that work ends in time.
+    Borrowed,
+}
+
+impl Buffer {
+    /// The number of `u32` in [`Self::counters`].
+    pub const COUNTERS: usize = 16_384;
+
+    /// Room for `count` items of `size` bytes, with unspecified content.
+    ///
+    /// The work that the caller queues next on its current stream may write it.
+    pub fn new(device: &Device, count: usize, size: usize) -> Result<Self> {
+        let bytes = total_bytes(device, count, size)?;
+        if device.is_recording() && bytes > 0 {
+            // Safe code can read such an array before any replay has written it.
+            let make = || Self::outside_recording(device, bytes)?.cleared();
+            return Self::temporary(device, size_class(bytes).0, make);
+        }
+        Self::outside_recording(device, bytes)
+    }
+
+    /// As [`Self::new`], for elements that a kernel will write and the host may read.
+    #[inline]
+    pub fn for_elements(device: &Device, count: usize, element: &ElementType) -> Result<Self> {
+        let buffer = Self::new(device, count, element.size)?;
+        // Kernels leave padding unwritten, which compute-sanitizer would report at each read-back.
+        let is_watched = device.0.pool.capacity == 0 && device.is_gpu();
+        if is_watched && count > 0 && element.has_padding() { buffer.cleared() } else { Ok(buffer) }
+    }
+
+    /// As [`Self::new`], but no graph that is being recorded hears of it.
+    #[inline]
+    pub fn outside_recording(device: &Device, bytes: usize) -> Result<Self> {
+        device.backend().health()?;
+        if bytes == 0 {
+            return Ok(Self::of(device, 0, 0, Origin::Single));
+        }
+        let (shelf, rounded) = size_class(bytes);
+        if rounded > device.0.pool.capacity {
+            return Self::allocate(device, bytes, Origin::Single);
+        }
+        if let Some(buffer) = Self::reuse(device, shelf) {
+            return buffer;
+        }
+        match Self::allocate(device, rounded, Origin::Shelf(shelf)) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                Self::allocate(device, bytes, Origin::Single)
+            }
+            result => result,
+        }
+    }
+
+    /// Counters that are all zero. The kernel that uses them must leave them so.
+    pub fn counters(device: &Device) -> Result<Self> {
+        device.backend().health()?;
+        let make = || {
+            Self::reuse(device, COUNTERS).unwrap_or_else(|| {
+                let bytes = Self::COUNTERS * size_of::<u32>();
+                Self::allocate(device, bytes, Origin::Shelf(COUNTERS))?.cleared()
+            })
+        };
+        if device.is_recording() { Self::temporary(device, COUNTERS, make) } else { make() }
+    }
+
+    /// Zeroed memory that the host can reach too.
+    pub fn managed(device: &Device, count: usize, size: usize) -> Result<Self> {
+        match total_bytes(device, count, size)? {
+            0 => Ok(Self::of(device, 0, 0, Origin::Managed)),
+            bytes => Self::allocate(device, bytes, Origin::Managed)?.cleared(),
+        }
+    }
+
+    /// Refers to the words of an alarm.
+    pub(in crate::device) fn of_alarm(device: &Device, address: u64) -> Self {
+        Self::of(device, address, 0, Origin::Alarm)
+    }
+
+    /// Refers to memory that `owner` keeps, and that the current stream may still be writing.
+    pub fn owned_by(device: &Device, address: u64, owner: impl Any + Send + Sync) -> Result<Self> {
+        Self::of(device, address, 0, Origin::Owner(Box::new(owner))).claimed()
+    }
+
+    /// Refers to memory that the caller keeps, and that the current stream may still be writing.
+    pub fn borrowed(device: &Device, address: u64) -> Result<Self> {
+        Self::of(device, address, 0, Origin::Borrowed).claimed()
+    }
+
+    /// A buffer that the graph which is being recorded keeps.
+    #[cold]
+    fn temporary(device: &Device, shelf: usize, make: impl Fn() -> Result<Self>) -> Result<Self> {
+        if let Some(Some(buffer)) = scope::recording(device, |recording| recording.reuse(shelf)) {
+            return Ok(buffer);
+        }
+        let buffer = make()?;
+        scope::recording(device, |recording| recording.adopt(&buffer));
+        Ok(buffer)
+    }
+
+    #[inline]
+    fn reuse(device: &Device, shelf: usize) -> Option<Result<Self>> {
+        let block = device.0.pool.take(shelf, scope::lane(device))?;
+        Some(Self(ManuallyDrop::new(block)).claimed())
+    }
+
+    fn allocate(device: &Device, bytes: usize, origin: Origin) -> Result<Self> {
+        let address = device.0.pool.allocate(device, bytes, matches!(origin, Origin::Managed))?;
+        Self::of(device, address, bytes, origin).claimed()
+    }
+
+    fn of(device: &Device, address: u64, bytes: usize, origin: Origin) -> Self {
+        let (watch, history) = Default::default();
+        let block = Block { device: device.clone(), address, bytes, origin, watch, history };
+        Self(ManuallyDrop::new(Arc::new(block)))
+    }
+
+    /// Orders the current stream after the last owner's work, and expects it to write.
+    #[inline]
+    fn claimed(self) -> Result<Self> {
+        let lane = scope::lane(self.device());
+        self.history().prepare(self.device(), lane, Access::Write)?;
+        self.history().note(lane, Access::Write, UPCOMING);
+        Ok(self)
+    }
+
+    /// Zeroes a buffer that was just allocated.
+    fn cleared(self) -> Result<Self> {
+        // SAFETY: the range is allocated, and nothing else refers to it.
+        match unsafe { self.device().backend().zero(self.address(), self.0.bytes) } {
+            Ok(()) => Ok(self),
+            Err(error) => {
+                self.discard();
+                Err(error)
+            }
+        }
+    }
+
+    /// Zeroes [counters](Self::counters) again, on a device whose work has all ended.
+    pub(in crate::device) fn reset_if_counters(&self) {
+        if self.shelf() == Some(COUNTERS) {
+            // SAFETY: the block has this size, and no kernel is using it.
+            let _ = unsafe { self.device().backend().zero(self.address(), self.0.bytes) };
+        }
+    }
+
+    /// Drops the buffer without offering it for reuse.
+    pub fn discard(mut self) {
+        if let Some(block) = Arc::get_mut(&mut self.0) {
+            block.origin = Origin::Single;
+        }
+    }
+
+    /// Drops the buffer and leaves the memory allocated. Returns its owner, if it is not the library's.
+    pub(in crate::device) fn disown(mut self) -> Result<Option<Box<dyn Any + Send + Sync>>> {
+        let Some(block) = Arc::get_mut(&mut self.0) else {
+            bail!(Argument, "a graph holds this array; drop the graph first");
+        };
+        block.device.0.pool.write_off(std::mem::take(&mut block.bytes));
+        match std::mem::replace(&mut block.origin, Origin::Single) {
+            Origin::Owner(owner) => Ok(Some(owner)),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+
+    pub fn is_managed(&self) -> bool {
+        matches!(self.0.origin, Origin::Managed)
+    }
+
+    pub(in crate::device) fn is_alarm(&self) -> bool {
+        matches!(self.0.origin, Origin::Alarm)
+    }
+
+    pub(in crate::device) fn is_borrowed(&self) -> bool {
+        matches!(self.0.origin, Origin::Borrowed)
+    }
+
+    pub(in crate::device) fn shelf(&self) -> Option<usize> {
+        if let Origin::Shelf(shelf) = self.0.origin { Some(shelf) } else { None }
+    }
+
+    pub(in crate::device) fn is_only_share(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
+    /// A number that all the shares in one allocation have, and no others.
+    pub(in crate::device) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    #[inline]
+    pub(in crate::device) fn history(&self) -> &History {
+        &self.0.history
+    }
+
+    /// The alarm that says whether the content can be trusted.
+    pub fn alarm(&self) -> Option<&'static AlarmSlot> {
+        self.0.watch.get()
+    }
+
+    pub fn take_alarm(&self) -> Option<&'static AlarmSlot> {
+        self.alarm().inspect(|_| self.0.watch.set(None))
+    }
+
+    pub fn watch(&self, alarm: &'static AlarmSlot) {
+        self.0.watch.set(Some(alarm));
+    }
+}
+
+fn total_bytes(device: &Device, count: usize, size: usize) -> Result<usize> {
+    let Some(bytes) = count.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize) else {
+        bail!(
+            OutOfMemory,
+            "out of memory on {device}: the size of {count} elements of {size} bytes overflows"
+        );
+    };
+    Ok(bytes)
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let shelf = self.shelf();
+        // SAFETY: the field is not used again.
+        let mut block = unsafe { ManuallyDrop::take(&mut self.0) };
+        if let Some(shelf) = shelf
+            && Arc::strong_count(&block) == 1
+            && let Some(only) = Arc::get_mut(&mut block)
+        {
+            only.watch = Watch::default();
+            only.device.0.pool.put(shelf, block);
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if self.bytes == 0 && !matches!(self.origin, Origin::Owner(_)) {
+            return;
+        }
+        // This fails only after a fault, which every later call reports too.
+        if self.history.finish(&self.device, Access::Write).is_err() {
+            std::mem::forget(std::mem::replace(&mut self.origin, Origin::Single));
+        } else if self.bytes > 0 {
+            // SAFETY: this block owns the allocation, no share in it is left, and its work has ended.
+            unsafe { self.device.0.pool.free(&self.device, self.address, self.bytes) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_is_reused_only_after_its_last_share_drops() -> Result<()> {
+        let device = Device::cpu()?;
+        let first = Buffer::new(&device, 777_777, 1)?;
+        let (address, share) = (first.address(), first.clone());
+        drop(first);
+        let second = Buffer::new(&device, 777_777, 1)?;
+        assert_ne!(second.address(), address);
+        drop(share);
+        assert_eq!(Buffer::new(&device, 777_700, 1)?.address(), address);
+        Ok(())
+    }
+}

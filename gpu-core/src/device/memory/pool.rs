@@ -1,0 +1,198 @@
+//! The pool that hands freed blocks out again, and the account of a device's memory.
+//!
+//! A block can be reused while its last kernel is still queued, as its history orders the next one.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::buffer::Block;
+use crate::device::streams::timeline::Lane;
+use crate::device::{Device, select};
+use crate::error::{ErrorKind, Result, bail};
+
+/// The state of a device's memory, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// All that the device has.
+    pub total: usize,
+    /// What no program has taken. The pool's blocks count as taken.
+    pub free: usize,
+    /// What arrays and graphs hold, with each size rounded up by at most an eighth, and to 512.
+    pub used: usize,
+    /// What the pool keeps for reuse.
+    pub pooled: usize,
+    /// The most that `used` and `pooled` have been together.
+    pub peak: usize,
+    /// What [`Device::set_memory_limit`] has set.
+    pub limit: Option<usize>,
+}
+
+impl Device {
+    /// How much memory the device has, and how much of it this library holds.
+    pub fn memory(&self) -> Result<Memory> {
+        let (pool, (free, total)) = (&self.0.pool, self.backend().memory()?);
+        let pooled = pool.stock().bytes;
+        Ok(Memory {
+            total,
+            free,
+            used: pool.held.load(Relaxed).saturating_sub(pooled),
+            pooled,
+            peak: pool.peak.load(Relaxed),
+            limit: Some(pool.limit.load(Relaxed)).filter(|&limit| limit != usize::MAX),
+        })
+    }
+
+    /// Caps the bytes that this library holds on the device, or lifts the cap.
+    ///
+    /// An allocation past the cap empties the pool first, and is an `Err` if that is not enough.
+    pub fn set_memory_limit(&self, bytes: Option<usize>) {
+        let (pool, limit) = (&self.0.pool, bytes.unwrap_or(usize::MAX));
+        pool.limit.store(limit, Relaxed);
+        if pool.held.load(Relaxed) > limit {
+            self.trim_memory();
+        }
+    }
+
+    /// Gives the pool's unused blocks back to the system, once the work on them has ended.
+    pub fn trim_memory(&self) {
+        let stock = std::mem::take(&mut *self.0.pool.stock());
+        drop(stock);
+    }
+}
+
+/// Freed blocks, on one shelf for each size.
+pub(in crate::device) struct Pool {
+    /// How much freed memory it may keep.
+    pub capacity: usize,
+    stock: Mutex<Stock>,
+    held: AtomicUsize,
+    peak: AtomicUsize,
+    limit: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Stock {
+    shelves: Vec<Vec<Arc<Block>>>,
+    bytes: usize,
+}
+
+/// The shelf of blocks that are all zero whenever no kernel is using them.
+pub(in crate::device) const COUNTERS: usize = 0;
+
+/// Rounds up to one of eight sizes for each power of two, and numbers that size from 1.
+pub(in crate::device) fn size_class(bytes: usize) -> (usize, usize) {
+    let last = bytes.max(512) - 1;
+    let shift = last.ilog2() - 3;
+    let steps = (last >> shift) + 1;
+    ((shift as usize - 5) * 8 + steps - 15, steps << shift)
+}
+
+impl Pool {
+    pub fn new(capacity: usize) -> Self {
+        // Exact, unpooled allocations let compute-sanitizer see every overrun.
+        let capacity = if select::switch("KERNELSMITH_NO_POOL") { 0 } else { capacity };
+        let (stock, held, peak) = Default::default();
+        Self { capacity, stock, held, peak, limit: AtomicUsize::new(usize::MAX) }
+    }
+
+    fn stock(&self) -> MutexGuard<'_, Stock> {
+        self.stock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Prefers a block that `lane` can use without waiting for another, and else takes the oldest.
+    #[inline]
+    pub fn take(&self, shelf: usize, lane: &Lane) -> Option<Arc<Block>> {
+        let mut stock = self.stock();
+        let blocks = stock.shelves.get_mut(shelf).filter(|blocks| !blocks.is_empty())?;
+        let place = blocks.iter().rposition(|block| block.history.is_only_on(lane));
+        let block = blocks.remove(place.unwrap_or(0));
+        stock.bytes -= block.bytes;
+        Some(block)
+    }
+
+    pub fn put(&self, shelf: usize, block: Arc<Block>) {
+        if block.bytes > self.capacity || self.held.load(Relaxed) > self.limit.load(Relaxed) {
+            return;
+        }
+        let mut stock = self.stock();
+        // A full pool starts afresh, so that sizes no longer in use cannot crowd out those that are.
+        let is_full = stock.bytes + block.bytes > self.capacity;
+        let evicted = is_full.then(|| std::mem::take(&mut *stock));
+        if stock.shelves.len() <= shelf {
+            stock.shelves.resize_with(shelf + 1, Vec::new);
+        }
+        stock.bytes += block.bytes;
+        stock.shelves[shelf].push(block);
+        drop(stock);
+        drop(evicted);
+    }
+
+    /// Asks the system for memory.
+    pub fn allocate(&self, device: &Device, bytes: usize, is_managed: bool) -> Result<u64> {
+        device.with_room(|| {
+            let limit = self.limit.load(Relaxed);
+            let grow = |held: usize| held.checked_add(bytes).filter(|&total| total <= limit);
+            let before = match self.held.fetch_update(Relaxed, Relaxed, grow) {
+                Ok(before) => before,
+                Err(held) => bail!(
+                    OutOfMemory,
+                    "out of memory on {device}: {bytes} bytes were asked for, {held} are in use, and `set_memory_limit` allows {limit}"
+                ),
+            };
+            let backend = device.backend();
+            let address =
+                if is_managed { backend.allocate_managed(bytes) } else { backend.allocate(bytes) };
+            match address {
+                Ok(_) => self.peak.fetch_max(before + bytes, Relaxed),
+                Err(_) => self.held.fetch_sub(bytes, Relaxed),
+            };
+            address
+        })
+    }
+
+    /// # Safety
+    /// As for [`Backend::free`](crate::device::Backend::free).
+    pub unsafe fn free(&self, device: &Device, address: u64, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { device.backend().free(address, bytes) };
+        self.write_off(bytes);
+    }
+
+    /// Stops counting an allocation.
+    pub fn write_off(&self, bytes: usize) {
+        self.held.fetch_sub(bytes, Relaxed);
+    }
+}
+
+impl Device {
+    /// Tries again with an empty pool if `allocate` runs out of memory.
+    #[inline]
+    pub(crate) fn with_room<R>(&self, allocate: impl Fn() -> Result<R>) -> Result<R> {
+        match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.trim_memory();
+                allocate()
+            }
+            result => result,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn size_classes_are_tight_and_distinct() {
+        let mut previous = size_class(1);
+        assert_eq!(previous, (1, 512));
+        while previous.1 < 1 << 62 {
+            let next = size_class(previous.1 + 1);
+            assert_eq!(next.0, previous.0 + 1);
+            assert!(next.1 > previous.1 && next.1 - previous.1 <= previous.1 / 8);
+            assert_eq!(size_class(next.1), next);
+            previous = next;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Which streams have used an allocation since it was last written, and so who must wait for whom.
+//!
+//! Rust's borrows keep a write from being queued at the same time as any other use. Graphs escape
+//! them, so the uses of what a graph holds take turns under a lock.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::timeline::{Lane, Stamp};
+use crate::device::Device;
+use crate::error::Result;
+
+/// What a piece of work does to a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// The default stream's part is in atomics, so a program with no other stream takes no lock.
+#[derive(Default)]
+pub(in crate::device) struct History {
+    home_written: AtomicU64,
+    home_read: AtomicU64,
+    has_visits: AtomicBool,
+    visits: Mutex<Vec<Visit>>,
+    /// The number of graphs that hold the buffer, for each [`Access`].
+    graphs: [AtomicUsize; 2],
+}
+
+/// The last write and the last read on one lane.
+#[derive(Clone, Copy)]
+struct Visit {
+    lane: &'static Lane,
+    written: Stamp,
+    read: Stamp,
+}
+
+impl Visit {
+    /// The stamp of the last work here that `access` must not overtake, or 0.
+    fn conflict(&self, access: Access) -> Stamp {
+        if access == Access::Write { self.written.max(self.read) } else { self.written }
+    }
+}
+
+impl History {
+    fn visits(&self) -> MutexGuard<'_, Vec<Visit>> {
+        self.visits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn home(&self, device: &Device) -> Visit {
+        let (written, read) = (self.home_written.load(Acquire), self.home_read.load(Acquire));
+        Visit { lane: &device.0.lanes.home, written, read }
+    }
+
+    /// Whether `lane` is the only one that has used the buffer.
+    #[inline]
+    pub fn is_only_on(&self, lane: &Lane) -> bool {
+        if lane.is_home {
+            return !self.has_visits.load(Acquire);
+        }
+        self.home_written.load(Acquire) == 0
+            && self.home_read.load(Acquire) == 0
+            && self.visits().iter().all(|visit| std::ptr::eq(visit.lane, lane))
+    }
+
+    /// Makes `lane` wait for the uses on other lanes that conflict with `access`.
+    #[inline]
+    pub fn prepare(&self, device: &Device, lane: &Lane, access: Access) -> Result<()> {
+        if self.is_only_on(lane) { Ok(()) } else { self.wait_for_others(device, lane, access) }
+    }
+
+    fn wait_for_others(&self, device: &Device, lane: &Lane, access: Access) -> Result<()> {
+        let Some(streams) = device.streams() else { return Ok(()) };
+        let visits = self.visits();
+        let all = visits.iter().copied().chain([self.home(device)]);
+        let is_own = |visit: &Visit| std::ptr::eq(visit.lane, lane);
+        // A lane that has been here since the last write has waited for it already.
+        if access == Access::Read && all.clone().any(|it| is_own(&it) && it.written | it.read != 0)
+        {
+            return Ok(());
+        }
+        for visit in all.filter(|visit| !is_own(visit) && visit.conflict(access) != 0) {
+            streams.wait(lane.handle(), visit.lane.mark(streams, visit.conflict(access))?)?;
+        }
+        Ok(())
+    }
+
+    /// Notes work that was queued after [`Self::prepare`].
+    #[inline]
+    pub fn note(&self, lane: &'static Lane, access: Access, stamp: Stamp) {
+        if access == Access::Write {
+            self.home_written.store(if lane.is_home { stamp } else { 0 }, Release);
+            self.home_read.store(0, Release);
+            if !lane.is_home || self.has_visits.load(Relaxed) {
+                self.note_visit(lane, access, stamp);
+            }
+        } else if !lane.is_home {
+            self.note_visit(lane, access, stamp);
+        } else if self.home_read.load(Relaxed) < stamp {
+            self.home_read.fetch_max(stamp, AcqRel);
+        }
+    }
+
+    fn note_visit(&self, lane: &'static Lane, access: Access, stamp: Stamp) {
+        let mut visits = self.visits();
+        if access == Access::Write {
+            visits.clear();
+            visits.extend((!lane.is_home).then_some(Visit { lane, written: stamp, read: 0 }));
+        } else if let Some(visit) = visits.iter_mut().find(|it| std::ptr::eq(it.lane, lane)) {
+            visit.read = visit.read.max(stamp);
+        } else {
+            visits.push(Visit { lane, written: 0, read: stamp });
+        }
+        self.has_visits.store(!visits.is_empty(), Release);
+    }
+
+    /// Makes the host wait for the uses that conflict with `access`.
+    pub fn finish(&self, device: &Device, access: Access) -> Result<()> {
+        let Some(streams) = device.streams() else { return Ok(()) };
+        let visits = self.visits().clone();
+        let all = visits.into_iter().chain([self.home(device)]);
+        all.filter(|visit| visit.conflict(access) != 0).try_for_each(|visit| {
+            streams.finish_event(visit.lane.mark(streams, visit.conflict(access))?)
+        })
+    }
+
+    /// The number of graphs that hold the buffer for `access`.
+    pub fn graphs(&self, access: Access) -> &AtomicUsize {
+        &self.graphs[access as usize]
+    }
+
+    /// Whether a replay could conflict with `access`.
+    #[inline]
+    pub fn is_contested(&self, access: Access) -> bool {
+        self.graphs(Access::Write).load(Acquire) != 0
+            || access == Access::Write && self.graphs(Access::Read).load(Acquire) != 0
+    }
+}

@@ -1,0 +1,86 @@
+//! Streams, whose work may overlap.
+
+use super::scope::{self, Change};
+use super::timeline::{Lane, UPCOMING};
+use crate::device::{Device, Event, alarm};
+use crate::error::Result;
+
+/// A queue of work on one device, which may run at the same time as that of other streams.
+///
+/// Work outside any [`run`](Self::run) goes to the device's default stream. When two streams use one
+/// array and either writes it, the later use waits for the earlier, so results are always those of
+/// the order in which the calls were made. On the CPU, work is done by the time a call returns.
+///
+/// ```
+/// # use kernelsmith_core::{Array, Device, Stream};
+/// let device = Device::auto()?;
+/// let (left, right) = (Stream::new(&device)?, Stream::new(&device)?);
+/// let x = left.run(|| Array::full(&device, 1000, 2i32))?;
+/// let mut y = right.run(|| Array::full(&device, 1000, 3i32))?;
+/// y.assign(&x)?; // waits for both
+/// assert_eq!(y.sum()?, 2000);
+/// # kernelsmith_core::Result::<()>::Ok(())
+/// ```
+pub struct Stream {
+    pub(in crate::device) device: Device,
+    pub(in crate::device) lane: &'static Lane,
+}
+
+impl Stream {
+    /// A new stream. Dropping it neither waits for its work nor cancels it.
+    pub fn new(device: &Device) -> Result<Self> {
+        device.backend().health()?;
+        let lanes = &device.0.lanes;
+        let lane =
+            device.streams().map_or(Ok(&lanes.home), |it| device.with_room(|| lanes.take(it)))?;
+        Ok(Self { device: device.clone(), lane })
+    }
+
+    /// Sends all that `work` queues on this device, from this thread, to this stream.
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        let Some(streams) = self.device.streams() else { return work() };
+        // These marks only let a later wait end early. Without them it makes its own.
+        let _ = scope::lane(&self.device).mark(streams, UPCOMING);
+        let result = scope::enter(&self.device, Change::Lane(self.lane, self.lane.handle()), work);
+        let _ = self.lane.mark(streams, UPCOMING);
+        result
+    }
+
+    /// Waits until this stream's work has ended, and reports what went wrong in it.
+    pub fn synchronize(&self) -> Result<()> {
+        self.device.refuse_in_recording("wait for a stream")?;
+        self.device.streams().map_or(Ok(()), |streams| self.lane.finish(streams))?;
+        alarm::report(&self.device, None)
+    }
+
+    /// Holds this stream's later work back until `event`, of any device, has happened.
+    ///
+    /// Arrays need none of this. It orders what the library cannot see, such as a raw kernel's
+    /// `__device__` variables.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.device.refuse_in_recording("wait for an event")?;
+        match (self.device.streams(), event.handle()) {
+            (Some(streams), Some(event)) => streams.wait(self.lane.handle(), event),
+            _ => event.wait(),
+        }
+    }
+
+    /// The device that the stream belongs to.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if let Some(streams) = self.device.streams() {
+            self.device.0.lanes.give_back(streams, self.lane);
+        }
+    }
+}
+
+impl std::fmt::Debug for Stream {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Stream on {}", self.device)
+    }
+}

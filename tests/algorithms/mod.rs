@@ -1,0 +1,8 @@
+//! Counting, ordering, shuffling and random arrays.
+
+mod counting;
+mod information;
+mod random;
+mod seeds;
+mod shuffling;
+mod sort;

@@ -1,0 +1,5 @@
+//! Arrays and their views.
+
+mod large;
+mod safe_code;
+mod views;

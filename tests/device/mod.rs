@@ -1,0 +1,8 @@
+//! Streams, graphs, textures and memory, and the emulator.
+
+mod cpu;
+pub(crate) mod full_card;
+mod graphs;
+mod interop;
+pub(crate) mod streams;
+mod textures;

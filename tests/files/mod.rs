@@ -1,0 +1,4 @@
+//! Saving and loading arrays.
+
+mod formats;
+mod with_numpy;

@@ -1,0 +1,3 @@
+//! Tables. `ranks.rs` is a program of its own.
+
+mod table;
