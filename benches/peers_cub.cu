@@ -29,14 +29,16 @@ template <class Call> void report(const std::string& workload, const char* peer,
         auto start = std::chrono::steady_clock::now();
         for (int k = 0; k < count; ++k) call();
         check(cudaDeviceSynchronize());
-        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / count;
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+               count;
     };
     batch(1);
     int count = std::clamp(int(0.02 / batch(1)), 1, 2000);
     std::vector<double> samples(7);
     for (double& sample : samples) sample = batch(count);
     std::sort(samples.begin(), samples.end());
-    printf("{\"workload\": \"%s\", \"peer\": \"%s\", \"us\": %.2f}\n", workload.c_str(), peer, 1e6 * samples[3]);
+    printf("{\"workload\": \"%s\", \"peer\": \"%s\", \"us\": %.2f}\n", workload.c_str(), peer,
+           1e6 * samples[3]);
 }
 
 // Fills x with scale * (a hashed index below `levels`).
@@ -72,32 +74,49 @@ int main(int count, char** arguments) {
     using Histogram = cub::DeviceHistogram;
 
     fill<<<N / 256, 256>>>(floats, 1 << 24, 0x1p-24f);
-    report("reduce/sum_f32", "cub", [&] { check(cub::DeviceReduce::Sum(work, room, floats, float_out, N)); });
-    report("reduce/argmax_f32", "cub", [&] { check(cub::DeviceReduce::ArgMax(work, room, floats, float_out, (long long*)out + 1, N)); });
-    report("hist/f32_1000_even", "cub", [&] { check(Histogram::HistogramEven(work, room, floats, int_out, 1001, 0.f, 1.f, N)); });
-    report("sort/f32", "cub", [&] { check(cub::DeviceRadixSort::SortKeys(work, room, floats, float_out, N / 4)); });
-    for (auto [name, levels] : {std::pair{"hist/u8_256_uniform", 256}, {"hist/u8_256_one_bin", 1}}) {
+    report("reduce/sum_f32", "cub",
+           [&] { check(cub::DeviceReduce::Sum(work, room, floats, float_out, N)); });
+    report("reduce/argmax_f32", "cub", [&] {
+        check(cub::DeviceReduce::ArgMax(work, room, floats, float_out, (long long*)out + 1, N));
+    });
+    report("hist/f32_1000_even", "cub", [&] {
+        check(Histogram::HistogramEven(work, room, floats, int_out, 1001, 0.f, 1.f, N));
+    });
+    report("sort/f32", "cub",
+           [&] { check(cub::DeviceRadixSort::SortKeys(work, room, floats, float_out, N / 4)); });
+    for (auto [name, levels] :
+         {std::pair{"hist/u8_256_uniform", 256}, {"hist/u8_256_one_bin", 1}}) {
         fill<<<N / 256, 256>>>(bytes, levels, 1);
-        report(name, "cub", [&] { check(Histogram::HistogramEven(work, room, bytes, int_out, 257, 0, 256, N)); });
+        report(name, "cub", [&] {
+            check(Histogram::HistogramEven(work, room, bytes, int_out, 257, 0, 256, N));
+        });
     }
     fill<<<N / 256, 256>>>(ints, 1 << 16, 1);
-    report("hist/i32_65536", "cub", [&] { check(Histogram::HistogramEven(work, room, ints, int_out, 65537, 0, 65536, N)); });
+    report("hist/i32_65536", "cub",
+           [&] { check(Histogram::HistogramEven(work, room, ints, int_out, 65537, 0, 65536, N)); });
     // Each block has a copy of all bins. That takes gigabytes here, and is too much for 2^24 bins.
     for (auto [name, bits] : {std::pair{"hist/i32_1048576", 1}, {"hist/i32_1048576_skewed", 20}}) {
         fill<<<N / 256, 256>>>(ints, 1 << 20, 1);
         skew<<<N / 256, 256>>>(ints, bits);
         char* copies = nullptr;
         size_t size = 0;
-        auto call = [&] { check(Histogram::HistogramEven(copies, size, ints, int_out, (1 << 20) + 1, 0, 1 << 20, N)); };
+        auto call = [&] {
+            check(Histogram::HistogramEven(copies, size, ints, int_out, (1 << 20) + 1, 0, 1 << 20,
+                                           N));
+        };
         call();
         check(cudaMalloc(&copies, size));
         report(name, "cub", call);
         check(cudaFree(copies));
     }
     fill<<<N / 256, 256>>>(ints, 4, 1);
-    report("scan/sum_i32", "cub", [&] { check(cub::DeviceScan::InclusiveSum(work, room, ints, int_out, N)); });
+    report("scan/sum_i32", "cub",
+           [&] { check(cub::DeviceScan::InclusiveSum(work, room, ints, int_out, N)); });
     Scratch scratch{work};
     thrust::default_random_engine engine;
     for (int n : {120'000, 1'000'000, 100'000'000})
-        report("shuffle/i32_" + std::to_string(n), "thrust", [&] { thrust::shuffle_copy(thrust::cuda::par_nosync(scratch), ints, ints + n, int_out, engine); });
+        report("shuffle/i32_" + std::to_string(n), "thrust", [&] {
+            thrust::shuffle_copy(thrust::cuda::par_nosync(scratch), ints, ints + n, int_out,
+                                 engine);
+        });
 }

@@ -43,7 +43,7 @@ template <class T, class Fold> __device__ T block_fold(T value, T identity, Fold
     if (blockDim.x == 32) return value;
 
     unsigned lane = threadIdx.x % 32;
-    __syncthreads(); // An earlier fold may still be reading.
+    __syncthreads();  // An earlier fold may still be reading.
     if (lane == 0) of_warp[threadIdx.x / 32] = value;
     __syncthreads();
     return warp_fold(lane < blockDim.x / 32 ? of_warp[lane] : identity);

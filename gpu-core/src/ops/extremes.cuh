@@ -5,9 +5,12 @@ typedef decltype(+T()) Wide;
 
 // The value that every element beats or equals.
 template <class Value = Wide> KS_DEVICE Value weakest() {
-    if constexpr (Value(0.5) != 0) return LARGEST ? -INFINITY : INFINITY;
-    else if constexpr (Value(-1) > 0) return LARGEST ? Value(0) : Value(-1);
-    else return Value((1ull << (8 * sizeof(Value) - 1)) - !LARGEST);
+    if constexpr (Value(0.5) != 0)
+        return LARGEST ? -INFINITY : INFINITY;
+    else if constexpr (Value(-1) > 0)
+        return LARGEST ? Value(0) : Value(-1);
+    else
+        return Value((1ull << (8 * sizeof(Value) - 1)) - !LARGEST);
 }
 
 template <class Value> KS_DEVICE Value stronger(Value a, Value b) {

@@ -2,8 +2,8 @@
 //
 // The axis has `extent` places, of which `picked` are selected, with `inner` elements in each.
 template <class Whole, class Index>
-KS_DEVICE long long place_in(const Whole& x, Index index, long long i, long long n, long long extent,
-                             long long picked, long long inner) {
+KS_DEVICE long long place_in(const Whole& x, Index index, long long i, long long n,
+                             long long extent, long long picked, long long inner) {
     long long at = index < 0 ? index + extent : index;
     if ((unsigned long long)at >= (unsigned long long)extent) {
         ks::raise(x.alarm, index, extent);

@@ -5,8 +5,12 @@ namespace histogram {
 using spread::u32;
 using spread::u64;
 
-template <bool FIRST, class A, class B> struct Either { using Type = A; };
-template <class A, class B> struct Either<false, A, B> { using Type = B; };
+template <bool FIRST, class A, class B> struct Either {
+    using Type = A;
+};
+template <class A, class B> struct Either<false, A, B> {
+    using Type = B;
+};
 
 // Bin k holds the integer k. Any other value is an error.
 template <class T> struct Integers {
@@ -77,8 +81,11 @@ __device__ __forceinline__ auto binner(u32 bins, const Edge* edges, const void* 
         return Integers<T>{bins};
     else
         return Intervals<T, Edge, RULE == EVEN_EDGES>{
-            edges, (const ks::Pack<u32, 2>*)directory, bins, cells, edges[0], edges[bins],
-            Edge(origin), Edge(scale), Edge(margin)};
+            edges,        (const ks::Pack<u32, 2>*)directory,
+            bins,         cells,
+            edges[0],     edges[bins],
+            Edge(origin), Edge(scale),
+            Edge(margin)};
 }
 
 }  // namespace histogram

@@ -82,9 +82,8 @@ __device__ __forceinline__ void multiply_add(u32 (&sums)[4], const Fragment& upp
 }
 
 // A block of four warps takes 128 x 128 planes, and each warp a quarter of that.
-__device__ __forceinline__ void multiply_on_tensor_cores(const u32* left_words,
-                                                         const u32* right_words, u32 slabs,
-                                                         Counts counts) {
+__device__ __forceinline__ void
+multiply_on_tensor_cores(const u32* left_words, const u32* right_words, u32 slabs, Counts counts) {
     Planes<Fragment> left{left_words, counts.lines}, right{right_words, counts.columns};
     SlabRange range(slabs, blockIdx.z, gridDim.z);
     u32 warp = threadIdx.x / 32, group = threadIdx.x % 32 / 4, quarter = threadIdx.x % 4;
@@ -117,8 +116,8 @@ __device__ __forceinline__ void multiply_on_tensor_cores(const u32* left_words,
 #endif
 
 template <bool TENSOR_CORES>
-__device__ __forceinline__ void multiply(const u32* left, const u32* right, u32 slabs,
-                                         Counts counts) {
+__device__
+__forceinline__ void multiply(const u32* left, const u32* right, u32 slabs, Counts counts) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     if constexpr (TENSOR_CORES) return multiply_on_tensor_cores(left, right, slabs, counts);
 #else

@@ -5,10 +5,9 @@ namespace information {
 // Adds part `part` of the rows `first_row .. first_row + count` to `table`. It goes through
 // shared memory if it has at most `shared_cells` cells. A code out of range raises its alarm.
 template <class X, class Y, class Count>
-__device__ __forceinline__ void tally(const Feature<X>& feature, const Y* labels, u32 label_classes,
-                                      u32 first_row, u32 count, u32 part, u32 parts,
-                                      u32 shared_cells, Count* table, u64* code_alarm,
-                                      u64* label_alarm) {
+__device__ __forceinline__ void
+tally(const Feature<X>& feature, const Y* labels, u32 label_classes, u32 first_row, u32 count,
+      u32 part, u32 parts, u32 shared_cells, Count* table, u64* code_alarm, u64* label_alarm) {
     extern __shared__ u32 counters[];
     struct Row {
         X code;

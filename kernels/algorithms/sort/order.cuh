@@ -4,10 +4,18 @@
 namespace order {
 
 template <int BYTES> struct Unsigned;
-template <> struct Unsigned<1> { using Type = unsigned char; };
-template <> struct Unsigned<2> { using Type = unsigned short; };
-template <> struct Unsigned<4> { using Type = unsigned; };
-template <> struct Unsigned<8> { using Type = unsigned long long; };
+template <> struct Unsigned<1> {
+    using Type = unsigned char;
+};
+template <> struct Unsigned<2> {
+    using Type = unsigned short;
+};
+template <> struct Unsigned<4> {
+    using Type = unsigned;
+};
+template <> struct Unsigned<8> {
+    using Type = unsigned long long;
+};
 
 template <class T> struct Of {
     using Bits = typename Unsigned<sizeof(T)>::Type;

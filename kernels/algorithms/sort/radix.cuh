@@ -28,8 +28,10 @@ __device__ void count_digits(const Bits<T>* keys, unsigned long long length, Cou
 #pragma unroll
         for (int byte = 0; byte < BYTES; ++byte) {
             unsigned* bin = &bins[(byte * DIGITS + digit_of<T>(key, byte)) * COPIES];
-            if constexpr (THREADS == 1) ++*bin;
-            else atomicAdd(bin + threadIdx.x % COPIES, 1u);
+            if constexpr (THREADS == 1)
+                ++*bin;
+            else
+                atomicAdd(bin + threadIdx.x % COPIES, 1u);
         }
     };
     unsigned long long at = 1ull * blockIdx.x * BATCH * THREADS + threadIdx.x;
@@ -45,7 +47,8 @@ __device__ void count_digits(const Bits<T>* keys, unsigned long long length, Cou
 
     for (int bin = threadIdx.x; bin < BINS; bin += THREADS) {
         Count total = 0;
-        for (int copy = 0; copy < COPIES; ++copy) total += bins[bin * COPIES + (copy + bin) % COPIES];
+        for (int copy = 0; copy < COPIES; ++copy)
+            total += bins[bin * COPIES + (copy + bin) % COPIES];
         if (total) atomicAdd(&totals[bin], total);
     }
 }
@@ -121,7 +124,9 @@ template <class T, class Count, bool INDEXED> struct Pass {
 
     __device__ __forceinline__ unsigned digit(Bits<T> key) const { return digit_of<T>(key, byte); }
 
-    __device__ __forceinline__ Ledger<Count> ledger(unsigned digit) const { return {ledgers + digit}; }
+    __device__ __forceinline__ Ledger<Count> ledger(unsigned digit) const {
+        return {ledgers + digit};
+    }
 
     __device__ __forceinline__ Count position(Count at) const {
         return INDEXED && byte > 0 ? positions[at] : at;

@@ -82,4 +82,4 @@ typedef unsigned int uint;
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
-#define offsetof(type, member) ((size_t) __INTADDR__(&((type*)0)->member))
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))

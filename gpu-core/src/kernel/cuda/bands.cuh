@@ -11,14 +11,16 @@ template <class Fold> struct Warp {
     static KS_DEVICE State from_lane(const State& state, int source) {
         Words<State> value(state);
         KS_UNROLL
-        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_sync(~0u, value.words[word], source);
+        for (int word = 0; word < value.COUNT; ++word)
+            value.words[word] = __shfl_sync(~0u, value.words[word], source);
         return value.state;
     }
 
     static KS_DEVICE State from_below(const State& state, int distance) {
         Words<State> value(state);
         KS_UNROLL
-        for (int word = 0; word < value.COUNT; ++word) value.words[word] = __shfl_up_sync(~0u, value.words[word], distance);
+        for (int word = 0; word < value.COUNT; ++word)
+            value.words[word] = __shfl_up_sync(~0u, value.words[word], distance);
         return value.state;
     }
 
@@ -39,12 +41,13 @@ template <class Fold> struct Warp {
 
     // Carries `running` over one pack from each lane of a band. `states` gets each element's.
     template <int WIDTH, class... Loaded>
-    static KS_DEVICE void scan_packs(Words<State> (&states)[WIDTH], State& running, int lanes, bool is_exclusive,
-                                     bool inside, int pack, Loaded&... loaded) {
+    static KS_DEVICE void scan_packs(Words<State> (&states)[WIDTH], State& running, int lanes,
+                                     bool is_exclusive, bool inside, int pack, Loaded&... loaded) {
         State own = Fold::ks_identity(), total = own;
         KS_UNROLL
         for (int item = 0; item < WIDTH; ++item) {
-            states[item].state = inside ? Fold::ks_map(loaded.at(pack, item)...) : Fold::ks_identity();
+            states[item].state =
+                inside ? Fold::ks_map(loaded.at(pack, item)...) : Fold::ks_identity();
             own = item == 0 ? states[item].state : Fold::ks_reduce(own, states[item].state);
         }
         State state = Fold::ks_reduce(running, before(own, total, lanes));
@@ -81,18 +84,21 @@ template <class Plan> struct Bands {
             KS_UNROLL
             for (int row = 0; row < UNROLL; ++row) {
                 Index line = first_line + row * bands;
-                scan.template spread<1>(places + row, scan.line(line), at, 0, line < scan.lines.value ? scan.length : 0);
+                scan.template spread<1>(places + row, scan.line(line), at, 0,
+                                        line < scan.lines.value ? scan.length : 0);
             }
             auto results = result.template load<WIDTH, UNROLL>(places);
             [&](auto&&... loaded) {
                 KS_UNROLL
                 for (int row = 0; row < UNROLL; ++row) {
                     Words<State> states[WIDTH];
-                    Warp<Fold>::scan_packs(states, running[row].state, lanes, scan.is_exclusive, places[row].inside, row, loaded...);
+                    Warp<Fold>::scan_packs(states, running[row].state, lanes, scan.is_exclusive,
+                                           places[row].inside, row, loaded...);
                     if (!places[row].inside) continue;
                     KS_UNROLL
                     for (int item = 0; item < WIDTH; ++item)
-                        results.at(row, item) = Fold::ks_finish(states[item].state, scan.length, at + item);
+                        results.at(row, item) =
+                            Fold::ks_finish(states[item].state, scan.length, at + item);
                     results.store(row, places[row]);
                 }
             }(operands.template load<WIDTH, UNROLL>(places)...);

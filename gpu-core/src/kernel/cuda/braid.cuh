@@ -16,16 +16,20 @@ template <class Plan> struct Braid {
         typedef typename Fold::ks_state State;
         const unsigned braids = unsigned((scan.lines.value + STRANDS - 1) / STRANDS);
         const Index tile = blockIdx.x / braids, first_line = Index(blockIdx.x % braids) * STRANDS;
-        const Index line = first_line + threadIdx.x % STRANDS, first = (tile * 32 + threadIdx.x / STRANDS) * UNROLL;
+        const Index line = first_line + threadIdx.x % STRANDS,
+                    first = (tile * 32 + threadIdx.x / STRANDS) * UNROLL;
         Place<Plan> places[UNROLL];
-        scan.template spread<UNROLL>(places, scan.line(line), first, 1, line < scan.lines.value ? scan.length : 0);
+        scan.template spread<UNROLL>(places, scan.line(line), first, 1,
+                                     line < scan.lines.value ? scan.length : 0);
 
         Words<State> states[UNROLL];
         State total = Fold::ks_identity();
         [&](auto&&... loaded) {
             KS_UNROLL
             for (int item = 0; item < UNROLL; ++item) {
-                State next = places[item].inside ? Fold::ks_reduce(total, Fold::ks_map(loaded.at(item, 0)...)) : total;
+                State next = places[item].inside
+                                 ? Fold::ks_reduce(total, Fold::ks_map(loaded.at(item, 0)...))
+                                 : total;
                 states[item].state = scan.is_exclusive ? total : next;
                 total = next;
             }
@@ -35,17 +39,20 @@ template <class Plan> struct Braid {
         KS_UNROLL
         for (int item = 0; item < UNROLL; ++item) {
             if (!places[item].inside) continue;
-            *result.address(places[item]) = Fold::ks_finish(Fold::ks_reduce(start, states[item].state), scan.length, first + item);
+            *result.address(places[item]) = Fold::ks_finish(
+                Fold::ks_reduce(start, states[item].state), scan.length, first + item);
         }
     }
 
     // The segments' totals are turned, so that each warp scans those of one line.
-    template <class Fold, class State> KS_DEVICE State state_before_segment(const State& own, Index first_line, int tile) const {
+    template <class Fold, class State>
+    KS_DEVICE State state_before_segment(const State& own, Index first_line, int tile) const {
         const int strand = threadIdx.x / 32;
         State state = from_thread(own, threadIdx.x % 32 * STRANDS + strand);
         if (first_line + strand < scan.lines.value) {
             State total = state, in_tile = Warp<Fold>::before(state, total);
-            state = Fold::ks_reduce(state_before_tile<Fold>(scan, first_line + strand, tile, total), in_tile);
+            state = Fold::ks_reduce(state_before_tile<Fold>(scan, first_line + strand, tile, total),
+                                    in_tile);
         }
         return from_thread(state, threadIdx.x % STRANDS * 32 + threadIdx.x / STRANDS);
     }

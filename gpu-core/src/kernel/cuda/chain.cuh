@@ -51,7 +51,8 @@ template <class Fold> struct Ledger {
             unsigned long long bits = *(const volatile unsigned long long*)at;
 #endif
             found.value.words[word] = unsigned(bits);
-            found.meaning = word == 0 || found.meaning == bits >> 32 ? unsigned(bits >> 32) : NOTHING;
+            found.meaning =
+                word == 0 || found.meaning == bits >> 32 ? unsigned(bits >> 32) : NOTHING;
         }
         return found;
     }
@@ -82,13 +83,15 @@ template <class Fold> struct Ledger {
             if (far.meaning == NOTHING) far = peek(tiles + far_group);
         }
         State group_total = total;
-        State in_group = Warp<Fold>::from_lane(Warp<Fold>::before(near.value.state, group_total), member);
+        State in_group =
+            Warp<Fold>::from_lane(Warp<Fold>::before(near.value.state, group_total), member);
         if (closes_group && lane == 0) publish(tiles + group, TOTAL, group_total);
         if (lane == 31) far.value.state = group_total;
 
         // Wait until the nearest end has no gap after it.
         unsigned ends;
-        while ((ends = __ballot_sync(~0u, far.meaning == END)) <= __ballot_sync(~0u, far.meaning == NOTHING)) {
+        while ((ends = __ballot_sync(~0u, far.meaning == END)) <=
+               __ballot_sync(~0u, far.meaning == NOTHING)) {
             pause();
             if (watches_far && (ends == 0 || far.meaning == NOTHING)) far = peek(tiles + far_group);
         }
@@ -106,7 +109,8 @@ template <class Fold> struct Ledger {
 
 // One whole warp calls this with the total of its line's tile.
 template <class Fold, class Plan, class State>
-KS_DEVICE State state_before_tile(const Scan<Plan>& scan, typename Plan::Index line, int tile, const State& total) {
+KS_DEVICE State state_before_tile(const Scan<Plan>& scan, typename Plan::Index line, int tile,
+                                  const State& total) {
     if (scan.span == 1) return Fold::ks_identity();
     long long entries = scan.span + scan.span / 32;
     Ledger<Fold> ledger = {scan.ledger + line * entries * Ledger<Fold>::WORDS, int(scan.span)};
@@ -117,7 +121,9 @@ KS_DEVICE State state_before_tile(const Scan<Plan>& scan, typename Plan::Index l
 template <class State, int COUNT> struct Shelf {
     Pack<unsigned, Words<State>::COUNT> places[COUNT];
 
-    KS_DEVICE void put(int at, const State& state) { memcpy(&places[at], Words<State>(state).words, sizeof places[at]); }
+    KS_DEVICE void put(int at, const State& state) {
+        memcpy(&places[at], Words<State>(state).words, sizeof places[at]);
+    }
 
     KS_DEVICE State get(int at) const {
         Words<State> value;
@@ -129,7 +135,8 @@ template <class State, int COUNT> struct Shelf {
 // A warp takes UNROLL rows of 32 packs, which are adjacent, so nothing is turned in shared memory.
 template <class Plan> struct Chain {
     typedef typename Plan::Index Index;
-    static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL, WARPS = Plan::THREADS / 32, ROW = 32 * WIDTH;
+    static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL, WARPS = Plan::THREADS / 32,
+                         ROW = 32 * WIDTH;
 
     Scan<Plan> scan;
 
@@ -138,7 +145,8 @@ template <class Plan> struct Chain {
         typedef typename Fold::ks_state State;
         Index line_number, tile = scan.lines.divide(blockIdx.x, line_number);
         const Place<Plan> line = scan.line(line_number);
-        const Index first = (tile * WARPS + threadIdx.x / 32) * (UNROLL * ROW) + threadIdx.x % 32 * WIDTH;
+        const Index first =
+            (tile * WARPS + threadIdx.x / 32) * (UNROLL * ROW) + threadIdx.x % 32 * WIDTH;
         const Index packed_length = scan.length & -WIDTH;
         Place<Plan> places[UNROLL];
         scan.template spread<UNROLL>(places, line, first, ROW, packed_length);
@@ -149,7 +157,8 @@ template <class Plan> struct Chain {
         [&](auto&&... loaded) {
             KS_UNROLL
             for (int row = 0; row < UNROLL; ++row)
-                Warp<Fold>::scan_packs(states[row], total, 32, scan.is_exclusive, places[row].inside, row, loaded...);
+                Warp<Fold>::scan_packs(states[row], total, 32, scan.is_exclusive,
+                                       places[row].inside, row, loaded...);
         }(operands.template load<WIDTH, UNROLL>(places)...);
         State start = state_before_warp<Fold>(total, line_number, int(tile));
 
@@ -160,7 +169,8 @@ template <class Plan> struct Chain {
             KS_UNROLL
             for (int item = 0; item < WIDTH; ++item) {
                 State state = Fold::ks_reduce(start, states[row][item].state);
-                results.at(row, item) = Fold::ks_finish(state, scan.length, first + row * ROW + item);
+                results.at(row, item) =
+                    Fold::ks_finish(state, scan.length, first + row * ROW + item);
             }
             results.store(row, places[row]);
         }
@@ -169,28 +179,33 @@ template <class Plan> struct Chain {
         if (WIDTH > 1 && tile == scan.span - 1 && threadIdx.x == Plan::THREADS - 1) {
             State state = Fold::ks_reduce(start, total);
             KS_NO_UNROLL
-            for (Index at = packed_length; at < scan.length; ++at) scan.template advance<Fold, 1>(state, line, at, result, operands...);
+            for (Index at = packed_length; at < scan.length; ++at)
+                scan.template advance<Fold, 1>(state, line, at, result, operands...);
         }
     }
 
     // Has the cache fetch this warp's part of a later block's tile. While blocks wait for each
     // other the memory then stays busy, and no block's load lags far behind its neighbours'.
-    template <class T, Access ACCESS> KS_DEVICE void prefetch(const Elements<Plan, T, READ, ACCESS>& operand) const {
+    template <class T, Access ACCESS>
+    KS_DEVICE void prefetch(const Elements<Plan, T, READ, ACCESS>& operand) const {
 #if __CUDA_ARCH__ >= 900
         Index line, tile = scan.lines.divide(blockIdx.x + scan.lead, line);
         Index first = (tile * WARPS + threadIdx.x / 32) * (UNROLL * ROW);
         bool is_adjacent = Plan::KEPT == 1 && operand.data && operand.strides[0] == 1;
-        if (!is_adjacent || scan.lead == 0 || threadIdx.x % 32 != 0 || tile >= scan.span - 1) return;
+        if (!is_adjacent || scan.lead == 0 || threadIdx.x % 32 != 0 || tile >= scan.span - 1)
+            return;
         Place<Plan> place;
         scan.template spread<1>(&place, scan.line(line), first, 0, scan.length);
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((unsigned long long)operand.address(place) & ~15ull),
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(
+                         (unsigned long long)operand.address(place) & ~15ull),
                      "r"(int(UNROLL * ROW * sizeof(T))));
 #endif
     }
 
     template <class Other> KS_DEVICE void prefetch(const Other&) const {}
 
-    template <class Fold, class State> KS_DEVICE State state_before_warp(const State& warp_total, Index line, int tile) const {
+    template <class Fold, class State>
+    KS_DEVICE State state_before_warp(const State& warp_total, Index line, int tile) const {
         if constexpr (WARPS == 1) {
             return state_before_tile<Fold>(scan, line, tile, warp_total);
         } else {
@@ -201,8 +216,10 @@ template <class Plan> struct Chain {
             __syncthreads();
             if (warp == 0) {
                 State total = warp_total;
-                State in_tile = Warp<Fold>::before(lane < WARPS ? warps.get(lane) : Fold::ks_identity(), total);
-                State start = Fold::ks_reduce(state_before_tile<Fold>(scan, line, tile, total), in_tile);
+                State in_tile =
+                    Warp<Fold>::before(lane < WARPS ? warps.get(lane) : Fold::ks_identity(), total);
+                State start =
+                    Fold::ks_reduce(state_before_tile<Fold>(scan, line, tile, total), in_tile);
                 if (lane < WARPS) warps.put(lane, start);
             }
             __syncthreads();

@@ -29,7 +29,8 @@ template <class Plan> struct Columns {
         if (split.splits > 1) {
             for (int pack = 0; pack < packs && working && lane == 0; ++pack) {
                 KS_EACH_ITEM
-                for (int item = 0; item < WIDTH; ++item) split.publish(part, first + pack * WIDTH + item, states[pack][item]);
+                for (int item = 0; item < WIDTH; ++item)
+                    split.publish(part, first + pack * WIDTH + item, states[pack][item]);
             }
             if (!split.is_last(group)) return;
             for (int pack = 0; pack < packs && working; ++pack)
@@ -41,7 +42,8 @@ template <class Plan> struct Columns {
             Place<Plan> place = column(first + pack * WIDTH);
             auto finished = result.template load<WIDTH, 1>(&place);
             KS_EACH_ITEM
-            for (int item = 0; item < WIDTH; ++item) finished.at(0, item) = Fold::ks_finish(states[pack][item], split.length);
+            for (int item = 0; item < WIDTH; ++item)
+                finished.at(0, item) = Fold::ks_finish(states[pack][item], split.length);
             finished.store(0, place);
         }
     }
@@ -55,27 +57,32 @@ template <class Plan> struct Columns {
 
     // One lane's share of one split.
     template <class Fold, class... Operands>
-    KS_DEVICE void fold_columns(typename Fold::ks_state (*states)[WIDTH], Index first, int packs, Index part, Index lane,
-                                const Operands&... operands) const {
+    KS_DEVICE void fold_columns(typename Fold::ks_state (*states)[WIDTH], Index first, int packs,
+                                Index part, Index lane, const Operands&... operands) const {
         Index begin = part * split.span, end = begin + min(split.span, split.length - begin);
         Index step = split.lanes.value, at = begin + lane;
         Place<Plan> places[UNROLL];
         KS_NO_UNROLL
         for (; at + (UNROLL - 1) * step < end; at += UNROLL * step) {
             for (int pack = 0; pack < packs; ++pack) {
-                split.template spread<UNROLL, true>(places, column(first + pack * WIDTH), at, step, end);
-                fold<Fold, WIDTH, UNROLL, WIDTH>(states[pack], places, operands.template load<WIDTH, UNROLL>(places)...);
+                split.template spread<UNROLL, true>(places, column(first + pack * WIDTH), at, step,
+                                                    end);
+                fold<Fold, WIDTH, UNROLL, WIDTH>(states[pack], places,
+                                                 operands.template load<WIDTH, UNROLL>(places)...);
             }
         }
         for (int pack = 0; pack < packs && at < end; ++pack) {
-            split.template spread<UNROLL - 1, false>(places, column(first + pack * WIDTH), at, step, end);
-            fold<Fold, WIDTH, UNROLL - 1, WIDTH>(states[pack], places, operands.template load<WIDTH, UNROLL - 1>(places)...);
+            split.template spread<UNROLL - 1, false>(places, column(first + pack * WIDTH), at, step,
+                                                     end);
+            fold<Fold, WIDTH, UNROLL - 1, WIDTH>(
+                states[pack], places, operands.template load<WIDTH, UNROLL - 1>(places)...);
         }
     }
 
     // Leaves each output's state in its first lane: the upper half of the lanes hands over to the
     // lower, until one is left.
-    template <class Fold> KS_DEVICE void combine(typename Fold::ks_state* states, Index lane) const {
+    template <class Fold>
+    KS_DEVICE void combine(typename Fold::ks_state* states, Index lane) const {
         if constexpr (Plan::THREADS > 1) {
             typedef Words<typename Fold::ks_state> Stored;
             // As many of a thread's states pass at once as fit in 64 bytes.
@@ -92,7 +99,8 @@ template <class Plan> struct Columns {
                         if (lane < staying || lane >= lanes) continue;
                         Stored mine(states[first + item]);
                         KS_UNROLL
-                        for (int word = 0; word < Stored::COUNT; ++word) handed[item][word][threadIdx.x - staying * slots] = mine.words[word];
+                        for (int word = 0; word < Stored::COUNT; ++word)
+                            handed[item][word][threadIdx.x - staying * slots] = mine.words[word];
                     }
                     __syncthreads();
                     KS_UNROLL
@@ -100,7 +108,8 @@ template <class Plan> struct Columns {
                         if (lane >= lanes - staying) continue;
                         Stored other;
                         KS_UNROLL
-                        for (int word = 0; word < Stored::COUNT; ++word) other.words[word] = handed[item][word][threadIdx.x];
+                        for (int word = 0; word < Stored::COUNT; ++word)
+                            other.words[word] = handed[item][word][threadIdx.x];
                         states[first + item] = Fold::ks_reduce(states[first + item], other.state);
                     }
                     __syncthreads();

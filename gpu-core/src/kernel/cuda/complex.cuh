@@ -47,13 +47,23 @@ template <class T> struct complex {
     friend KS_DEVICE T abs(complex z) { return ::hypot(z.re, z.im); }
     friend KS_DEVICE T arg(complex z) { return ::atan2(z.im, z.re); }
     friend KS_DEVICE complex conj(complex z) { return {z.re, -z.im}; }
-    friend KS_DEVICE complex exp(complex z) { return ::exp(z.re) * complex(::cos(z.im), ::sin(z.im)); }
+    friend KS_DEVICE complex exp(complex z) {
+        return ::exp(z.re) * complex(::cos(z.im), ::sin(z.im));
+    }
     friend KS_DEVICE complex log(complex z) { return {::log(abs(z)), arg(z)}; }
-    friend KS_DEVICE complex sin(complex z) { return {::sin(z.re) * ::cosh(z.im), ::cos(z.re) * ::sinh(z.im)}; }
-    friend KS_DEVICE complex cos(complex z) { return {::cos(z.re) * ::cosh(z.im), -::sin(z.re) * ::sinh(z.im)}; }
+    friend KS_DEVICE complex sin(complex z) {
+        return {::sin(z.re) * ::cosh(z.im), ::cos(z.re) * ::sinh(z.im)};
+    }
+    friend KS_DEVICE complex cos(complex z) {
+        return {::cos(z.re) * ::cosh(z.im), -::sin(z.re) * ::sinh(z.im)};
+    }
     friend KS_DEVICE complex log10(complex z) { return log(z) / ::log(T(10)); }
-    friend KS_DEVICE complex sinh(complex z) { return {::sinh(z.re) * ::cos(z.im), ::cosh(z.re) * ::sin(z.im)}; }
-    friend KS_DEVICE complex cosh(complex z) { return {::cosh(z.re) * ::cos(z.im), ::sinh(z.re) * ::sin(z.im)}; }
+    friend KS_DEVICE complex sinh(complex z) {
+        return {::sinh(z.re) * ::cos(z.im), ::cosh(z.re) * ::sin(z.im)};
+    }
+    friend KS_DEVICE complex cosh(complex z) {
+        return {::cosh(z.re) * ::cos(z.im), ::sinh(z.re) * ::sin(z.im)};
+    }
 
     // The quotient of `sinh` and `cosh` would overflow long before the result does.
     friend KS_DEVICE complex tanh(complex z) {
@@ -69,12 +79,18 @@ template <class T> struct complex {
     friend KS_DEVICE complex pow(complex z, complex w) {
         return w == complex(0) ? complex(1) : z == complex(0) ? z : exp(w * log(z));
     }
-    template <class U> friend KS_DEVICE complex pow(complex z, U power) { return pow(z, complex(power)); }
-    template <class U> friend KS_DEVICE complex pow(U base, complex w) { return pow(complex(base), w); }
+    template <class U> friend KS_DEVICE complex pow(complex z, U power) {
+        return pow(z, complex(power));
+    }
+    template <class U> friend KS_DEVICE complex pow(U base, complex w) {
+        return pow(complex(base), w);
+    }
 
     friend KS_DEVICE complex sqrt(complex z) {
-        T large = ::sqrt(abs(z) / 2 + ::fabs(z.re) / 2), small = large == 0 ? 0 : ::fabs(z.im) / (2 * large);
-        return z.re >= 0 ? complex(large, ::copysign(small, z.im)) : complex(small, ::copysign(large, z.im));
+        T large = ::sqrt(abs(z) / 2 + ::fabs(z.re) / 2),
+          small = large == 0 ? 0 : ::fabs(z.im) / (2 * large);
+        return z.re >= 0 ? complex(large, ::copysign(small, z.im))
+                         : complex(small, ::copysign(large, z.im));
     }
 
     // Each part is added atomically, though not both at once.

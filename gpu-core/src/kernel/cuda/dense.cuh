@@ -3,9 +3,11 @@
 namespace ks {
 
 // Pack number `at` of an array, or if `data` is null, a scalar in every item.
-template <int WIDTH, class T>
-KS_DEVICE Pack<T, WIDTH> load(const T* data, long long at, T scalar) {
-    union { Pack<T, WIDTH> pack; Carrier<T, WIDTH> carrier; } both;
+template <int WIDTH, class T> KS_DEVICE Pack<T, WIDTH> load(const T* data, long long at, T scalar) {
+    union {
+        Pack<T, WIDTH> pack;
+        Carrier<T, WIDTH> carrier;
+    } both;
     KS_EACH_ITEM
     for (int item = 0; item < WIDTH; ++item) both.pack.items[item] = scalar;
     if (data) both.carrier = ((const Carrier<T, WIDTH>*)data)[at];

@@ -11,7 +11,8 @@ struct Binary16 {
 #else
         unsigned exponent = bits & 0x7c00, shifted = (bits & 0x7fffu) << 13;
         unsigned subnormal = bit_cast<unsigned>((bits & 0x3ff) * 0x1p-24f);
-        unsigned size = exponent == 0 ? subnormal : shifted + (exponent == 0x7c00 ? 0x70000000 : 0x38000000);
+        unsigned size =
+            exponent == 0 ? subnormal : shifted + (exponent == 0x7c00 ? 0x70000000 : 0x38000000);
         return bit_cast<float>((bits & 0x8000u) << 16 | size);
 #endif
     }
@@ -33,7 +34,9 @@ struct Binary16 {
 };
 
 struct Brain16 {
-    static KS_DEVICE float widen(unsigned short bits) { return bit_cast<float>(unsigned(bits) << 16); }
+    static KS_DEVICE float widen(unsigned short bits) {
+        return bit_cast<float>(unsigned(bits) << 16);
+    }
 
     static KS_DEVICE unsigned short narrow(float value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -61,20 +64,30 @@ template <class Format> struct Narrow {
     Narrow() = default;
     KS_DEVICE Narrow(float value) : bits(Format::narrow(value)) {}
     template <class U, class = decltype(double(*(U*)0))>
-    KS_DEVICE Narrow(U value) : Narrow(sizeof(U) <= 2 ? float(value) : round_to_odd(double(value))) {}
+    KS_DEVICE Narrow(U value)
+        : Narrow(sizeof(U) <= 2 ? float(value) : round_to_odd(double(value))) {}
     KS_DEVICE operator float() const { return Format::widen(bits); }
 
-    template <class U> KS_DEVICE Narrow& operator+=(U other) { return *this = float(*this) + other; }
-    template <class U> KS_DEVICE Narrow& operator-=(U other) { return *this = float(*this) - other; }
-    template <class U> KS_DEVICE Narrow& operator*=(U other) { return *this = float(*this) * other; }
-    template <class U> KS_DEVICE Narrow& operator/=(U other) { return *this = float(*this) / other; }
+    template <class U> KS_DEVICE Narrow& operator+=(U other) {
+        return *this = float(*this) + other;
+    }
+    template <class U> KS_DEVICE Narrow& operator-=(U other) {
+        return *this = float(*this) - other;
+    }
+    template <class U> KS_DEVICE Narrow& operator*=(U other) {
+        return *this = float(*this) * other;
+    }
+    template <class U> KS_DEVICE Narrow& operator/=(U other) {
+        return *this = float(*this) / other;
+    }
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
     friend KS_DEVICE Narrow atomicAdd(Narrow* target, Narrow amount) {
         Narrow seen = Narrow(), expected;
         do {
             expected = seen;
-            seen.bits = ::atomicCAS(&target->bits, expected.bits, Format::narrow(expected + amount));
+            seen.bits =
+                ::atomicCAS(&target->bits, expected.bits, Format::narrow(expected + amount));
         } while (seen.bits != expected.bits);
         return seen;
     }

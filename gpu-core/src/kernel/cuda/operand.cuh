@@ -25,9 +25,11 @@ template <class Plan> struct Place {
     bool inside;
 
     // Spreads an index over the axes FIRST to END.
-    template <int FIRST, int END> KS_DEVICE void locate(Index index, const Divisor<Index>* extents) {
+    template <int FIRST, int END>
+    KS_DEVICE void locate(Index index, const Divisor<Index>* extents) {
         KS_UNROLL
-        for (int axis = FIRST; axis < END - 1; ++axis) index = extents[axis].divide(index, at[axis]);
+        for (int axis = FIRST; axis < END - 1; ++axis)
+            index = extents[axis].divide(index, at[axis]);
         at[END - 1] = index;
     }
 };
@@ -45,7 +47,9 @@ template <class Operand, class T, int WIDTH, int COUNT> struct Packs {
 
     KS_DEVICE explicit Packs(const Operand& operand) : operand(operand) {}
     KS_DEVICE T& at(int pack, int item) { return packs[pack].items[item]; }
-    template <class Place> KS_DEVICE void store(int pack, const Place& place) const { operand.store(packs[pack], place); }
+    template <class Place> KS_DEVICE void store(int pack, const Place& place) const {
+        operand.store(packs[pack], place);
+    }
 };
 
 // An array that is walked element by element, or a scalar if `data` is null. Which of the two is
@@ -59,7 +63,8 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
     T scalar;
 
     KS_DEVICE Index stride(int axis) const {
-        return axis == Plan::PACK_AXIS && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1 : strides[axis];
+        return axis == Plan::PACK_AXIS && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1
+                                                                                  : strides[axis];
     }
 
     KS_DEVICE T* address(const Place<Plan>& place) const {
@@ -94,7 +99,8 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
             Pack<T, WIDTH> pack = repeat<WIDTH>(otherwise);
             if (present) {
                 KS_EACH_ITEM
-                for (int item = 0; item < WIDTH; ++item) pack.items[item] = address(place)[item * stride(Plan::PACK_AXIS)];
+                for (int item = 0; item < WIDTH; ++item)
+                    pack.items[item] = address(place)[item * stride(Plan::PACK_AXIS)];
             }
             return pack;
         }
@@ -107,12 +113,14 @@ template <class Plan, class T, Role ROLE, Access ACCESS> struct Elements {
         return loaded;
     }
 
-    template <int WIDTH> KS_DEVICE void store(const Pack<T, WIDTH>& pack, const Place<Plan>& place) const {
+    template <int WIDTH>
+    KS_DEVICE void store(const Pack<T, WIDTH>& pack, const Place<Plan>& place) const {
         if constexpr (ROLE != READ && (ACCESS == PACKED || WIDTH == 1)) {
             *(Carrier<T, WIDTH>*)address(place) = bit_cast<Carrier<T, WIDTH>>(pack);
         } else if constexpr (ROLE != READ) {
             KS_EACH_ITEM
-            for (int item = 0; item < WIDTH; ++item) address(place)[item * stride(Plan::PACK_AXIS)] = pack.items[item];
+            for (int item = 0; item < WIDTH; ++item)
+                address(place)[item * stride(Plan::PACK_AXIS)] = pack.items[item];
         }
     }
 };
@@ -131,13 +139,16 @@ template <class Plan> struct Counter {
         KS_DEVICE long long at(int pack, int item) const {
             Index count = operand.first + item * operand.strides[Plan::PACK_AXIS];
             KS_UNROLL
-            for (int axis = 0; axis < Plan::RANK; ++axis) count += places[pack].at[axis] * operand.strides[axis];
+            for (int axis = 0; axis < Plan::RANK; ++axis)
+                count += places[pack].at[axis] * operand.strides[axis];
             return count;
         }
         KS_DEVICE void store(int, const Place<Plan>&) const {}
     };
 
-    template <int, int> KS_DEVICE Counts load(const Place<Plan>* places) const { return {*this, places}; }
+    template <int, int> KS_DEVICE Counts load(const Place<Plan>* places) const {
+        return {*this, places};
+    }
 };
 
 // A value that every element sees whole.

@@ -24,8 +24,12 @@
 
 namespace ks {
 
-template <bool FIRST, class A, class B> struct Choose { typedef A type; };
-template <class A, class B> struct Choose<false, A, B> { typedef B type; };
+template <bool FIRST, class A, class B> struct Choose {
+    typedef A type;
+};
+template <class A, class B> struct Choose<false, A, B> {
+    typedef B type;
+};
 
 template <class T, int N> struct PackAlignment {
     static constexpr unsigned BYTES = sizeof(T) * N, LOWEST_BIT = BYTES & (0u - BYTES);
@@ -45,18 +49,24 @@ template <class T, int N> using Carrier = Pack<T, N>;
 #else
 // Narrow elements travel as 32-bit words, or the compiler splits their access.
 template <class T, int N>
-using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * N % 4 == 0), Pack<unsigned, (sizeof(T) * N + 3) / 4>, Pack<T, N>>::type;
+using Carrier = typename Choose<(sizeof(T) < 4 && sizeof(T) * N % 4 == 0),
+                                Pack<unsigned, (sizeof(T) * N + 3) / 4>, Pack<T, N>>::type;
 #endif
 
 template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
-    union { From from; To to; } both = {from};
+    union {
+        From from;
+        To to;
+    } both = {from};
     return both.to;
 }
 
 // Makes the host's next read-back fail. The first thread to get here is the one reported.
 // The first word tells how to read the value: 1 as unsigned, 2 as signed.
-template <class Value> KS_DEVICE void raise(unsigned long long* alarm, Value value, long long bound = 0) {
-    if (*(volatile unsigned long long*)alarm == 0 && atomicCAS(alarm, 0ull, value > 0 ? 1ull : 2ull) == 0) {
+template <class Value>
+KS_DEVICE void raise(unsigned long long* alarm, Value value, long long bound = 0) {
+    if (*(volatile unsigned long long*)alarm == 0 &&
+        atomicCAS(alarm, 0ull, value > 0 ? 1ull : 2ull) == 0) {
         alarm[1] = (long long)value;
         alarm[2] = bound;
     }
@@ -69,7 +79,8 @@ KS_DEVICE void await_earlier_work() {
     // A compiler may move a read-only load up across the wait, but not across an exit that it
     // cannot rule out. No multiprocessor has this number.
     asm volatile("{ .reg .u32 id; .reg .pred never; griddepcontrol.wait; mov.u32 id, %smid;"
-                 "  setp.eq.u32 never, id, 0xffffffff; @never exit; }" ::: "memory");
+                 "  setp.eq.u32 never, id, 0xffffffff; @never exit; }" ::
+                     : "memory");
 #endif
 }
 

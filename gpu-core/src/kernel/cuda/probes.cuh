@@ -13,23 +13,32 @@ template <class Plan> struct Probes {
         Index probe = blockIdx.x;
         State a = sample<Fold>(probe, 0, operands...), b = sample<Fold>(probe, 1, operands...);
         State c = sample<Fold>(probe, 2, operands...), none = Fold::ks_identity();
-        State values[] = {a, b, c,
-                          Fold::ks_reduce(a, b), Fold::ks_reduce(b, a),
-                          Fold::ks_reduce(Fold::ks_reduce(a, b), c), Fold::ks_reduce(a, Fold::ks_reduce(b, c)),
-                          Fold::ks_reduce(none, a), Fold::ks_reduce(a, none),
-                          none, Fold::ks_reduce(none, none)};
+        State values[] = {a,
+                          b,
+                          c,
+                          Fold::ks_reduce(a, b),
+                          Fold::ks_reduce(b, a),
+                          Fold::ks_reduce(Fold::ks_reduce(a, b), c),
+                          Fold::ks_reduce(a, Fold::ks_reduce(b, c)),
+                          Fold::ks_reduce(none, a),
+                          Fold::ks_reduce(a, none),
+                          none,
+                          Fold::ks_reduce(none, none)};
         constexpr int COUNT = sizeof(values) / sizeof(State);
         for (int k = 0; k < COUNT; ++k) {
             Words<State> value(values[k]);
-            for (int word = 0; word < value.COUNT; ++word) split.partials[(probe * COUNT + k) * value.COUNT + word] = value.words[word];
+            for (int word = 0; word < value.COUNT; ++word)
+                split.partials[(probe * COUNT + k) * value.COUNT + word] = value.words[word];
             result.data[probe * COUNT + k] = Fold::ks_finish(values[k], split.length);
         }
     }
 
     // The probes are spread over all the elements, and the three of each belong to one output.
     template <class Fold, class... Operands>
-    KS_DEVICE typename Fold::ks_state sample(Index probe, int which, const Operands&... operands) const {
-        Index element = probe * split.span, gap = split.length < 4 ? 1 : split.length / 4 + probe % 2;
+    KS_DEVICE typename Fold::ks_state sample(Index probe, int which,
+                                             const Operands&... operands) const {
+        Index element = probe * split.span,
+              gap = split.length < 4 ? 1 : split.length / 4 + probe % 2;
         Place<Plan> place = {};
         place.template locate<0, Plan::KEPT>((element + which * gap) % split.length, split.extents);
         place.template locate<Plan::KEPT, Plan::RANK>(element / split.length, split.extents);

@@ -8,7 +8,8 @@ namespace ks {
 KS_DEVICE Pack<unsigned, 4> philox(Pack<unsigned, 4> counter, unsigned key_low, unsigned key_high) {
     KS_UNROLL
     for (int round = 0; round < 10; ++round, key_low += 0x9E3779B9u, key_high += 0xBB67AE85u) {
-        unsigned long long first = 0xD2511F53ull * counter.items[0], second = 0xCD9E8D57ull * counter.items[2];
+        unsigned long long first = 0xD2511F53ull * counter.items[0],
+                           second = 0xCD9E8D57ull * counter.items[2];
         counter = {{unsigned(second >> 32) ^ counter.items[1] ^ key_low, unsigned(second),
                     unsigned(first >> 32) ^ counter.items[3] ^ key_high, unsigned(first)}};
     }
@@ -27,15 +28,23 @@ KS_DEVICE double root(double a) { return __dsqrt_rn(a); }
 // Coefficient K of each series, as a polynomial in the square of the argument.
 template <int N> constexpr double FACTORIAL = N * FACTORIAL<N - 1>;
 template <> constexpr double FACTORIAL<0> = 1;
-template <int K> struct Atanh { static constexpr double value = 1.0 / (2 * K + 1); };
-template <int K> struct Sine { static constexpr double value = (K % 2 ? -1 : 1) / FACTORIAL<2 * K + 1>; };
-template <int K> struct Cosine { static constexpr double value = (K % 2 ? -1 : 1) / FACTORIAL<2 * K>; };
+template <int K> struct Atanh {
+    static constexpr double value = 1.0 / (2 * K + 1);
+};
+template <int K> struct Sine {
+    static constexpr double value = (K % 2 ? -1 : 1) / FACTORIAL<2 * K + 1>;
+};
+template <int K> struct Cosine {
+    static constexpr double value = (K % 2 ? -1 : 1) / FACTORIAL<2 * K>;
+};
 
 // Enough terms for the precision of T, on the ranges below.
 template <template <int> class Coefficient, int K = 0, class T> KS_DEVICE T series(T square) {
     constexpr T COEFFICIENT = T(Coefficient<K>::value);
-    if constexpr (K == (sizeof(T) == 4 ? 5 : 10)) return COEFFICIENT;
-    else return fma(series<Coefficient, K + 1>(square), square, COEFFICIENT);
+    if constexpr (K == (sizeof(T) == 4 ? 5 : 10))
+        return COEFFICIENT;
+    else
+        return fma(series<Coefficient, K + 1>(square), square, COEFFICIENT);
 }
 
 // The logarithm of a positive, normal number.
@@ -46,7 +55,8 @@ template <class T> KS_DEVICE T logarithm(T x) {
     Bits scale = (bit_cast<Bits>(x) - bit_cast<Bits>(T(0.70710678118654752))) & -UNIT;
     T near_one = bit_cast<T>(bit_cast<Bits>(x) - scale), power = T(scale / UNIT);
     T ratio = over(near_one - 1, near_one + 1);
-    return fma(power, T(0.69314718055994531), times(times(T(2), ratio), series<Atanh>(times(ratio, ratio))));
+    return fma(power, T(0.69314718055994531),
+               times(times(T(2), ratio), series<Atanh>(times(ratio, ratio))));
 }
 
 }  // namespace exact
@@ -58,12 +68,14 @@ class Random {
     int left = 0;
 
 public:
-    KS_DEVICE Random(unsigned long long seed, unsigned long long stream, unsigned long long block = 0)
+    KS_DEVICE Random(unsigned long long seed, unsigned long long stream,
+                     unsigned long long block = 0)
         : seed(seed), stream(stream), block(block) {}
 
     KS_DEVICE unsigned bits32() {
         if (left == 0) {
-            Pack<unsigned, 4> counter = {{unsigned(block), unsigned(block >> 32), unsigned(stream), unsigned(stream >> 32)}};
+            Pack<unsigned, 4> counter = {
+                {unsigned(block), unsigned(block >> 32), unsigned(stream), unsigned(stream >> 32)}};
             words = philox(counter, unsigned(seed), unsigned(seed >> 32));
             ++block, left = 4;
         }
@@ -91,8 +103,10 @@ public:
     // At least 0 and below 1. A `float` takes one word, and a `double` two.
     template <class T = float> KS_DEVICE T uniform() {
         static_assert(sizeof(T) >= 4, "draw a float or a double");
-        if constexpr (sizeof(T) == 4) return exact::times(float(bits32() >> 8), 0x1p-24f);
-        else return exact::times(double(bits64() >> 11), 0x1p-53);
+        if constexpr (sizeof(T) == 4)
+            return exact::times(float(bits32() >> 8), 0x1p-24f);
+        else
+            return exact::times(double(bits64() >> 11), 0x1p-53);
     }
 
     // Two independent standard normal numbers, by the Box-Muller transform.
@@ -100,16 +114,23 @@ public:
         using namespace exact;
         static_assert(sizeof(T) >= 4, "draw a float or a double");
         constexpr T STEP = sizeof(T) == 4 ? 0x1p-32 : 0x1p-64;
-        auto draw = [&] { if constexpr (sizeof(T) == 4) return bits32(); else return bits64(); };
+        auto draw = [&] {
+            if constexpr (sizeof(T) == 4)
+                return bits32();
+            else
+                return bits64();
+        };
         T radius = root(times(T(-2), logarithm(fma(T(draw()), STEP, STEP / 2))));
 
         // The top two bits pick a quadrant, and the others an angle within it.
         auto turn = draw();
         int quadrant = int(turn >> (8 * sizeof(turn) - 2));
-        T angle = times(fma(T(turn << 2), STEP, T(-0.5)), T(1.5707963267948966)), square = times(angle, angle);
+        T angle = times(fma(T(turn << 2), STEP, T(-0.5)), T(1.5707963267948966)),
+          square = times(angle, angle);
         T sine = times(angle, series<Sine>(square)), cosine = series<Cosine>(square);
         if (quadrant & 2) radius = -radius;
-        return {{times(radius, quadrant & 1 ? -sine : cosine), times(radius, quadrant & 1 ? cosine : sine)}};
+        return {{times(radius, quadrant & 1 ? -sine : cosine),
+                 times(radius, quadrant & 1 ? cosine : sine)}};
     }
 
     template <class T = float> KS_DEVICE T normal() { return normal_pair<T>().items[0]; }

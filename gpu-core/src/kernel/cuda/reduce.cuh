@@ -25,7 +25,8 @@ template <class Plan> struct Split {
     // `span` is the part of `length`, the count of reduced elements, that one split takes.
     Index outputs, length, splits, span;
 
-    template <class State> KS_DEVICE void publish(Index split, Index output, const State& state) const {
+    template <class State>
+    KS_DEVICE void publish(Index split, Index output, const State& state) const {
         Words<State> value(state);
         unsigned* words = partials + ((long long)split * outputs + output) * value.COUNT;
         KS_UNROLL
@@ -55,7 +56,8 @@ template <class Plan> struct Split {
     }
 
     // One lane's share of the published states of WIDTH neighbouring outputs.
-    template <class Fold, int WIDTH> KS_DEVICE void gather(typename Fold::ks_state* states, Index output, Index lane) const {
+    template <class Fold, int WIDTH>
+    KS_DEVICE void gather(typename Fold::ks_state* states, Index output, Index lane) const {
         typedef typename Fold::ks_state State;
         constexpr int BATCH = WIDTH == 1 ? 8 : WIDTH <= 4 ? 4 : 1;
         KS_EACH_ITEM
@@ -66,17 +68,20 @@ template <class Plan> struct Split {
             KS_UNROLL
             for (int k = 0; k < BATCH * WIDTH; ++k) {
                 Index split = first + k / WIDTH * lanes.value;
-                fetched[k / WIDTH][k % WIDTH].state = split < splits ? fetch<State>(split, output + k % WIDTH) : Fold::ks_identity();
+                fetched[k / WIDTH][k % WIDTH].state =
+                    split < splits ? fetch<State>(split, output + k % WIDTH) : Fold::ks_identity();
             }
             KS_UNROLL
             for (int k = 0; k < BATCH * WIDTH; ++k)
-                states[k % WIDTH] = Fold::ks_reduce(states[k % WIDTH], fetched[k / WIDTH][k % WIDTH].state);
+                states[k % WIDTH] =
+                    Fold::ks_reduce(states[k % WIDTH], fetched[k / WIDTH][k % WIDTH].state);
         }
     }
 
     // Places for COUNT packs of one output, `step` reduced elements apart.
     template <int COUNT, bool ALL_INSIDE>
-    KS_DEVICE void spread(Place<Plan>* places, const Place<Plan>& output, Index first, Index step, Index end) const {
+    KS_DEVICE void spread(Place<Plan>* places, const Place<Plan>& output, Index first, Index step,
+                          Index end) const {
         KS_UNROLL
         for (int pack = 0; pack < COUNT; ++pack) {
             places[pack] = output;
@@ -88,14 +93,16 @@ template <class Plan> struct Split {
 
 // Folds item `k` of each pack into `states[k % STATES]`. The first pack is inside.
 template <class Fold, int WIDTH, int COUNT, int STATES, class Plan, class... Loaded>
-KS_DEVICE void fold(typename Fold::ks_state* states, const Place<Plan>* places, Loaded&&... loaded) {
+KS_DEVICE void fold(typename Fold::ks_state* states, const Place<Plan>* places,
+                    Loaded&&... loaded) {
     KS_EACH_ITEM
     for (int item = 0; item < WIDTH; ++item) {
         // Combining the new values first shortens the running state's chain, for speed and accuracy.
         typename Fold::ks_state fresh = Fold::ks_map(loaded.at(0, item)...);
         KS_UNROLL
         for (int pack = 1; pack < COUNT; ++pack)
-            if (places[pack].inside) fresh = Fold::ks_reduce(fresh, Fold::ks_map(loaded.at(pack, item)...));
+            if (places[pack].inside)
+                fresh = Fold::ks_reduce(fresh, Fold::ks_map(loaded.at(pack, item)...));
         states[item % STATES] = Fold::ks_reduce(states[item % STATES], fresh);
     }
 }

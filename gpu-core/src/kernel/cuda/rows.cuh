@@ -25,7 +25,8 @@ template <class Plan> struct Rows {
             place.template locate<Plan::KEPT, Plan::RANK>(output, split.extents);
             place.inside = output < split.outputs;
 
-            State state = place.inside ? fold_row<Fold>(place, part, lane, operands...) : Fold::ks_identity();
+            State state =
+                place.inside ? fold_row<Fold>(place, part, lane, operands...) : Fold::ks_identity();
             state = combine<Fold>(state);
             if (split.splits > 1) {
                 if (place.inside && lane == 0) split.publish(part, output, state);
@@ -33,13 +34,15 @@ template <class Plan> struct Rows {
                 if (place.inside) split.template gather<Fold, 1>(&state, output, lane);
                 state = combine<Fold>(state);
             }
-            if (place.inside && lane == 0) *result.address(place) = Fold::ks_finish(state, split.length);
+            if (place.inside && lane == 0)
+                *result.address(place) = Fold::ks_finish(state, split.length);
         }
     }
 
     // One lane's share of one split of one row.
     template <class Fold, class... Operands>
-    KS_DEVICE typename Fold::ks_state fold_row(const Place<Plan>& row, Index part, Index lane, const Operands&... operands) const {
+    KS_DEVICE typename Fold::ks_state fold_row(const Place<Plan>& row, Index part, Index lane,
+                                               const Operands&... operands) const {
         typename Fold::ks_state states[STATES];
         KS_UNROLL
         for (int k = 0; k < STATES; ++k) states[k] = Fold::ks_identity();
@@ -47,25 +50,31 @@ template <class Plan> struct Rows {
         // Whole packs cover `head` to `tail`.
         Index past = phase;
         KS_UNROLL
-        for (int axis = Plan::KEPT; axis < Plan::RANK; ++axis) past += row.at[axis] % WIDTH * phase_strides[axis];
-        Index head = min(-past & (WIDTH - 1), split.length), tail = head + ((split.length - head) & -WIDTH);
+        for (int axis = Plan::KEPT; axis < Plan::RANK; ++axis)
+            past += row.at[axis] % WIDTH * phase_strides[axis];
+        Index head = min(-past & (WIDTH - 1), split.length),
+              tail = head + ((split.length - head) & -WIDTH);
 
         Index lanes = Plan::THREADS == 1 ? 1 : split.lanes.value, step = lanes * WIDTH;
-        Index begin = head + part * split.span, end = begin + min(split.span, tail - begin), at = begin + lane * WIDTH;
+        Index begin = head + part * split.span, end = begin + min(split.span, tail - begin),
+              at = begin + lane * WIDTH;
         Place<Plan> places[UNROLL];
         KS_NO_UNROLL
         for (; at + (UNROLL - 1) * step < end; at += UNROLL * step) {
             split.template spread<UNROLL, true>(places, row, at, step, end);
-            fold<Fold, WIDTH, UNROLL, STATES>(states, places, operands.template load<WIDTH, UNROLL>(places)...);
+            fold<Fold, WIDTH, UNROLL, STATES>(states, places,
+                                              operands.template load<WIDTH, UNROLL>(places)...);
         }
         if (at < end) {
             split.template spread<UNROLL - 1, false>(places, row, at, step, end);
-            fold<Fold, WIDTH, UNROLL - 1, STATES>(states, places, operands.template load<WIDTH, UNROLL - 1>(places)...);
+            fold<Fold, WIDTH, UNROLL - 1, STATES>(
+                states, places, operands.template load<WIDTH, UNROLL - 1>(places)...);
         }
         if (WIDTH > 1 && part == 0) {
             KS_NO_UNROLL
             for (Index loose = lane; loose < head + split.length - tail; loose += lanes) {
-                split.template spread<1, true>(places, row, loose < head ? loose : loose - head + tail, 0, 0);
+                split.template spread<1, true>(places, row,
+                                               loose < head ? loose : loose - head + tail, 0, 0);
                 fold<Fold, 1, 1, 1>(states, places, operands.template load<1, 1>(places)...);
             }
         }
@@ -76,7 +85,8 @@ template <class Plan> struct Rows {
     }
 
     // Leaves each output's state in its first lane. The number of lanes is a power of two.
-    template <class Fold> KS_DEVICE typename Fold::ks_state combine(typename Fold::ks_state state) const {
+    template <class Fold>
+    KS_DEVICE typename Fold::ks_state combine(typename Fold::ks_state state) const {
         if constexpr (Plan::THREADS > 1) {
             int lanes = int(split.lanes.value), warp = threadIdx.x / 32, lane = threadIdx.x % 32;
             state = combine_in_warp<Fold>(state, min(lanes, 32));
@@ -101,12 +111,15 @@ template <class Plan> struct Rows {
         return state;
     }
 
-    template <class Fold> static KS_DEVICE typename Fold::ks_state combine_in_warp(typename Fold::ks_state state, int lanes) {
+    template <class Fold>
+    static KS_DEVICE typename Fold::ks_state combine_in_warp(typename Fold::ks_state state,
+                                                             int lanes) {
         KS_NO_UNROLL
         for (int distance = 1; distance < lanes; distance *= 2) {
             Words<typename Fold::ks_state> other(state);
             KS_UNROLL
-            for (int word = 0; word < other.COUNT; ++word) other.words[word] = __shfl_xor_sync(~0u, other.words[word], distance);
+            for (int word = 0; word < other.COUNT; ++word)
+                other.words[word] = __shfl_xor_sync(~0u, other.words[word], distance);
             state = Fold::ks_reduce(state, other.state);
         }
         return state;

@@ -20,11 +20,13 @@ template <class Plan> struct Runs {
 
     // The first blocks take whole packs with no bounds to check. The rest take the loose elements
     // before and after those, one a thread.
-    template <class Body, class... Operands> KS_DEVICE void walk(const Operands&... operands) const {
+    template <class Body, class... Operands>
+    KS_DEVICE void walk(const Operands&... operands) const {
         constexpr Index STEP = Plan::THREADS * Plan::WIDTH, BLOCK = STEP * Plan::UNROLL;
         Index block = blockIdx.x, thread = threadIdx.x;
         if (block < full_blocks) {
-            visit<Body, Plan::WIDTH, Plan::UNROLL>(head + block * BLOCK + thread * Plan::WIDTH, STEP, operands...);
+            visit<Body, Plan::WIDTH, Plan::UNROLL>(head + block * BLOCK + thread * Plan::WIDTH,
+                                                   STEP, operands...);
         } else {
             Index loose = (block - full_blocks) * Plan::THREADS + thread;
             Index element = loose < head ? loose : loose + full_blocks * BLOCK;
@@ -40,7 +42,8 @@ template <class Plan> struct Runs {
             places[pack].template locate<0, Plan::RANK>(first + pack * step, extents);
             places[pack].inside = true;
         }
-        compute_and_store<Body, WIDTH, COUNT>(places, operands.template load<WIDTH, COUNT>(places)...);
+        compute_and_store<Body, WIDTH, COUNT>(places,
+                                              operands.template load<WIDTH, COUNT>(places)...);
     }
 };
 

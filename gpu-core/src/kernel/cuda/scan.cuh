@@ -20,7 +20,8 @@ template <class Plan> struct Scan {
 
     // Places for COUNT packs of one line, `step` elements apart.
     template <int COUNT>
-    KS_DEVICE void spread(Place<Plan>* places, const Place<Plan>& line, Index first, Index step, Index end) const {
+    KS_DEVICE void spread(Place<Plan>* places, const Place<Plan>& line, Index first, Index step,
+                          Index end) const {
         KS_UNROLL
         for (int pack = 0; pack < COUNT; ++pack) {
             places[pack] = line;
@@ -40,8 +41,10 @@ template <class Plan> struct Scan {
         [&](auto&&... loaded) {
             KS_UNROLL
             for (int item = 0; item < COUNT; ++item) {
-                typename Fold::ks_state next = Fold::ks_reduce(state, Fold::ks_map(loaded.at(item, 0)...));
-                *result.address(places[item]) = Fold::ks_finish(is_exclusive ? state : next, length, first + item);
+                typename Fold::ks_state next =
+                    Fold::ks_reduce(state, Fold::ks_map(loaded.at(item, 0)...));
+                *result.address(places[item]) =
+                    Fold::ks_finish(is_exclusive ? state : next, length, first + item);
                 state = next;
             }
         }(operands.template load<1, COUNT>(places)...);
@@ -56,7 +59,8 @@ template <class Plan> struct Lines {
 
     Scan<Plan> scan;
 
-    template <class Fold, class... Operands> KS_DEVICE void walk(const Operands&... operands) const {
+    template <class Fold, class... Operands>
+    KS_DEVICE void walk(const Operands&... operands) const {
         Index first = (Index(blockIdx.x) * Plan::THREADS + threadIdx.x) * scan.span;
         if (first >= scan.lines.value) return;
         Index count = MOST_LINES == 1 ? 1 : min(scan.span, scan.lines.value - first), at = 0;
@@ -64,16 +68,19 @@ template <class Plan> struct Lines {
             const Place<Plan> line = scan.line(first);
             typename Fold::ks_state state = Fold::ks_identity();
             KS_NO_UNROLL
-            for (; at + UNROLL <= scan.length; at += UNROLL) scan.template advance<Fold, UNROLL>(state, line, at, operands...);
+            for (; at + UNROLL <= scan.length; at += UNROLL)
+                scan.template advance<Fold, UNROLL>(state, line, at, operands...);
             KS_NO_UNROLL
-            for (; at < scan.length; ++at) scan.template advance<Fold, 1>(state, line, at, operands...);
+            for (; at < scan.length; ++at)
+                scan.template advance<Fold, 1>(state, line, at, operands...);
             return;
         }
         Words<typename Fold::ks_state> states[MOST_LINES];
         for (Index line = 0; line < count; ++line) states[line].state = Fold::ks_identity();
         for (; at < scan.length; ++at)
             for (Index line = 0; line < count; ++line)
-                scan.template advance<Fold, 1>(states[line].state, scan.line(first + line), at, operands...);
+                scan.template advance<Fold, 1>(states[line].state, scan.line(first + line), at,
+                                               operands...);
     }
 };
 

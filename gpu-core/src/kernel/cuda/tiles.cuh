@@ -18,11 +18,13 @@ template <class Plan> struct Tiles {
         int cells[COUNT];
     };
 
-    template <class Body, class... Operands> KS_DEVICE void walk(const Operands&... operands) const {
+    template <class Body, class... Operands>
+    KS_DEVICE void walk(const Operands&... operands) const {
         Index column, row = tiles_across.divide(blockIdx.x, column);
         Index left = column * tile_width.value, top = row * tile_height.value;
         if constexpr (SIDE > 0) {
-            if (left + SIDE <= width && top + SIDE <= height) return visit<Body, true>(left, top, operands...);
+            if (left + SIDE <= width && top + SIDE <= height)
+                return visit<Body, true>(left, top, operands...);
         }
         visit<Body, false>(left, top, operands...);
     }
@@ -30,7 +32,9 @@ template <class Plan> struct Tiles {
     template <class Body, bool WHOLE, class... Operands>
     KS_DEVICE void visit(Index left, Index top, const Operands&... operands) const {
         Share along = share<WHOLE, false>(left, top), down = share<WHOLE, true>(left, top);
-        finish<Body>(along, down, operands.template load<1, COUNT>(Operands::IS_STAGED ? down.places : along.places)...);
+        finish<Body>(
+            along, down,
+            operands.template load<1, COUNT>(Operands::IS_STAGED ? down.places : along.places)...);
     }
 
     template <class Body, class... Loaded>
@@ -47,14 +51,18 @@ template <class Plan> struct Tiles {
     // Neighbouring threads get neighbours along a row, or DOWN a column. Each pass covers as many
     // whole rows or columns as the block has threads for.
     template <bool WHOLE, bool DOWN> KS_DEVICE Share share(Index left, Index top) const {
-        Index fast = threadIdx.x % (SIDE > 0 ? SIDE : 1), first = threadIdx.x / (SIDE > 0 ? SIDE : 1);
+        Index fast = threadIdx.x % (SIDE > 0 ? SIDE : 1),
+              first = threadIdx.x / (SIDE > 0 ? SIDE : 1);
         Index step = Plan::THREADS / (SIDE > 0 ? SIDE : 1), end = SIDE, tile_rows = SIDE;
         if constexpr (SIDE == 0) {
             const Divisor<Index>& run = DOWN ? tile_height : tile_width;
             step = run.divide(Plan::THREADS, fast), first = run.divide(threadIdx.x, fast);
-            end = first < step ? (DOWN ? tile_width : tile_height).value : 0, tile_rows = tile_height.value;
+            end = first < step ? (DOWN ? tile_width : tile_height).value : 0,
+            tile_rows = tile_height.value;
         }
-        end = fast < (DOWN ? height - top : width - left) ? min(end, DOWN ? width - left : height - top) : 0;
+        end = fast < (DOWN ? height - top : width - left)
+                  ? min(end, DOWN ? width - left : height - top)
+                  : 0;
 
         Share mine;
         KS_UNROLL
@@ -72,7 +80,8 @@ template <class Plan> struct Tiles {
     template <class Loaded> static KS_DEVICE void turn(const Loaded&, const Share&, const Share&) {}
 
     template <class T>
-    static KS_DEVICE void turn(Packs<Elements<Plan, T, READ, STAGED>, T, 1, COUNT>& loaded, const Share& along, const Share& down) {
+    static KS_DEVICE void turn(Packs<Elements<Plan, T, READ, STAGED>, T, 1, COUNT>& loaded,
+                               const Share& along, const Share& down) {
         __shared__ Pack<T, 1> tile[(COUNT + 1) * Plan::THREADS];
         KS_UNROLL
         for (int pass = 0; pass < COUNT; ++pass)

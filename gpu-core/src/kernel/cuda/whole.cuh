@@ -5,8 +5,12 @@ namespace ks {
 // Stands in for an element that is out of range.
 template <class T> __device__ T nowhere;
 
-template <class T> struct Unqualified { typedef T type; };
-template <class T> struct Unqualified<const T> { typedef T type; };
+template <class T> struct Unqualified {
+    typedef T type;
+};
+template <class T> struct Unqualified<const T> {
+    typedef T type;
+};
 
 // LINEAR says that one stride steps through all the elements.
 template <class T, bool LINEAR> struct Whole {

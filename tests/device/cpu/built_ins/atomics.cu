@@ -15,7 +15,8 @@ __global__ void atomics(int zero, int* verdict) {
     __syncthreads();
     atomicAdd_block(&sum, thread), atomicSub(&difference, thread);
     atomicMin(&least, 50 - thread), atomicMax(&greatest, 50 - thread);
-    atomicAnd(&all, ~(1u << thread % 8)), atomicOr(&any, 1u << thread % 8), atomicXor(&parity, thread + 1);
+    atomicAnd(&all, ~(1u << thread % 8)), atomicOr(&any, 1u << thread % 8),
+        atomicXor(&parity, thread + 1);
     atomicInc(&up, 6), atomicDec(&down, 6);
     atomicAdd(&wide, 1ull << 32), atomicAdd(&real, 0.5f), atomicAdd(&precise, 0.25);
     atomicAdd(&exchanges, atomicExch(&exchanged, thread + 1));

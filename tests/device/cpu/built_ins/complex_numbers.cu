@@ -12,7 +12,8 @@ __global__ void complex_numbers(int zero, int* verdict) {
     thrust::complex<double> z(zero + 3, 0);
     z.imag(4);
     EXPECT(is_near(thrust::abs(z), 5) && thrust::norm(z) == 25 && z * thrust::conj(z) == 25.0);
-    EXPECT(thrust::real(z) == 3 && imag(z) == 4 && is_near(thrust::polar(5.0, thrust::arg(z)), 3, 4));
+    EXPECT(thrust::real(z) == 3 && imag(z) == 4 &&
+           is_near(thrust::polar(5.0, thrust::arg(z)), 3, 4));
     EXPECT(is_near(thrust::pow(z, 2), -7, 24) && is_near(pow(z, 0.5), 2, 1));
     EXPECT(is_near(thrust::sqrt(z), 2.0, 1.0));
     EXPECT(is_near(thrust::exp(z), -13.128783081462158, -15.200784463067954));

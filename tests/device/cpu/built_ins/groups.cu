@@ -25,12 +25,14 @@ __global__ void groups(int zero, int* verdict) {
     const int thread = block.thread_rank() + zero, rank = thread % 8, first = thread - rank;
     EXPECT(block.size() == 64 && block.group_index().x == 0 && block.thread_index().x == thread);
     EXPECT(neighbours_value(block, room, thread) == (thread + 1) % 64);
-    EXPECT(neighbours_value(cg::tiled_partition(block, 8), room + first, thread) == first + (rank + 1) % 8);
+    EXPECT(neighbours_value(cg::tiled_partition(block, 8), room + first, thread) ==
+           first + (rank + 1) % 8);
 
     const cg::thread_block_tile<32> warp = cg::tiled_partition<32>(block);
     const auto tile = cg::tiled_partition<8>(warp);
     EXPECT(warp.meta_group_rank() == thread / 32 && warp.meta_group_size() == 2);
-    EXPECT(tile.thread_rank() == rank && tile.meta_group_rank() == thread % 32 / 8 && tile.meta_group_size() == 4);
+    EXPECT(tile.thread_rank() == rank && tile.meta_group_rank() == thread % 32 / 8 &&
+           tile.meta_group_size() == 4);
     EXPECT(tile.shfl(thread, 2) == first + 2 && tile.shfl_xor(thread, 1) == (thread ^ 1));
     EXPECT(tile.shfl_down(thread, 3) == (rank < 5 ? thread + 3 : thread));
     EXPECT(tile.shfl_up(thread, 3) == (rank < 3 ? thread : thread - 3));
@@ -42,9 +44,11 @@ __global__ void groups(int zero, int* verdict) {
     EXPECT(cg::exclusive_scan(tile, 2) == 2 * rank);
 
     const cg::coalesced_group thirds = cg::labeled_partition(warp, thread % 32 % 3);
-    EXPECT(thirds.size() == (thread % 32 % 3 == 2 ? 10 : 11) && thirds.thread_rank() == thread % 32 / 3);
+    EXPECT(thirds.size() == (thread % 32 % 3 == 2 ? 10 : 11) &&
+           thirds.thread_rank() == thread % 32 / 3);
     EXPECT(thirds.shfl(thread % 32, 1) == thread % 32 % 3 + 3);
-    EXPECT(cg::reduce(cg::binary_partition(warp, thread % 32 < 5), 1, cg::plus<int>()) == (thread % 32 < 5 ? 5 : 27));
+    EXPECT(cg::reduce(cg::binary_partition(warp, thread % 32 < 5), 1, cg::plus<int>()) ==
+           (thread % 32 < 5 ? 5 : 27));
     if (thread % 2) {
         const cg::coalesced_group active = cg::coalesced_threads();
         EXPECT(active.size() <= 16 && active.shfl(thread, active.thread_rank()) == thread);

@@ -32,8 +32,10 @@ __global__ void maths(int zero, int* verdict) {
     EXPECT(fminf(nan, half) == half && fmaxf(half, nan) == half && max(nan, half) == half);
     EXPECT(isnan(nan) && isinf(1 / (half - half)) && isfinite(half) && signbit(-half));
     EXPECT(__saturatef(3 * half) == 1 && __saturatef(-half) == 0 && __saturatef(nan) == 0);
-    EXPECT(__float2int_rn(5 * half) == 2 && __float2int_ru(half) == 1 && __float2int_rd(-half) == -1);
-    EXPECT(__float2int_rz(1e20f * half) == INT_MAX && __float2uint_rz(-9 * half) == 0 && __float2int_rn(nan) == 0);
+    EXPECT(__float2int_rn(5 * half) == 2 && __float2int_ru(half) == 1 &&
+           __float2int_rd(-half) == -1);
+    EXPECT(__float2int_rz(1e20f * half) == INT_MAX && __float2uint_rz(-9 * half) == 0 &&
+           __float2int_rn(nan) == 0);
     EXPECT(__float_as_uint(half) == 0x3f000000 && __hiloint2double(0x3fe00000 + zero, 0) == half);
     EXPECT((FLT_MIN + zero) * half > 0);
 
@@ -47,6 +49,7 @@ __global__ void maths(int zero, int* verdict) {
     EXPECT(__fdiv_ru(one, 3) > __fdiv_rd(one, 3) && __dsqrt_ru(2 * one) > __dsqrt_rz(2 * one));
     EXPECT(__dadd_rd(-one, -tiny) == -1 - DBL_EPSILON && __fmaf_ru(one, one, tiny) > 1);
     EXPECT(__fmaf_ieee_ru(one, one, tiny) > 1 && __fmaf_ieee_rn(one, one, tiny) == 1);
-    EXPECT(__int2float_ru(16777217 + zero) == 16777218.f && __int2float_rz(16777219 + zero) == 16777218.f);
+    EXPECT(__int2float_ru(16777217 + zero) == 16777218.f &&
+           __int2float_rz(16777219 + zero) == 16777218.f);
     EXPECT(__double2float_ru(one + 1e-12) > 1 && __double2float_rd(one - 1e-12) < 1);
 }

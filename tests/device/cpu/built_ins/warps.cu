@@ -9,7 +9,8 @@ __global__ void warps(int zero, int* verdict) {
     EXPECT(__shfl_sync(ALL, value, 11, 8) == first + lane / 8 * 8 + 3);
     EXPECT(__shfl_up_sync(ALL, value, 3, 16) == (lane % 16 < 3 ? value : value - 3));
     EXPECT(__shfl_down_sync(ALL, value + 0.5, 3, 16) == (lane % 16 > 12 ? value : value + 3) + 0.5);
-    EXPECT(__shfl_xor_sync(ALL, (long long)value << 32, 5) == (long long)(first + (lane ^ 5)) << 32);
+    EXPECT(__shfl_xor_sync(ALL, (long long)value << 32, 5) == (long long)(first + (lane ^ 5))
+                                                                  << 32);
     EXPECT(__shfl_xor_sync(ALL, value, 8, 8) == (lane & 8 ? value - 8 : value));
     EXPECT(__ballot_sync(ALL, lane % 4 == 1) == 0x22222222);
     EXPECT(__any_sync(ALL, lane == 9) && !__all_sync(ALL, lane != 9) && __uni_sync(ALL, lane > 40));

@@ -1,7 +1,7 @@
 // Sorts SIZE keys in each block.
 namespace sorting {
 
-template <class Key> __device__ inline void order(Key &a, Key &b, bool ascending) {
+template <class Key> __device__ inline void order(Key& a, Key& b, bool ascending) {
     if ((a > b) == ascending) {
         Key t = a;
         a = b;
@@ -9,7 +9,7 @@ template <class Key> __device__ inline void order(Key &a, Key &b, bool ascending
     }
 }
 
-template <unsigned SIZE, class Key> __global__ void __launch_bounds__(SIZE) bitonic(Key *keys) {
+template <unsigned SIZE, class Key> __global__ void __launch_bounds__(SIZE) bitonic(Key* keys) {
     __shared__ Key s[SIZE];
     const unsigned tid = threadIdx.x;
     keys += blockIdx.x * SIZE;

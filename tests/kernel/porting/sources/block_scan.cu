@@ -1,12 +1,10 @@
 /* A work-efficient exclusive scan of 2 * blockDim.x values, padded against bank conflicts. */
 #define LOG_BANKS 5
-#define PAD(i) \
-    ((i) + ((i) >> LOG_BANKS))
+#define PAD(i) ((i) + ((i) >> LOG_BANKS))
 
 typedef unsigned int uint;
 
-__global__ void block_scan(uint *g_out, const uint *g_in, const int n)
-{
+__global__ void block_scan(uint* g_out, const uint* g_in, const int n) {
     extern __shared__ uint temp[];
     int t = threadIdx.x, stride = 1;
     temp[PAD(t)] = g_in[t];

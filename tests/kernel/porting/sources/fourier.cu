@@ -2,7 +2,7 @@
 #include <cuComplex.h>
 #include <math.h>
 
-__global__ void fourier(const cuDoubleComplex *in, cuDoubleComplex *out, cuDoubleComplex scale) {
+__global__ void fourier(const cuDoubleComplex* in, cuDoubleComplex* out, cuDoubleComplex scale) {
     int k = threadIdx.x, n = blockDim.x;
     cuDoubleComplex sum = make_cuDoubleComplex(0, 0);
     for (int t = 0; t < n; t++) {

@@ -5,11 +5,12 @@
 
 extern "C" {
 
-__global__ void histogram(const uchar4 *data, uint32_t words, uint64_t *bins) {
+__global__ void histogram(const uchar4* data, uint32_t words, uint64_t* bins) {
     __shared__ uint32_t local[UINT8_MAX + 1];
     for (int b = threadIdx.x; b <= UINT8_MAX; b += blockDim.x) local[b] = 0;
     __syncthreads();
-    for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < words; i += gridDim.x * blockDim.x) {
+    for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < words;
+         i += gridDim.x * blockDim.x) {
         uchar4 v = data[i];
         atomicAdd(local + v.x, 1);
         atomicAdd(local + v.y, 1);
@@ -18,7 +19,6 @@ __global__ void histogram(const uchar4 *data, uint32_t words, uint64_t *bins) {
     }
     __syncthreads();
     for (int b = threadIdx.x; b <= UINT8_MAX; b += blockDim.x)
-        atomicAdd((unsigned long long *)&bins[b], (unsigned long long)local[b]);
+        atomicAdd((unsigned long long*)&bins[b], (unsigned long long)local[b]);
 }
-
 }

@@ -12,7 +12,7 @@ __device__ float3 pull(float4 self, float4 other, float3 acc) {
     return make_float3(fmaf(r.x, s, acc.x), fmaf(r.y, s, acc.y), fmaf(r.z, s, acc.z));
 }
 
-extern "C" __global__ void nbody(const float4 *bodies, float3 *accelerations) {
+extern "C" __global__ void nbody(const float4* bodies, float3* accelerations) {
     extern __shared__ float4 tile[];
     const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
     float4 self = bodies[id];

@@ -13,14 +13,18 @@ typedef struct {
     Wall wall;
 } Settings;
 
-__global__ void step(Particle *particles, const Settings settings) {
-    Particle &p = particles[threadIdx.x];
+__global__ void step(Particle* particles, const Settings settings) {
+    Particle& p = particles[threadIdx.x];
     p.position.x += p.velocity[0] * settings.dt;
     p.position.y += p.velocity[1] * settings.dt;
     p.age += settings.dt;
     if (fabsf(p.position.x) <= settings.width) return;
     switch (settings.wall) {
-    case ABSORB: p.alive = false; break;
-    case REFLECT: p.velocity[0] *= -1; break;
+    case ABSORB:
+        p.alive = false;
+        break;
+    case REFLECT:
+        p.velocity[0] *= -1;
+        break;
     }
 }

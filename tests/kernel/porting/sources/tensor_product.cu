@@ -2,7 +2,7 @@
 #include <mma.h>
 using namespace nvcuda;
 
-__global__ void tensor_product(const half *a, const half *b, float *c) {
+__global__ void tensor_product(const half* a, const half* b, float* c) {
     wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> a_frag;
     wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::row_major> b_frag;
     wmma::fragment<wmma::accumulator, 16, 16, 16, float> c_frag;

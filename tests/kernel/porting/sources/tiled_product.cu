@@ -1,7 +1,6 @@
 // C = A B through shared tiles, in the manner of a textbook.
 template <typename T, int TILE>
-__global__ void tiled_product(const T *A, const T *B, T *C, int M, int N, int K)
-{
+__global__ void tiled_product(const T* A, const T* B, T* C, int M, int N, int K) {
     __shared__ T As[TILE][TILE];
     __shared__ T Bs[TILE][TILE];
 

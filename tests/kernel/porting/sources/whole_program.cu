@@ -11,12 +11,17 @@ using std::cout;
 #define HD __host__ __device__
 #define HD_INLINE HD inline
 #define LIMIT (square(kRoot))
-#define CHECK(call) do { if ((call) != cudaSuccess) fail(#call); } while (0)
+#define CHECK(call)                             \
+    do {                                        \
+        if ((call) != cudaSuccess) fail(#call); \
+    } while (0)
 
 static const int kRoot = 8;
 constexpr int square(int x) { return x * x; }
 typedef int value_t;
-template <class T = value_t> struct Range { T low, high; };
+template <class T = value_t> struct Range {
+    T low, high;
+};
 static std::vector<std::string> messages;
 
 struct Timer {
@@ -27,7 +32,9 @@ Timer::Timer() : start(std::chrono::steady_clock::now()) {}
 
 static void fail(const char* what) { std::cerr << what << std::endl; }
 
-HD_INLINE value_t clamp(value_t x, Range<> range) { return x < range.low ? range.low : x > range.high ? range.high : x; }
+HD_INLINE value_t clamp(value_t x, Range<> range) {
+    return x < range.low ? range.low : x > range.high ? range.high : x;
+}
 
 struct Clamp {
     HD value_t operator()(value_t x) const { return clamp(x, {-LIMIT, LIMIT}); }
@@ -37,7 +44,8 @@ template <class Op> __global__ void apply(value_t* data, int n) {
     if (threadIdx.x < n) data[threadIdx.x] = Op()(data[threadIdx.x]);
 }
 
-#define NEGATE(T) extern "C" __global__ void negate_##T(T* x) { x[threadIdx.x] = -x[threadIdx.x]; }
+#define NEGATE(T) \
+    extern "C" __global__ void negate_##T(T* x) { x[threadIdx.x] = -x[threadIdx.x]; }
 NEGATE(int)
 NEGATE(float)
 

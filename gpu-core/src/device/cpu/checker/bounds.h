@@ -9,11 +9,13 @@ struct Place {
     Place(const Region& region, intptr_t offset, size_t access_bytes) {
         intptr_t element = region.element_bytes ? region.element_bytes : access_bytes;
         long long index = offset / element - (offset % element < 0);
-        const char* format = region.kind == Region::Shared && !region.name ? "element %2$lld of dynamic shared memory%1$.0s"
-                             : region.kind == Region::Shared               ? "shared `%1$.99s[%2$lld]`"
-                             : region.kind == Region::Scratch              ? "scratch `%1$.99s[%2$lld]`"
-                             : region.kind == Region::Elsewhere            ? "element %2$lld of an allocation%1$.0s"
-                                                                           : "`%1$.99s[%2$lld]`";
+        const char* format = region.kind == Region::Shared && !region.name
+                                 ? "element %2$lld of dynamic shared memory%1$.0s"
+                             : region.kind == Region::Shared  ? "shared `%1$.99s[%2$lld]`"
+                             : region.kind == Region::Scratch ? "scratch `%1$.99s[%2$lld]`"
+                             : region.kind == Region::Elsewhere
+                                 ? "element %2$lld of an allocation%1$.0s"
+                                 : "`%1$.99s[%2$lld]`";
         snprintf(text, sizeof text, format, region.name ? region.name : "", index);
     }
 };
@@ -21,14 +23,21 @@ struct Place {
 // How far outside `region` an address lies, if it is an index into it. An unsigned 32-bit index
 // that went below zero lands far away, but counts as near.
 static uintptr_t distance(const Region& region, uintptr_t address, size_t bytes) {
-    auto from = [&](uintptr_t at) { return at < region.begin ? region.begin - at : at > region.end ? at - region.end : 0; };
-    uintptr_t direct = from(address), wrapped = from(address - ((region.element_bytes ? region.element_bytes : bytes) << 32));
+    auto from = [&](uintptr_t at) {
+        return at < region.begin ? region.begin - at : at > region.end ? at - region.end : 0;
+    };
+    uintptr_t direct = from(address),
+              wrapped =
+                  from(address - ((region.element_bytes ? region.element_bytes : bytes) << 32));
     return direct < wrapped ? direct : wrapped;
 }
 
-[[noreturn]] static void report_stray(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
+[[noreturn]] static void report_stray(CheckedWorker& worker, uintptr_t address, size_t bytes,
+                                      Access access) {
     for (const Region& freed : worker.checker->freed)
-        if (freed.holds(address, 1)) stop(worker, culprit(worker), {}, "use after free: %s of memory that the kernel has freed", noun(access));
+        if (freed.holds(address, 1))
+            stop(worker, culprit(worker), {},
+                 "use after free: %s of memory that the kernel has freed", noun(access));
 
     const Region* nearest = nullptr;
     uintptr_t least = uintptr_t(1) << 35;
@@ -37,20 +46,24 @@ static uintptr_t distance(const Region& region, uintptr_t address, size_t bytes)
         // Dynamic shared memory of no size is only meant if it is very close.
         bool is_absent = region.kind == Region::Shared && region.begin == region.end;
         uintptr_t away = distance(region, address, bytes);
-        if (away < least && !(is_absent && away > MAX_SHARED_BYTES)) least = away, nearest = &region;
+        if (away < least && !(is_absent && away > MAX_SHARED_BYTES))
+            least = away, nearest = &region;
     }
     if (!nearest)
-        stop(worker, culprit(worker), {}, "out of bounds: %s through a %s pointer, at the address 0x%llx",
-             noun(access), address < 1 << 20 ? "null" : "wild", (unsigned long long)address);
+        stop(worker, culprit(worker), {},
+             "out of bounds: %s through a %s pointer, at the address 0x%llx", noun(access),
+             address < 1 << 20 ? "null" : "wild", (unsigned long long)address);
 
     // An access that starts inside is named by its first element outside.
     intptr_t offset = (nearest->holds(address, 1) ? nearest->end : address) - nearest->begin;
-    size_t element = nearest->element_bytes ? nearest->element_bytes : bytes, size = nearest->end - nearest->begin;
+    size_t element = nearest->element_bytes ? nearest->element_bytes : bytes,
+           size = nearest->end - nearest->begin;
     if (nearest->element_bytes)
-        stop(worker, culprit(worker), {}, "out of bounds: %s of %s, in an array of %zu elements", noun(access),
-             Place(*nearest, offset, bytes).text, size / element);
-    stop(worker, culprit(worker), {}, "out of bounds: %s of %s, in an array of %zu bytes (%zu elements of %zu)",
-         noun(access), Place(*nearest, offset, bytes).text, size, size / element, element);
+        stop(worker, culprit(worker), {}, "out of bounds: %s of %s, in an array of %zu elements",
+             noun(access), Place(*nearest, offset, bytes).text, size / element);
+    stop(worker, culprit(worker), {},
+         "out of bounds: %s of %s, in an array of %zu bytes (%zu elements of %zu)", noun(access),
+         Place(*nearest, offset, bytes).text, size, size / element, element);
 }
 
 // A pointer that was stored in memory may lead to an array that this launch was not given.
@@ -63,32 +76,40 @@ static bool adopt_allocation(CheckedWorker& worker, uintptr_t address, size_t by
     return found.holds(address, bytes);
 }
 
-__attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
+__attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, uintptr_t address,
+                                                        size_t bytes, Access access) {
     const Region* read_only = nullptr;
     for (Region& region : worker.regions) {
         if (!region.holds(address, bytes)) continue;
         if (region.is_writable || !is_write(access)) {
             // The library's image holds its variables too, which must be looked for first.
-            if (region.kind != Region::Constants) worker.last_region = &region - worker.regions.items;
+            if (region.kind != Region::Constants)
+                worker.last_region = &region - worker.regions.items;
             return region;
         }
         if (!read_only) read_only = &region;
     }
     if (read_only && read_only->kind != Region::Constants)
-        stop(worker, culprit(worker), {}, "write to read-only memory: %s of %s, which Rust passes as `&[T]`",
-             noun(access), Place(*read_only, address - read_only->begin, bytes).text);
-    if (read_only) stop(worker, culprit(worker), {}, "write to read-only memory: %s of a constant, or past a `__device__` variable", noun(access));
+        stop(worker, culprit(worker), {},
+             "write to read-only memory: %s of %s, which Rust passes as `&[T]`", noun(access),
+             Place(*read_only, address - read_only->begin, bytes).text);
+    if (read_only)
+        stop(worker, culprit(worker), {},
+             "write to read-only memory: %s of a constant, or past a `__device__` variable",
+             noun(access));
     if (!adopt_allocation(worker, address, bytes)) report_stray(worker, address, bytes, access);
     return worker.regions.end()[-1];
 }
 
-static inline Region& region_of(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
+static inline Region& region_of(CheckedWorker& worker, uintptr_t address, size_t bytes,
+                                Access access) {
     Region& last = worker.regions.items[worker.last_region];
     if (last.holds(address, bytes) && (last.is_writable || !is_write(access))) return last;
     return search_regions(worker, address, bytes, access);
 }
 
-[[noreturn]] static void report_misaligned(CheckedWorker& worker, const Region& region, uintptr_t address, size_t alignment) {
+[[noreturn]] static void report_misaligned(CheckedWorker& worker, const Region& region,
+                                           uintptr_t address, size_t alignment) {
     stop(worker, culprit(worker), {}, "misaligned access: %s is not at a multiple of %zu bytes",
          Place(region, address - region.begin, address & -address).text, alignment);
 }
@@ -102,32 +123,42 @@ static bool has_written_byte(const Region& region, size_t first, size_t end) {
 }
 
 // One written byte vouches for its element, since a struct's padding is copied but never written.
-static inline void check_written(CheckedWorker& worker, const Region& region, uintptr_t address, size_t bytes, Access access) {
+static inline void check_written(CheckedWorker& worker, const Region& region, uintptr_t address,
+                                 size_t bytes, Access access) {
     size_t first = address - region.begin, end = first + bytes, size = region.end - region.begin;
-    if (region.written[first] && (bytes <= region.element_bytes || !memchr(region.written + first, 0, bytes))) return;
+    if (region.written[first] &&
+        (bytes <= region.element_bytes || !memchr(region.written + first, 0, bytes)))
+        return;
     if (worker.thread().allows_unwritten) return;
     // Arrays of narrow elements often serve as raw storage for structs.
     size_t element = region.element_bytes >= 4 ? region.element_bytes : bytes;
-    for (size_t at = region.element_bytes >= 4 ? first - first % element : first; at < end; at += element)
+    for (size_t at = region.element_bytes >= 4 ? first - first % element : first; at < end;
+         at += element)
         if (!has_written_byte(region, at, at + element < size ? at + element : size))
-            stop(worker, culprit(worker), {}, "uninitialised memory: %s of %s, which nothing has written",
-                 noun(access), Place(region, at, bytes).text);
+            stop(worker, culprit(worker), {},
+                 "uninitialised memory: %s of %s, which nothing has written", noun(access),
+                 Place(region, at, bytes).text);
 }
 
 // A read is only faulted if every element that it touches is wholly unwritten, since copying a
 // vector or an array that is filled in part does no harm.
-static void track_local_bytes(CheckedWorker& worker, const LocalArray& array, size_t first, size_t bytes, Access access) {
+static void track_local_bytes(CheckedWorker& worker, const LocalArray& array, size_t first,
+                              size_t bytes, Access access) {
     if (is_write(access)) {
         for (size_t at = first; at < first + bytes; at++) array.written[at / 8] |= 1 << at % 8;
         return;
     }
-    if (array.written[first / 8] >> first % 8 & 1 || access == Access::AtomicPeek || worker.thread().allows_unwritten) return;
+    if (array.written[first / 8] >> first % 8 & 1 || access == Access::AtomicPeek ||
+        worker.thread().allows_unwritten)
+        return;
     auto* content = reinterpret_cast<const unsigned char*>(array.begin);
-    const size_t element = array.element_bytes, end = (first + bytes + element - 1) / element * element;
+    const size_t element = array.element_bytes,
+                 end = (first + bytes + element - 1) / element * element;
     for (size_t at = first - first % element; at < end; at++)
         if (array.written[at / 8] >> at % 8 & 1 || content[at] != UNWRITTEN_BYTE) return;
-    stop(worker, culprit(worker), {}, "uninitialised memory: %s of local `%s[%zu]`, which nothing has written",
-         noun(access), array.name, first / element);
+    stop(worker, culprit(worker), {},
+         "uninitialised memory: %s of local `%s[%zu]`, which nothing has written", noun(access),
+         array.name, first / element);
 }
 
 // One written byte vouches for the whole variable, since a struct that is filled in part may be copied.
@@ -139,18 +170,23 @@ static void check_local_variables(CheckedWorker& worker, uintptr_t address, Acce
         if (!is_write(access) && (access == Access::AtomicPeek || thread.allows_unwritten)) return;
         auto* content = reinterpret_cast<const unsigned char*>(variable.begin);
         bool is_written = is_write(access);
-        for (size_t byte = 0; byte < variable.bytes && !is_written; byte++) is_written = content[byte] != UNWRITTEN_BYTE;
+        for (size_t byte = 0; byte < variable.bytes && !is_written; byte++)
+            is_written = content[byte] != UNWRITTEN_BYTE;
         if (!is_written)
-            stop(worker, culprit(worker), {}, "uninitialised memory: %s of local `%s`, which nothing has written", noun(access), variable.name);
+            stop(worker, culprit(worker), {},
+                 "uninitialised memory: %s of local `%s`, which nothing has written", noun(access),
+                 variable.name);
         variable = thread.unwritten[--thread.unwritten_count];
         return;
     }
 }
 
 // The arrays that the user declares on the stack have unused memory on both sides.
-static void check_local_arrays(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access) {
+static void check_local_arrays(CheckedWorker& worker, uintptr_t address, size_t bytes,
+                               Access access) {
     ThreadState& thread = worker.thread();
-    for (unsigned at = 0; at < thread.local_count && at < sizeof thread.locals / sizeof(LocalArray); at++) {
+    for (unsigned at = 0; at < thread.local_count && at < sizeof thread.locals / sizeof(LocalArray);
+         at++) {
         const LocalArray& array = thread.locals[at];
         intptr_t offset = address - array.begin, size = array.bytes, element = array.element_bytes;
         if (offset < -LOCAL_MARGIN || offset >= size + LOCAL_MARGIN) continue;
@@ -159,8 +195,9 @@ static void check_local_arrays(CheckedWorker& worker, uintptr_t address, size_t 
             return;
         }
         if (offset >= 0 && offset < size) offset = size;
-        stop(worker, culprit(worker), {}, "out of bounds: %s of local `%s[%ld]`, in an array of %ld elements",
-             noun(access), array.name, long(offset / element - (offset % element < 0)), long(size / element));
+        stop(worker, culprit(worker), {},
+             "out of bounds: %s of local `%s[%ld]`, in an array of %ld elements", noun(access),
+             array.name, long(offset / element - (offset % element < 0)), long(size / element));
     }
 }
 

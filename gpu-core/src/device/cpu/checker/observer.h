@@ -18,9 +18,13 @@ static void catch_crash(int number, siginfo_t* details, void* context) {
         worker.last_instruction = reinterpret_cast<const void*>(instruction + 1);
     uintptr_t below_stack = worker.stack->bottom - static_cast<char*>(details->si_addr);
     if (below_stack <= Stack::GUARD_BYTES)
-        stop(worker, culprit(worker), {}, "stack overflow: a thread has some %zu KiB for its calls and local arrays", Stack::BYTES >> 10);
-    stop(worker, culprit(worker), {}, "crash: the processor refused an instruction at or after this line (signal %d, address %p)",
-         number, details->si_addr);
+        stop(worker, culprit(worker), {},
+             "stack overflow: a thread has some %zu KiB for its calls and local arrays",
+             Stack::BYTES >> 10);
+    stop(
+        worker, culprit(worker), {},
+        "crash: the processor refused an instruction at or after this line (signal %d, address %p)",
+        number, details->si_addr);
 }
 
 static void start() {
@@ -31,7 +35,8 @@ static void start() {
 static void await_turn(Checker& checker) {
     pthread_mutex_lock(&checker.lock);
     unsigned long long ticket = checker.next_ticket++;
-    while (checker.turn != ticket) pthread_cond_wait(&checker.turn_has_passed[ticket % 64], &checker.lock);
+    while (checker.turn != ticket)
+        pthread_cond_wait(&checker.turn_has_passed[ticket % 64], &checker.lock);
     pthread_mutex_unlock(&checker.lock);
 }
 
@@ -49,10 +54,12 @@ static void release_regions(CheckedWorker& worker) {
 
 // Adds a region of the survey, or of this host thread's shared memory once `origin` is added.
 static bool add_region(CheckedWorker& worker, Region region, uintptr_t origin) {
-    if (region.kind == Region::Shared || region.kind == Region::SharedInternals) region.begin += origin, region.end += origin;
+    if (region.kind == Region::Shared || region.kind == Region::SharedInternals)
+        region.begin += origin, region.end += origin;
     if (!worker.regions.push(region)) return false;
     if (region.kind != Region::Shared) return true;
-    return (worker.regions.end()[-1].written = static_cast<unsigned char*>(malloc(region.end - region.begin + 1)));
+    return (worker.regions.end()[-1].written =
+                static_cast<unsigned char*>(malloc(region.end - region.begin + 1)));
 }
 
 static void locate_indices(CheckedWorker& worker) {
@@ -62,7 +69,8 @@ static void locate_indices(CheckedWorker& worker) {
     uintptr_t lowest = UINTPTR_MAX, highest = 0;
     for (const void* variable : variables) {
         auto address = reinterpret_cast<uintptr_t>(variable);
-        lowest = address < lowest ? address : lowest, highest = address > highest ? address : highest;
+        lowest = address < lowest ? address : lowest,
+        highest = address > highest ? address : highest;
     }
     worker.indices_begin = lowest, worker.indices_bytes = highest + sizeof(Size) - lowest;
     *at.block_size = worker.size, *at.grid_size = worker.grid, *at.running = &worker;
@@ -72,22 +80,28 @@ static void locate_indices(CheckedWorker& worker) {
 static bool begin_work(Worker& plain) {
     CheckedWorker& worker = checked(plain);
     worker.checker = worker.job->checker;
-    worker.regions = {}, worker.last_region = 0, worker.last_instruction = nullptr, worker.suspect_count = 0;
+    worker.regions = {}, worker.last_region = 0, worker.last_instruction = nullptr,
+    worker.suspect_count = 0;
     locate_indices(worker);
 
     const Survey& survey = worker.checker->survey;
-    Region dynamic = {0, survey.dynamic_shared_bytes, 0, nullptr, nullptr, Region::Shared, true, true};
+    Region dynamic = {0,   survey.dynamic_shared_bytes, 0, nullptr, nullptr, Region::Shared, true,
+                      true};
     bool has_room = add_region(worker, dynamic, reinterpret_cast<uintptr_t>(worker.shared_memory));
     for (size_t at = 0; has_room && at < survey.count; at++)
-        has_room = add_region(worker, survey.regions[at], reinterpret_cast<uintptr_t>(worker.indices.thread));
+        has_room = add_region(worker, survey.regions[at],
+                              reinterpret_cast<uintptr_t>(worker.indices.thread));
     if (!has_room) return release_regions(worker), false;
-    for (unsigned thread = 0; thread < worker.threads; thread++) memset(worker.thread_states[thread].met, 0, sizeof(ThreadState::met));
+    for (unsigned thread = 0; thread < worker.threads; thread++)
+        memset(worker.thread_states[thread].met, 0, sizeof(ThreadState::met));
 
     // A thread whose stack has overflowed needs another to report it from.
     stack_t signal_stack = {};
-    worker.owns_signal_stack = sigaltstack(nullptr, &signal_stack) == 0 && signal_stack.ss_flags & SS_DISABLE;
+    worker.owns_signal_stack =
+        sigaltstack(nullptr, &signal_stack) == 0 && signal_stack.ss_flags & SS_DISABLE;
     if (worker.owns_signal_stack) {
-        signal_stack.ss_sp = worker.signal_stack, signal_stack.ss_size = sizeof worker.signal_stack, signal_stack.ss_flags = 0;
+        signal_stack.ss_sp = worker.signal_stack, signal_stack.ss_size = sizeof worker.signal_stack,
+        signal_stack.ss_flags = 0;
         sigaltstack(&signal_stack, nullptr);
     }
     await_turn(*worker.checker);
@@ -124,7 +138,9 @@ static void pause(Worker& worker) {
 
 static void resume(Worker& worker) {
     const unsigned thread = worker.current, width = worker.size.x, height = worker.size.y;
-    *checked(worker).indices.thread = thread < width ? Size{thread, 0, 0} : Size{thread % width, thread / width % height, thread / width / height};
+    *checked(worker).indices.thread =
+        thread < width ? Size{thread, 0, 0}
+                       : Size{thread % width, thread / width % height, thread / width / height};
 }
 
 // An instrumented kernel's entry runs a single thread, so that each access has a known owner.
@@ -170,7 +186,8 @@ static void arrive_at_warp_operation(Worker& worker, unsigned thread) {
     const Thread& fiber = worker.fibers[thread];
     if (!(fiber.request->mask >> thread % 32 & 1))
         stop(worker, party(worker, thread, "in", fiber.waits_at), {},
-             "wrong warp mask: lane %u takes part in an operation whose mask 0x%08x leaves it out", thread % 32, fiber.request->mask);
+             "wrong warp mask: lane %u takes part in an operation whose mask 0x%08x leaves it out",
+             thread % 32, fiber.request->mask);
 }
 
 // In a reduction or a scan by shifts, lanes at the edge read absent ones and ignore what they get.
@@ -180,15 +197,23 @@ static void pass_warp_operation(Worker& worker, unsigned warp, unsigned lanes) {
         const Thread& fiber = worker.fibers[32 * warp + lane];
         const WarpRequest& request = *fiber.request;
         const unsigned source = request.operand % 32;
-        if (request.operation != WarpOperation::Shuffle && request.operation != WarpOperation::Shift) break;
+        if (request.operation != WarpOperation::Shuffle &&
+            request.operation != WarpOperation::Shift)
+            break;
         if (lanes >> source & 1) continue;
         bool is_named = request.mask >> source & 1, exists = 32 * warp + source < worker.threads;
-        if (request.operation == WarpOperation::Shuffle || (is_named && exists && int(lane) == __builtin_ctz(lanes)))
+        if (request.operation == WarpOperation::Shuffle ||
+            (is_named && exists && int(lane) == __builtin_ctz(lanes)))
             stop(worker, party(worker, 32 * warp + lane, "in", fiber.waits_at), {},
-                 "wrong warp mask: in a shuffle with the mask 0x%08x, lane %u reads lane %u, which %s", request.mask, lane, source,
-                 !is_named ? "the mask leaves out" : exists ? "has returned" : "the block does not have");
+                 "wrong warp mask: in a shuffle with the mask 0x%08x, lane %u reads lane %u, which "
+                 "%s",
+                 request.mask, lane, source,
+                 !is_named ? "the mask leaves out"
+                 : exists  ? "has returned"
+                           : "the block does not have");
     }
-    note_warp_meeting(checked(worker), warp, lanes, worker.fibers[32 * warp + __builtin_ctz(lanes)].request->mask);
+    note_warp_meeting(checked(worker), warp, lanes,
+                      worker.fibers[32 * warp + __builtin_ctz(lanes)].request->mask);
 }
 
 }  // namespace ks_cpu::observer

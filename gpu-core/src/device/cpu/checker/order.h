@@ -8,14 +8,18 @@ namespace ks_cpu {
 
 static Time later(Time one, Time other) { return one > other ? one : other; }
 
-static Time acquired(CheckedWorker& worker) { return later(worker.acquired, worker.thread().acquired); }
+static Time acquired(CheckedWorker& worker) {
+    return later(worker.acquired, worker.thread().acquired);
+}
 
-static inline bool is_ordered_by_meetings(CheckedWorker& worker, Stamp earlier, const Region& region) {
+static inline bool is_ordered_by_meetings(CheckedWorker& worker, Stamp earlier,
+                                          const Region& region) {
     if (earlier.time < worker.checker->grid_barrier) return true;
     if (earlier.block != unsigned(worker.block_rank)) return region.kind == Region::Shared;
     if (earlier.thread == worker.current || earlier.time < worker.last_barrier) return true;
     if (earlier.thread / 32 != worker.current / 32) return false;
-    return earlier.time < later(worker.warp_states[worker.current / 32].meeting, worker.thread().met[earlier.thread % 32]);
+    return earlier.time < later(worker.warp_states[worker.current / 32].meeting,
+                                worker.thread().met[earlier.thread % 32]);
 }
 
 static bool publishes(const Release& release, Stamp earlier) {
@@ -34,11 +38,15 @@ static bool is_ordered_by_fences(CheckedWorker& worker, Stamp earlier) {
     size_t first = 0;
     for (size_t end = releases.size; first < end;) {
         size_t middle = (first + end) / 2;
-        if (releases.items[middle].time > earlier.time) end = middle;
-        else first = middle + 1;
+        if (releases.items[middle].time > earlier.time)
+            end = middle;
+        else
+            first = middle + 1;
     }
-    for (const Release* release = releases.items + first; release < releases.end() && release->time <= known; release++) {
-        bool reaches = release->scope == DEVICE_SCOPE || release->block == unsigned(worker.block_rank);
+    for (const Release* release = releases.items + first;
+         release < releases.end() && release->time <= known; release++) {
+        bool reaches =
+            release->scope == DEVICE_SCOPE || release->block == unsigned(worker.block_rank);
         if (reaches && publishes(*release, earlier)) return true;
     }
     return false;
@@ -63,10 +71,12 @@ static void note_release(CheckedWorker& worker) {
     for (unsigned short scope = 0; scope < SCOPES; scope++) {
         if (!worker.has_fenced[scope]) continue;
         bool has_warp_fenced = worker.warp_states[worker.current / 32].has_fenced[scope];
-        Fenced fenced = {thread.fence[scope], has_warp_fenced ? thread.warp_meeting : 0, worker.last_barrier};
+        Fenced fenced = {thread.fence[scope], has_warp_fenced ? thread.warp_meeting : 0,
+                         worker.last_barrier};
         if (memcmp(&fenced, &thread.released[scope], sizeof fenced) == 0) continue;
         thread.released[scope] = fenced;
-        Release release = {checker.clock, fenced, unsigned(worker.block_rank), (unsigned short)worker.current, scope};
+        Release release = {checker.clock, fenced, unsigned(worker.block_rank),
+                           (unsigned short)worker.current, scope};
         if (!checker.releases.push(release)) run_out_of_memory(worker);
     }
 }
@@ -89,7 +99,8 @@ static void note_warp_meeting(CheckedWorker& worker, unsigned warp, unsigned lan
     }
     Time met[32] = {};
     FOR_EACH_LANE(lane, lanes)
-        for (unsigned other = 0; other < 32; other++) met[other] = later(met[other], threads[lane].met[other]);
+    for (unsigned other = 0; other < 32; other++)
+        met[other] = later(met[other], threads[lane].met[other]);
     FOR_EACH_LANE(lane, mask) met[lane] = now;
     FOR_EACH_LANE(lane, lanes) memcpy(threads[lane].met, met, sizeof met);
 }

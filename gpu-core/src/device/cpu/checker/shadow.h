@@ -26,8 +26,12 @@ struct Page {
     bool has_byte_cells;
 
     unsigned cell_bytes() const { return has_byte_cells ? 1 : 4; }
-    unsigned cell_of(uintptr_t address) const { return address % BYTES >> (has_byte_cells ? 0 : 2); }
-    Stamp get(Plane plane, unsigned cell) const { return planes[plane] ? planes[plane][cell] : Stamp{}; }
+    unsigned cell_of(uintptr_t address) const {
+        return address % BYTES >> (has_byte_cells ? 0 : 2);
+    }
+    Stamp get(Plane plane, unsigned cell) const {
+        return planes[plane] ? planes[plane][cell] : Stamp{};
+    }
 
     void clear(Plane plane, unsigned cell) {
         if (planes[plane]) planes[plane][cell] = {};
@@ -91,7 +95,8 @@ public:
     void forget(uintptr_t begin, uintptr_t end) {
         for (uintptr_t address = begin; address < end; address++) {
             Page& page = page_of(address);
-            for (int plane = 0; plane < PLANES; plane++) page.clear(Plane(plane), page.cell_of(address));
+            for (int plane = 0; plane < PLANES; plane++)
+                page.clear(Plane(plane), page.cell_of(address));
         }
     }
 

@@ -7,7 +7,15 @@ constexpr unsigned char UNWRITTEN_BYTE = 0xa5;
 
 // A range that a kernel may touch. `regions.rs` mirrors this and `Survey`.
 struct Region {
-    enum Kind : unsigned { Parameter, Scratch, Variable, Shared, Elsewhere, Constants, SharedInternals };
+    enum Kind : unsigned {
+        Parameter,
+        Scratch,
+        Variable,
+        Shared,
+        Elsewhere,
+        Constants,
+        SharedInternals
+    };
 
     uintptr_t begin, end;  // For shared memory, at first from the address of `threadIdx`.
     size_t element_bytes;  // 0 if unknown.
@@ -54,7 +62,7 @@ struct Checker {
     Survey survey;
     Shadow shadow;
     List<Release> releases;  // By time.
-    Region freed[16];  // The latest allocations that the kernel has freed.
+    Region freed[16];        // The latest allocations that the kernel has freed.
     unsigned frees;
     Time clock, grid_barrier;
     unsigned long long futile_polls;  // Weighted; since memory last changed.
@@ -134,11 +142,16 @@ static CheckedWorker& checked(Worker& worker) { return static_cast<CheckedWorker
 
 static const char* noun(Access access) {
     switch (access) {
-        case Access::Read: return "read";
-        case Access::Write: return "write";
-        case Access::VolatileRead: return "volatile read";
-        case Access::VolatileWrite: return "volatile write";
-        default: return "atomic update";
+    case Access::Read:
+        return "read";
+    case Access::Write:
+        return "write";
+    case Access::VolatileRead:
+        return "volatile read";
+    case Access::VolatileWrite:
+        return "volatile write";
+    default:
+        return "atomic update";
     }
 }
 

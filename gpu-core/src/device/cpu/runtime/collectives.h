@@ -26,7 +26,8 @@ static void grid_barrier(Block* block, unsigned thread) {
     Worker& worker = *static_cast<Worker*>(block);
     Job& job = *worker.job;
     Party waiter = party(worker, thread, "in", __builtin_return_address(0));
-    if (!job.is_cooperative) stop(worker, waiter, {}, "the grid can only be synchronised in a cooperative launch");
+    if (!job.is_cooperative)
+        stop(worker, waiter, {}, "the grid can only be synchronised in a cooperative launch");
     unsigned passed = __atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST);
     if (__atomic_add_fetch(&job.at_grid_barrier, 1, __ATOMIC_SEQ_CST) == job.blocks) {
         observer::pass_grid_barrier(worker);
@@ -36,21 +37,31 @@ static void grid_barrier(Block* block, unsigned thread) {
     for (;;) {
         bool has_one_ended = __atomic_load_n(&job.blocks_ended, __ATOMIC_SEQ_CST);
         if (__atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST) != passed) return;
-        if (has_one_ended) stop(worker, waiter, {}, "a barrier of the grid can never complete: another block has ended");
+        if (has_one_ended)
+            stop(worker, waiter, {},
+                 "a barrier of the grid can never complete: another block has ended");
         yield(block, thread);
     }
 }
 
 static unsigned combine(WarpOperation operation, unsigned a, unsigned b) {
     switch (operation) {
-        case WarpOperation::Add: return a + b;
-        case WarpOperation::SignedMin: return int(a) < int(b) ? a : b;
-        case WarpOperation::SignedMax: return int(a) > int(b) ? a : b;
-        case WarpOperation::UnsignedMin: return a < b ? a : b;
-        case WarpOperation::UnsignedMax: return a > b ? a : b;
-        case WarpOperation::And: return a & b;
-        case WarpOperation::Xor: return a ^ b;
-        default: return a | b;
+    case WarpOperation::Add:
+        return a + b;
+    case WarpOperation::SignedMin:
+        return int(a) < int(b) ? a : b;
+    case WarpOperation::SignedMax:
+        return int(a) > int(b) ? a : b;
+    case WarpOperation::UnsignedMin:
+        return a < b ? a : b;
+    case WarpOperation::UnsignedMax:
+        return a > b ? a : b;
+    case WarpOperation::And:
+        return a & b;
+    case WarpOperation::Xor:
+        return a ^ b;
+    default:
+        return a | b;
     }
 }
 
@@ -62,18 +73,23 @@ static void exchange(Thread* warp, unsigned lanes) {
         FOR_EACH_LANE(lane, lanes) total |= unsigned(warp[lane].request->operand) << lane;
     } else if (operation >= WarpOperation::Add) {
         total = warp[first].request->operand;
-        FOR_EACH_LANE(lane, lanes & (lanes - 1)) total = combine(operation, total, warp[lane].request->operand);
+        FOR_EACH_LANE(lane, lanes & (lanes - 1))
+        total = combine(operation, total, warp[lane].request->operand);
     }
     FOR_EACH_LANE(lane, lanes) {
         WarpRequest& request = *warp[lane].request;
         request.lanes = lanes, request.result = total;
         if (operation == WarpOperation::Match) {
-            FOR_EACH_LANE(other, lanes) request.result |= unsigned(warp[other].request->operand == request.operand) << other;
+            FOR_EACH_LANE(other, lanes)
+            request.result |= unsigned(warp[other].request->operand == request.operand) << other;
         } else if (operation == WarpOperation::Shuffle || operation == WarpOperation::Shift) {
             // What a lane reads from an absent one is undefined.
-            if (!(lanes >> request.operand % 32 & 1)) memset(request.to, observer::UNDEFINED_BYTE, request.bytes);
-            else if (request.bytes == 4) memcpy(request.to, warp[request.operand % 32].request->from, 4);
-            else memcpy(request.to, warp[request.operand % 32].request->from, request.bytes);
+            if (!(lanes >> request.operand % 32 & 1))
+                memset(request.to, observer::UNDEFINED_BYTE, request.bytes);
+            else if (request.bytes == 4)
+                memcpy(request.to, warp[request.operand % 32].request->from, 4);
+            else
+                memcpy(request.to, warp[request.operand % 32].request->from, request.bytes);
         }
     }
 }
@@ -89,7 +105,7 @@ static void complete_warp_operation(Worker& worker, unsigned warp, unsigned lane
     unsigned lanes = (request.mask | 1u << lane) & worker.warps[warp].live;
     if (lanes & ~worker.warps[warp].waiting) return;
     FOR_EACH_LANE(other, lanes)
-        if (!are_alike(request, *fibers[other].request)) return;
+    if (!are_alike(request, *fibers[other].request)) return;
     observer::pass_warp_operation(worker, warp, lanes);
     exchange(fibers, lanes);
     worker.warps[warp].waiting &= ~lanes;
@@ -98,7 +114,7 @@ static void complete_warp_operation(Worker& worker, unsigned warp, unsigned lane
 
 static void complete_warp_operations(Worker& worker, unsigned warp) {
     FOR_EACH_LANE(lane, worker.warps[warp].waiting)
-        if (worker.warps[warp].waiting >> lane & 1) complete_warp_operation(worker, warp, lane);
+    if (worker.warps[warp].waiting >> lane & 1) complete_warp_operation(worker, warp, lane);
 }
 
 static void warp_operation(Block* block, unsigned thread, WarpRequest* request) {
@@ -129,7 +145,8 @@ static bool resolve_active_lanes(Worker& worker) {
         unsigned site = ~0u, lanes = 0;
         FOR_EACH_LANE(lane, converging) site = fibers[lane].site < site ? fibers[lane].site : site;
         FOR_EACH_LANE(lane, converging) lanes |= unsigned(fibers[lane].site == site) << lane;
-        FOR_EACH_LANE(lane, lanes) fibers[lane].active_lanes = lanes, worker.ready.push(warp * 32 + lane);
+        FOR_EACH_LANE(lane, lanes)
+        fibers[lane].active_lanes = lanes, worker.ready.push(warp * 32 + lane);
         converging &= ~lanes;
     }
     return worker.ready.size();
@@ -150,7 +167,8 @@ static void report_deadlock(Worker& worker) {
                                                                           : "in another operation";
         stop(worker, party(worker, warp * 32 + lane, "operation by", fibers[lane].waits_at),
              party(worker, warp * 32 + other, "wait by", fibers[other].waits_at),
-             "wrong warp mask: an operation can never complete, as its mask 0x%08x names lane %u, which waits %s",
+             "wrong warp mask: an operation can never complete, as its mask 0x%08x names lane %u, "
+             "which waits %s",
              request.mask, other, place);
     }
     stop(worker, party(worker, warp * 32 + lane, "in", fibers[lane].waits_at), {},

@@ -46,9 +46,11 @@ KS_EXPORT Worker* ks_new_worker() {
     worker->grid_barrier = grid_barrier;
     worker->nanoseconds = nanoseconds;
     worker->print = print;
-    worker->fail = [](Block* block, unsigned thread, const char* what, const char* file, unsigned line) {
+    worker->fail = [](Block* block, unsigned thread, const char* what, const char* file,
+                      unsigned line) {
         Worker& worker = *static_cast<Worker*>(block);
-        stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {}, "%s", what);
+        stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {},
+             "%s", what);
     };
     return worker;
 }

@@ -23,8 +23,7 @@ asm(".text\n.p2align 4\n" KS_SWITCH
 // The words of a suspended frame, and which of them is the return address.
 constexpr int FRAME_WORDS = 8, RETURN_WORD = 6;
 #elif defined(__aarch64__)
-asm(".text\n.p2align 4\n" KS_SWITCH
-    "sub sp, sp, #160\n"
+asm(".text\n.p2align 4\n" KS_SWITCH "sub sp, sp, #160\n"
     "stp x29, x30, [sp]\n stp x19, x20, [sp, #16]\n stp x21, x22, [sp, #32]\n"
     "stp x23, x24, [sp, #48]\n stp x25, x26, [sp, #64]\n stp x27, x28, [sp, #80]\n"
     "stp d8, d9, [sp, #96]\n stp d10, d11, [sp, #112]\n stp d12, d13, [sp, #128]\n"
@@ -83,7 +82,8 @@ class StackPool {
         char* bottom = static_cast<char*>(memory) + Stack::GUARD_BYTES;
         // Staggered tops keep the threads of a block out of each other's cache sets.
         size_t stagger = number % 199 * 5 * 64;
-        Stack* stack = reinterpret_cast<Stack*>(bottom + Stack::BYTES - STACK_HEADROOM - stagger) - 1;
+        Stack* stack =
+            reinterpret_cast<Stack*>(bottom + Stack::BYTES - STACK_HEADROOM - stagger) - 1;
         stack->bottom = bottom;
         return stack;
     }

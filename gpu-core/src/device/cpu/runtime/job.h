@@ -31,7 +31,7 @@ struct Job {
     unsigned outcome;               // Atomic. Whoever changes it first writes `fault`.
     unsigned is_cooperative;        // If so, each block has a worker to itself.
     unsigned at_grid_barrier, grid_barriers_passed, blocks_ended;  // Atomic.
-    struct Checker* checker;        // Null but on the checked device.
+    struct Checker* checker;  // Null but on the checked device.
     Fault fault;
 };
 

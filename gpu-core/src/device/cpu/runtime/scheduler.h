@@ -11,16 +11,20 @@ static bool next_block(Worker& worker) {
     if (has_failed(job)) return false;
     Size& index = worker.index;
     if (++worker.block_rank < worker.chunk_end) {
-        if (++index.x == job.grid.x && (index.x = 0, ++index.y == job.grid.y)) index.y = 0, index.z++;
+        if (++index.x == job.grid.x && (index.x = 0, ++index.y == job.grid.y))
+            index.y = 0, index.z++;
     } else {
         bool has_worked = worker.chunk_end != 0;
-        if (has_worked && (job.is_cooperative || (worker.deadline && nanoseconds() > worker.deadline))) return false;
+        if (has_worked &&
+            (job.is_cooperative || (worker.deadline && nanoseconds() > worker.deadline)))
+            return false;
         unsigned long long rank = __atomic_fetch_add(&job.next_block, job.chunk, __ATOMIC_RELAXED);
         if (rank >= job.blocks) return false;
         worker.block_rank = rank;
         worker.chunk_end = rank + job.chunk < job.blocks ? rank + job.chunk : job.blocks;
         unsigned long long row = rank / job.grid.x;
-        index = {unsigned(rank % job.grid.x), unsigned(row % job.grid.y), unsigned(row / job.grid.y)};
+        index = {unsigned(rank % job.grid.x), unsigned(row % job.grid.y),
+                 unsigned(row / job.grid.y)};
     }
     worker.started = 0, worker.live = worker.threads, worker.has_fibers = false;
     observer::begin_block(worker);
@@ -43,7 +47,8 @@ static void complete_barrier(Worker& worker) {
 static void retire(Worker& worker, unsigned first, unsigned end) {
     if (first == end) return;
     worker.live -= end - first;
-    for (unsigned thread = first; thread < end; thread++) worker.warps[thread / 32].live &= ~(1u << thread % 32);
+    for (unsigned thread = first; thread < end; thread++)
+        worker.warps[thread / 32].live &= ~(1u << thread % 32);
     for (unsigned warp = first / 32; warp * 32 < end; warp++)
         if (worker.warps[warp].waiting) complete_warp_operations(worker, warp);
     complete_barrier(worker);
@@ -146,7 +151,8 @@ static void run_blocks(Worker& worker) {
     running = &worker;
     if (next_block(worker)) start_fiber(worker, &worker.home);
     running = nullptr;
-    if (worker.job->is_cooperative) __atomic_add_fetch(&worker.job->blocks_ended, 1, __ATOMIC_SEQ_CST);
+    if (worker.job->is_cooperative)
+        __atomic_add_fetch(&worker.job->blocks_ended, 1, __ATOMIC_SEQ_CST);
     observer::end_work(worker);
     stack_pool.give_back(worker.taken, worker.taken_count);
 }

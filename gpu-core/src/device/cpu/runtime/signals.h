@@ -5,7 +5,8 @@
 namespace ks_cpu {
 
 // Hands a signal that no kernel caused to whoever handled it before.
-static void pass_on(const struct sigaction& earlier, int number, siginfo_t* details, void* context) {
+static void pass_on(const struct sigaction& earlier, int number, siginfo_t* details,
+                    void* context) {
     if (earlier.sa_flags & SA_SIGINFO) {
         earlier.sa_sigaction(number, details, context);
     } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
@@ -24,9 +25,11 @@ static void handle(int number, void (*handler)(int, siginfo_t*, void*), struct s
 }
 
 #ifdef __APPLE__
-#define KS_REGISTER(context, lower, UPPER) static_cast<ucontext_t*>(context)->uc_mcontext->__ss.__##lower
+#define KS_REGISTER(context, lower, UPPER) \
+    static_cast<ucontext_t*>(context)->uc_mcontext->__ss.__##lower
 #else
-#define KS_REGISTER(context, lower, UPPER) static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_##UPPER]
+#define KS_REGISTER(context, lower, UPPER) \
+    static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_##UPPER]
 #endif
 
 static const void* interrupted_instruction(void* context) {

@@ -67,8 +67,9 @@ __attribute__((tls_model("initial-exec")))
 static thread_local Worker* running;
 
 // Visits each lane of a set, from the lowest.
-#define FOR_EACH_LANE(lane, lanes) \
-    for (unsigned rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+#define FOR_EACH_LANE(lane, lanes)                                                     \
+    for (unsigned rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); \
+         rest_ &= rest_ - 1)
 
 static unsigned long long nanoseconds() {
     timespec now;
@@ -86,17 +87,19 @@ static bool has_failed(const Job& job) { return __atomic_load_n(&job.outcome, __
 
 static bool is_first_to_fail(Job& job, Outcome outcome) {
     unsigned sound = Sound;
-    return __atomic_compare_exchange_n(&job.outcome, &sound, outcome, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return __atomic_compare_exchange_n(&job.outcome, &sound, outcome, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
 }
 
 // A thread of the running block.
-static Party party(const Worker& worker, unsigned thread, const char* role, const void* instruction) {
+static Party party(const Worker& worker, unsigned thread, const char* role,
+                   const void* instruction) {
     return {role, instruction, nullptr, 0, thread, worker.block_rank};
 }
 
 // Ends the launch. Kernels own nothing, so their stacks are simply dropped.
-[[noreturn]] __attribute__((format(printf, 4, 5)))
-static void stop(Worker& worker, Party first, Party second, const char* format, ...) {
+[[noreturn]] __attribute__((format(printf, 4, 5))) static void
+stop(Worker& worker, Party first, Party second, const char* format, ...) {
     if (is_first_to_fail(*worker.job, Faulted)) {
         Fault& fault = worker.job->fault;
         va_list arguments;

@@ -3,28 +3,44 @@
 
 namespace cuda {
 
-enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread };
+enum thread_scope {
+    thread_scope_system,
+    thread_scope_device,
+    thread_scope_block,
+    thread_scope_thread
+};
 
 namespace std {
 enum memory_order {
-    memory_order_relaxed, memory_order_consume, memory_order_acquire,
-    memory_order_release, memory_order_acq_rel, memory_order_seq_cst,
+    memory_order_relaxed,
+    memory_order_consume,
+    memory_order_acquire,
+    memory_order_release,
+    memory_order_acq_rel,
+    memory_order_seq_cst,
 };
 }  // namespace std
 
-using std::memory_order, std::memory_order_relaxed, std::memory_order_consume, std::memory_order_acquire,
-    std::memory_order_release, std::memory_order_acq_rel, std::memory_order_seq_cst;
+using std::memory_order, std::memory_order_relaxed, std::memory_order_consume,
+    std::memory_order_acquire, std::memory_order_release, std::memory_order_acq_rel,
+    std::memory_order_seq_cst;
 
-static KS_INLINE void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_system) {
-    if (order >= memory_order_release && scope != thread_scope_thread) ks_cpu::fence(scope != thread_scope_block);
+static KS_INLINE void atomic_thread_fence(memory_order order,
+                                          thread_scope scope = thread_scope_system) {
+    if (order >= memory_order_release && scope != thread_scope_thread)
+        ks_cpu::fence(scope != thread_scope_block);
 }
 
 }  // namespace cuda
 
 namespace ks_cpu {
 
-template <class T> struct Step { using Type = T; };
-template <class T> struct Step<T*> { using Type = ptrdiff_t; };
+template <class T> struct Step {
+    using Type = T;
+};
+template <class T> struct Step<T*> {
+    using Type = ptrdiff_t;
+};
 
 // The operations on the `T` that `Holder::place` points to.
 template <class T, cuda::thread_scope scope, class Holder> class Atomic {
@@ -32,7 +48,9 @@ template <class T, cuda::thread_scope scope, class Holder> class Atomic {
     using Amount = typename Step<T>::Type;
     static constexpr Order STRICT = cuda::memory_order_seq_cst;
 
-    static KS_INLINE bool is_same(const T& a, const T& b) { return __builtin_memcmp(&a, &b, sizeof(T)) == 0; }
+    static KS_INLINE bool is_same(const T& a, const T& b) {
+        return __builtin_memcmp(&a, &b, sizeof(T)) == 0;
+    }
 
     template <Access access, class Change> KS_INLINE T apply(Order order, Change change) const {
         cuda::atomic_thread_fence(order, scope);
@@ -47,30 +65,36 @@ public:
 
     KS_INLINE T load(Order order = STRICT) const {
         if (order == STRICT) order_with_earlier_writes();
-        return apply<Access::AtomicAccumulate>(cuda::memory_order_relaxed, [](T old) { return old; });
+        return apply<Access::AtomicAccumulate>(cuda::memory_order_relaxed,
+                                               [](T old) { return old; });
     }
-    KS_INLINE T exchange(T value, Order order = STRICT) const { return apply<Access::AtomicExchange>(order, [=](T) { return value; }); }
+    KS_INLINE T exchange(T value, Order order = STRICT) const {
+        return apply<Access::AtomicExchange>(order, [=](T) { return value; });
+    }
     KS_INLINE void store(T value, Order order = STRICT) const { exchange(value, order); }
     KS_INLINE operator T() const { return load(); }
     KS_INLINE T operator=(T value) const { return store(value), value; }
 
-    KS_INLINE bool compare_exchange_strong(T& expected, T value, Order order = STRICT, Order = STRICT) const {
+    KS_INLINE bool compare_exchange_strong(T& expected, T value, Order order = STRICT,
+                                           Order = STRICT) const {
         const T wanted = expected;
-        const T old = apply<Access::AtomicSwap>(order, [=](T old) { return is_same(old, wanted) ? value : old; });
+        const T old = apply<Access::AtomicSwap>(
+            order, [=](T old) { return is_same(old, wanted) ? value : old; });
         if (is_same(old, wanted)) return true;
         return expected = old, false;
     }
-    KS_INLINE bool compare_exchange_weak(T& expected, T value, Order order = STRICT, Order = STRICT) const {
+    KS_INLINE bool compare_exchange_weak(T& expected, T value, Order order = STRICT,
+                                         Order = STRICT) const {
         return compare_exchange_strong(expected, value, order);
     }
 
-#define KS_FETCH(name, access, next)                                               \
-    KS_INLINE T fetch_##name(Amount value, Order order = STRICT) const {           \
-        return apply<Access::access>(order, [=](T old) { return T(next); });       \
+#define KS_FETCH(name, access, next)                                         \
+    KS_INLINE T fetch_##name(Amount value, Order order = STRICT) const {     \
+        return apply<Access::access>(order, [=](T old) { return T(next); }); \
     }
 #define KS_FETCH_AND_ASSIGN(name, access, sign) \
     KS_FETCH(name, access, old sign value)      \
-    KS_INLINE T operator sign##=(Amount value) const { return fetch_##name(value) sign value; }
+    KS_INLINE T operator sign## = (Amount value) const { return fetch_##name(value) sign value; }
     KS_FETCH_AND_ASSIGN(add, AtomicAccumulate, +)
     KS_FETCH_AND_ASSIGN(sub, AtomicAccumulate, -)
     KS_FETCH_AND_ASSIGN(xor, AtomicAccumulate, ^)
@@ -86,7 +110,10 @@ public:
     KS_INLINE T operator++(int) const { return fetch_add(1); }
     KS_INLINE T operator--(int) const { return fetch_sub(1); }
 
-    KS_INLINE void wait(T old, Order order = STRICT) const { while (is_same(load(order), old)) {} }
+    KS_INLINE void wait(T old, Order order = STRICT) const {
+        while (is_same(load(order), old)) {
+        }
+    }
     void notify_one() const {}
     void notify_all() const {}
 
@@ -103,7 +130,8 @@ private:
 
 namespace cuda {
 
-template <class T, thread_scope scope = thread_scope_system> struct atomic_ref : ks_cpu::Atomic<T, scope, atomic_ref<T, scope>> {
+template <class T, thread_scope scope = thread_scope_system>
+struct atomic_ref : ks_cpu::Atomic<T, scope, atomic_ref<T, scope>> {
     static constexpr size_t required_alignment = sizeof(T);
     KS_INLINE explicit atomic_ref(T& target) : target(&target) {}
     atomic_ref(const atomic_ref&) = default;
@@ -114,7 +142,8 @@ private:
     T* const target;
 };
 
-template <class T, thread_scope scope = thread_scope_system> struct atomic : ks_cpu::Atomic<T, scope, atomic<T, scope>> {
+template <class T, thread_scope scope = thread_scope_system>
+struct atomic : ks_cpu::Atomic<T, scope, atomic<T, scope>> {
     atomic() = default;
     KS_INLINE constexpr atomic(T value) : value(value) {}
     atomic(const atomic&) = delete;

@@ -16,7 +16,9 @@ public:
     unsigned ks_lanes() const { return lanes; }
     unsigned num_threads() const { return lanes ? __popc(lanes) : ks_cpu::block->threads; }
     unsigned size() const { return num_threads(); }
-    unsigned thread_rank() const { return lanes ? __popc(lanes & ((1u << ks_cpu::lane()) - 1)) : ks_cpu::thread_rank(); }
+    unsigned thread_rank() const {
+        return lanes ? __popc(lanes & ((1u << ks_cpu::lane()) - 1)) : ks_cpu::thread_rank();
+    }
     void sync() const { lanes ? __syncwarp(lanes) : __syncthreads(); }
 };
 
@@ -37,10 +39,14 @@ class grid_group {
 public:
     static bool is_valid() { return ks_cpu::block->is_cooperative; }
     static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
-    static unsigned long long block_rank() { return blockIdx.x + gridDim.x * (blockIdx.y + 1ull * gridDim.y * blockIdx.z); }
+    static unsigned long long block_rank() {
+        return blockIdx.x + gridDim.x * (blockIdx.y + 1ull * gridDim.y * blockIdx.z);
+    }
     static unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
     static unsigned long long size() { return num_threads(); }
-    static unsigned long long thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+    static unsigned long long thread_rank() {
+        return block_rank() * thread_block::size() + thread_block::thread_rank();
+    }
     static dim3 dim_blocks() { return gridDim; }
     static dim3 group_dim() { return gridDim; }
     static dim3 block_index() { return blockIdx; }
@@ -60,11 +66,14 @@ class coalesced_group : public thread_group {
 
     unsigned ranks_of(unsigned some_lanes) const {
         unsigned ranks = 0, rank = 0;
-        for (unsigned rest = lanes; rest; rest &= rest - 1) ranks |= unsigned((some_lanes & rest & -rest) != 0) << rank++;
+        for (unsigned rest = lanes; rest; rest &= rest - 1)
+            ranks |= unsigned((some_lanes & rest & -rest) != 0) << rank++;
         return ranks;
     }
 
-    template <class T> T from_rank(T value, unsigned rank, ks_cpu::WarpOperation kind = ks_cpu::WarpOperation::Shuffle) const {
+    template <class T>
+    T from_rank(T value, unsigned rank,
+                ks_cpu::WarpOperation kind = ks_cpu::WarpOperation::Shuffle) const {
         return ks_cpu::shuffle(kind, lanes, value, rank < size() ? lane_of(rank) : ks_cpu::lane());
     }
 
@@ -74,23 +83,38 @@ public:
     unsigned meta_group_rank() const { return group_rank; }
     unsigned meta_group_size() const { return group_count; }
 
-    template <class T> T shfl(T value, unsigned rank) const { return from_rank(value, rank % size()); }
-    template <class T> T shfl_xor(T value, unsigned flip) const { return from_rank(value, thread_rank() ^ flip); }
-    template <class T> T shfl_up(T value, unsigned by) const { return from_rank(value, thread_rank() - by, ks_cpu::WarpOperation::Shift); }
-    template <class T> T shfl_down(T value, unsigned by) const { return from_rank(value, thread_rank() + by, ks_cpu::WarpOperation::Shift); }
+    template <class T> T shfl(T value, unsigned rank) const {
+        return from_rank(value, rank % size());
+    }
+    template <class T> T shfl_xor(T value, unsigned flip) const {
+        return from_rank(value, thread_rank() ^ flip);
+    }
+    template <class T> T shfl_up(T value, unsigned by) const {
+        return from_rank(value, thread_rank() - by, ks_cpu::WarpOperation::Shift);
+    }
+    template <class T> T shfl_down(T value, unsigned by) const {
+        return from_rank(value, thread_rank() + by, ks_cpu::WarpOperation::Shift);
+    }
     int any(int predicate) const { return __any_sync(lanes, predicate); }
     int all(int predicate) const { return __all_sync(lanes, predicate); }
     unsigned ballot(int predicate) const { return ranks_of(__ballot_sync(lanes, predicate)); }
-    template <class T> unsigned match_any(T value) const { return ranks_of(__match_any_sync(lanes, value)); }
-    template <class T> unsigned match_all(T value, int& same) const { return ranks_of(__match_all_sync(lanes, value, &same)); }
+    template <class T> unsigned match_any(T value) const {
+        return ranks_of(__match_any_sync(lanes, value));
+    }
+    template <class T> unsigned match_all(T value, int& same) const {
+        return ranks_of(__match_all_sync(lanes, value, &same));
+    }
 };
 
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }
-inline coalesced_group coalesced_threads(unsigned site = __builtin_LINE()) { return {__activemask(site), 0, 1}; }
+inline coalesced_group coalesced_threads(unsigned site = __builtin_LINE()) {
+    return {__activemask(site), 0, 1};
+}
 
 inline coalesced_group tiled_partition(const thread_group& parent, unsigned size) {
-    if (size == 0 || size > 32 || size & (size - 1)) ks_cpu::fail("a tile's size must be a power of two up to 32");
+    if (size == 0 || size > 32 || size & (size - 1))
+        ks_cpu::fail("a tile's size must be a power of two up to 32");
     const unsigned rank = parent.thread_rank() / size, count = (parent.size() + size - 1) / size;
     if (!parent.ks_lanes()) return {~0u >> (32 - size) << (ks_cpu::lane() & -size), rank, count};
     unsigned lanes = 0, member = 0;
@@ -109,13 +133,15 @@ public:
     static unsigned thread_rank() { return ks_cpu::lane() % SIZE; }
 };
 
-template <unsigned SIZE, class Parent> thread_block_tile<SIZE, Parent> tiled_partition(const Parent& parent) {
+template <unsigned SIZE, class Parent>
+thread_block_tile<SIZE, Parent> tiled_partition(const Parent& parent) {
     return tiled_partition(parent, SIZE);
 }
 
 inline thread_block_tile<1> this_thread() { return tiled_partition(this_thread_block(), 1); }
 
-template <class Label> coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
+template <class Label>
+coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
     const unsigned lanes = __match_any_sync(parent.ks_lanes(), label), first = lanes & -lanes;
     const unsigned firsts = __ballot_sync(parent.ks_lanes(), first >> ks_cpu::lane() & 1);
     return {lanes, unsigned(__popc(firsts & (first - 1))), unsigned(__popc(firsts))};

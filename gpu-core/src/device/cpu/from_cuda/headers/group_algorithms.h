@@ -3,12 +3,24 @@
 
 namespace cooperative_groups {
 
-template <class T> struct plus { T operator()(T a, T b) const { return a + b; } };
-template <class T> struct less { T operator()(T a, T b) const { return b < a ? b : a; } };
-template <class T> struct greater { T operator()(T a, T b) const { return a < b ? b : a; } };
-template <class T> struct bit_and { T operator()(T a, T b) const { return a & b; } };
-template <class T> struct bit_or { T operator()(T a, T b) const { return a | b; } };
-template <class T> struct bit_xor { T operator()(T a, T b) const { return a ^ b; } };
+template <class T> struct plus {
+    T operator()(T a, T b) const { return a + b; }
+};
+template <class T> struct less {
+    T operator()(T a, T b) const { return b < a ? b : a; }
+};
+template <class T> struct greater {
+    T operator()(T a, T b) const { return a < b ? b : a; }
+};
+template <class T> struct bit_and {
+    T operator()(T a, T b) const { return a & b; }
+};
+template <class T> struct bit_or {
+    T operator()(T a, T b) const { return a | b; }
+};
+template <class T> struct bit_xor {
+    T operator()(T a, T b) const { return a ^ b; }
+};
 
 template <class T, class Combine = plus<T>>
 T inclusive_scan(const coalesced_group& group, T value, Combine combine = {}) {
@@ -29,12 +41,17 @@ template <class T, class Combine> T reduce(const coalesced_group& group, T value
     return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
-template <class Group> void memcpy_async(const Group& group, void* to, const void* from, size_t bytes) {
-    const size_t share = ((bytes + group.size() - 1) / group.size() + 15) / 16 * 16, first = group.thread_rank() * share;
-    if (first < bytes) memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first, min(share, bytes - first));
+template <class Group>
+void memcpy_async(const Group& group, void* to, const void* from, size_t bytes) {
+    const size_t share = ((bytes + group.size() - 1) / group.size() + 15) / 16 * 16,
+                 first = group.thread_rank() * share;
+    if (first < bytes)
+        memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
+               min(share, bytes - first));
 }
 
-template <class Group, class T> void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t count) {
+template <class Group, class T>
+void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t count) {
     memcpy_async(group, to, from, min(room, count) * sizeof(T));
 }
 

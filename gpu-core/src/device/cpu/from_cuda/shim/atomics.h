@@ -3,15 +3,40 @@
 namespace ks_cpu {
 
 template <class T> struct Word {};
-template <> struct Word<unsigned short> { using Integer = unsigned short; using Number = Integer; };
-template <> struct Word<int> { using Integer = int; using Number = Integer; };
-template <> struct Word<unsigned> { using Integer = unsigned; using Number = Integer; };
-template <> struct Word<long> { using Integer = long; using Number = Integer; };
-template <> struct Word<unsigned long> { using Integer = unsigned long; using Number = Integer; };
-template <> struct Word<long long> { using Integer = long long; using Number = Integer; };
-template <> struct Word<unsigned long long> { using Integer = unsigned long long; using Number = Integer; };
-template <> struct Word<float> { using Number = float; };
-template <> struct Word<double> { using Number = double; };
+template <> struct Word<unsigned short> {
+    using Integer = unsigned short;
+    using Number = Integer;
+};
+template <> struct Word<int> {
+    using Integer = int;
+    using Number = Integer;
+};
+template <> struct Word<unsigned> {
+    using Integer = unsigned;
+    using Number = Integer;
+};
+template <> struct Word<long> {
+    using Integer = long;
+    using Number = Integer;
+};
+template <> struct Word<unsigned long> {
+    using Integer = unsigned long;
+    using Number = Integer;
+};
+template <> struct Word<long long> {
+    using Integer = long long;
+    using Number = Integer;
+};
+template <> struct Word<unsigned long long> {
+    using Integer = unsigned long long;
+    using Number = Integer;
+};
+template <> struct Word<float> {
+    using Number = float;
+};
+template <> struct Word<double> {
+    using Number = double;
+};
 
 // Lets other threads run if `is_idle`, which says that an atomic served only to read.
 template <class T> static KS_INLINE T polled(T old, bool is_idle) {
@@ -21,13 +46,13 @@ template <class T> static KS_INLINE T polled(T old, bool is_idle) {
 
 }  // namespace ks_cpu
 
-#define KS_ATOMIC(name, Kind, access, next, is_idle)                                             \
-    template <class T> static KS_INLINE T name(T* at, typename ks_cpu::Word<T>::Kind value) {    \
-        T old = ks_cpu::update<ks_cpu::Access::access>(at, [=](T old) { return next; });         \
-        return ks_cpu::polled(old, is_idle);                                                     \
+#define KS_ATOMIC(name, Kind, access, next, is_idle)                                          \
+    template <class T> static KS_INLINE T name(T* at, typename ks_cpu::Word<T>::Kind value) { \
+        T old = ks_cpu::update<ks_cpu::Access::access>(at, [=](T old) { return next; });      \
+        return ks_cpu::polled(old, is_idle);                                                  \
     }
 KS_ATOMIC(atomicExch, Number, AtomicExchange, value, old == value)
-KS_ATOMIC(atomicAnd, Integer, AtomicBound, old & value, value == T(-1))
+KS_ATOMIC(atomicAnd, Integer, AtomicBound, old& value, value == T(-1))
 KS_ATOMIC(atomicOr, Integer, AtomicBound, old | value, (old | value) == old)
 KS_ATOMIC(atomicXor, Integer, AtomicAccumulate, old ^ value, value == 0)
 KS_ATOMIC(atomicMin, Integer, AtomicBound, value < old ? value : old, false)
@@ -42,9 +67,12 @@ template <class T> static KS_INLINE T atomicAdd(T* at, typename ks_cpu::Word<T>:
 }
 
 // Each part is added atomically, though not all at once.
-template <class = void> static float2 atomicAdd(float2* at, float2 value) { return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y)}; }
+template <class = void> static float2 atomicAdd(float2* at, float2 value) {
+    return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y)};
+}
 template <class = void> static float4 atomicAdd(float4* at, float4 value) {
-    return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y), atomicAdd(&at->z, value.z), atomicAdd(&at->w, value.w)};
+    return {atomicAdd(&at->x, value.x), atomicAdd(&at->y, value.y), atomicAdd(&at->z, value.z),
+            atomicAdd(&at->w, value.w)};
 }
 
 template <class T> static KS_INLINE T atomicSub(T* at, typename ks_cpu::Word<T>::Integer value) {
@@ -52,22 +80,32 @@ template <class T> static KS_INLINE T atomicSub(T* at, typename ks_cpu::Word<T>:
 }
 
 template <class T>
-static KS_INLINE T atomicCAS(T* at, typename ks_cpu::Word<T>::Integer expected, ks_cpu::Plain<T> value) {
-    T old = ks_cpu::update<ks_cpu::Access::AtomicSwap>(at, [=](T old) { return old == expected ? value : old; });
+static KS_INLINE T atomicCAS(T* at, typename ks_cpu::Word<T>::Integer expected,
+                             ks_cpu::Plain<T> value) {
+    T old = ks_cpu::update<ks_cpu::Access::AtomicSwap>(
+        at, [=](T old) { return old == expected ? value : old; });
     return ks_cpu::polled(old, old != expected || old == value);
 }
 
 // Every scope is as wide as the widest.
-#define KS_SCOPES(name)                                                                          \
-    template <class T, class... V> static KS_INLINE T name##_block(T* at, V... values) {         \
-        return name(at, values...);                                                              \
-    }                                                                                            \
-    template <class T, class... V> static KS_INLINE T name##_system(T* at, V... values) {        \
-        return name(at, values...);                                                              \
+#define KS_SCOPES(name)                                                                   \
+    template <class T, class... V> static KS_INLINE T name##_block(T* at, V... values) {  \
+        return name(at, values...);                                                       \
+    }                                                                                     \
+    template <class T, class... V> static KS_INLINE T name##_system(T* at, V... values) { \
+        return name(at, values...);                                                       \
     }
-KS_SCOPES(atomicAdd) KS_SCOPES(atomicSub) KS_SCOPES(atomicExch) KS_SCOPES(atomicAnd)
-KS_SCOPES(atomicOr) KS_SCOPES(atomicXor) KS_SCOPES(atomicMin) KS_SCOPES(atomicMax)
-KS_SCOPES(atomicInc) KS_SCOPES(atomicDec) KS_SCOPES(atomicCAS)
+KS_SCOPES(atomicAdd)
+KS_SCOPES(atomicSub)
+KS_SCOPES(atomicExch)
+KS_SCOPES(atomicAnd)
+KS_SCOPES(atomicOr)
+KS_SCOPES(atomicXor)
+KS_SCOPES(atomicMin)
+KS_SCOPES(atomicMax)
+KS_SCOPES(atomicInc)
+KS_SCOPES(atomicDec)
+KS_SCOPES(atomicCAS)
 #undef KS_SCOPES
 
 static KS_INLINE void __threadfence() { ks_cpu::fence(true); }
@@ -84,5 +122,9 @@ template <class T> static KS_INLINE void __stcs(T* at, ks_cpu::Plain<T> value) {
 // These bypass the first-level cache, so kernels use them as they do volatile accesses.
 template <class T> static KS_INLINE T __ldcg(const T* at) { return ks_cpu::load(at); }
 template <class T> static KS_INLINE T __ldcv(const T* at) { return ks_cpu::load(at); }
-template <class T> static KS_INLINE void __stcg(T* at, ks_cpu::Plain<T> value) { ks_cpu::store(at, value); }
-template <class T> static KS_INLINE void __stwt(T* at, ks_cpu::Plain<T> value) { ks_cpu::store(at, value); }
+template <class T> static KS_INLINE void __stcg(T* at, ks_cpu::Plain<T> value) {
+    ks_cpu::store(at, value);
+}
+template <class T> static KS_INLINE void __stwt(T* at, ks_cpu::Plain<T> value) {
+    ks_cpu::store(at, value);
+}

@@ -10,7 +10,8 @@
 #define KS_SYMBOL(name) #name
 #define KS_HIDDEN ".hidden "
 #endif
-#define KS_DEFINE(name) ".globl " KS_SYMBOL(name) "\n" KS_HIDDEN KS_SYMBOL(name) "\n" KS_SYMBOL(name) ":\n"
+#define KS_DEFINE(name) \
+    ".globl " KS_SYMBOL(name) "\n" KS_HIDDEN KS_SYMBOL(name) "\n" KS_SYMBOL(name) ":\n"
 
 #if defined(__x86_64__)
 #define KS_JUMP(slot) "jmp *" slot "(%rip)\n"
@@ -21,9 +22,13 @@
 #endif
 
 // Until the checker fills the table, every hook does nothing.
-#define KS_HOOK(name, ...) ".data\nks_cpu_" #name "_slot: .quad " KS_SYMBOL(__tsan_init) "\n.text\n" KS_DEFINE(name) KS_JUMP("ks_cpu_" #name "_slot")
-__asm__(".text\n.p2align 2\n" KS_DEFINE(__tsan_init) "ret\n"
-        ".data\n.p2align 3\n.globl " KS_SYMBOL(ks_cpu_hooks) "\n" KS_SYMBOL(ks_cpu_hooks) ":\n" KS_HOOKS);
+#define KS_HOOK(name, ...)                                                                    \
+    ".data\nks_cpu_" #name "_slot: .quad " KS_SYMBOL(__tsan_init) "\n.text\n" KS_DEFINE(name) \
+        KS_JUMP("ks_cpu_" #name "_slot")
+__asm__(".text\n.p2align 2\n" KS_DEFINE(
+    __tsan_init) "ret\n"
+                 ".data\n.p2align 3\n.globl " KS_SYMBOL(ks_cpu_hooks) "\n" KS_SYMBOL(
+                     ks_cpu_hooks) ":\n" KS_HOOKS);
 
 extern "C" {
 void ks_cpu_load(void* to, const void* from, size_t bytes, size_t alignment, ks_cpu::Access);
@@ -31,7 +36,8 @@ void ks_cpu_store(void* to, const void* from, size_t bytes, size_t alignment, ks
 void ks_cpu_fence(bool spans_device);
 void ks_cpu_parameter(void* to, unsigned position, size_t bytes);
 void ks_cpu_allow_unwritten(bool);
-void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes, const char* name);
+void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes,
+                        const char* name);
 void ks_cpu_local_array_end();
 void ks_cpu_watch(const volatile void* variable, size_t bytes, const char* name);
 void ks_cpu_unwatch(const volatile void* variable);
@@ -61,7 +67,8 @@ static thread_local uint3 blockIdx = {1, 1, 1}, blockDim = {1, 1, 1}, gridDim = 
 static Block no_block;
 static thread_local Block* block = &no_block;
 
-extern "C" __attribute__((visibility("default"), no_sanitize("thread"))) void ks_cpu_locate(Indices* indices) {
+extern "C" __attribute__((visibility("default"), no_sanitize("thread"))) void
+ks_cpu_locate(Indices* indices) {
     indices->thread = (Size*)&threadIdx, indices->block = (Size*)&blockIdx;
     indices->block_size = (Size*)&blockDim, indices->grid_size = (Size*)&gridDim;
     indices->running = &block;
@@ -79,7 +86,8 @@ template <class T> static KS_INLINE T load(const T* at, Access access = Access::
     return value.get();
 }
 
-template <class T> static KS_INLINE void store(T* at, Plain<T> value, Access access = Access::VolatileWrite) {
+template <class T>
+static KS_INLINE void store(T* at, Plain<T> value, Access access = Access::VolatileWrite) {
     ks_cpu_store(at, &value, sizeof(T), alignof(T), access);
 }
 
@@ -102,43 +110,59 @@ static KS_INLINE void check_width(int width) {
 
 // While one lives, its thread may read memory that nothing has written.
 template <bool ALLOWS> struct AllowUnwritten {
-    KS_INLINE AllowUnwritten() { if constexpr (ALLOWS) ks_cpu_allow_unwritten(true); }
-    KS_INLINE ~AllowUnwritten() { if constexpr (ALLOWS) ks_cpu_allow_unwritten(false); }
+    KS_INLINE AllowUnwritten() {
+        if constexpr (ALLOWS) ks_cpu_allow_unwritten(true);
+    }
+    KS_INLINE ~AllowUnwritten() {
+        if constexpr (ALLOWS) ks_cpu_allow_unwritten(false);
+    }
 };
 
-template <class T> struct Innermost { using Type = T; };
+template <class T> struct Innermost {
+    using Type = T;
+};
 template <class T, size_t count> struct Innermost<T[count]> : Innermost<T> {};
 
 // The user's local arrays are rewritten into these.
 template <class Array, size_t alignment> struct Guarded {
     using Element = typename Innermost<Array>::Type;
-    alignas(alignment < 16 ? 16 : alignment) char bytes[LOCAL_MARGIN + sizeof(Array) + LOCAL_MARGIN + local_flag_bytes(sizeof(Array))];
+    alignas(alignment < 16 ? 16
+                           : alignment) char bytes[LOCAL_MARGIN + sizeof(Array) + LOCAL_MARGIN +
+                                                   local_flag_bytes(sizeof(Array))];
     KS_INLINE Guarded(Array& initial, bool has_initialiser, const char* name) {
         bool is_written = has_initialiser || !__is_trivially_constructible(Element);
-        ks_cpu_local_array(bytes + LOCAL_MARGIN, is_written ? (const void*)&initial : nullptr, sizeof(Array), sizeof(Element), name);
+        ks_cpu_local_array(bytes + LOCAL_MARGIN, is_written ? (const void*)&initial : nullptr,
+                           sizeof(Array), sizeof(Element), name);
     }
     KS_INLINE ~Guarded() { ks_cpu_local_array_end(); }
     KS_INLINE Array& get() { return *reinterpret_cast<Array*>(bytes + LOCAL_MARGIN); }
 };
 
-#define KS_GUARD(name, has_initialiser)                                                                                     \
-    ks_cpu::Guarded<decltype(ks_bare_##name), __alignof__(ks_bare_##name)> ks_guarded_##name(ks_bare_##name, has_initialiser, #name); \
+#define KS_GUARD(name, has_initialiser)                                                       \
+    ks_cpu::Guarded<decltype(ks_bare_##name), __alignof__(ks_bare_##name)> ks_guarded_##name( \
+        ks_bare_##name, has_initialiser, #name);                                              \
     auto& name = ks_guarded_##name.get();
 
 // While one lives, a local variable may not be read before it is written.
 template <class T, bool with_structs> struct Watch {
-    static constexpr bool applies = __is_trivially_constructible(T) && !__is_empty(T) && (with_structs || !(__is_class(T) || __is_union(T)));
+    static constexpr bool applies = __is_trivially_constructible(T) && !__is_empty(T) &&
+                                    (with_structs || !(__is_class(T) || __is_union(T)));
     T& variable;
     KS_INLINE Watch(T& variable, const char* name) : variable(variable) {
         if constexpr (applies) ks_cpu_watch(__builtin_addressof(variable), sizeof(T), name);
     }
-    KS_INLINE ~Watch() { if constexpr (applies) ks_cpu_unwatch(__builtin_addressof(variable)); }
+    KS_INLINE ~Watch() {
+        if constexpr (applies) ks_cpu_unwatch(__builtin_addressof(variable));
+    }
 };
 
-#define KS_WATCH(name, with_structs) ks_cpu::Watch<decltype(name), with_structs> ks_watch_##name(name, #name);
+#define KS_WATCH(name, with_structs) \
+    ks_cpu::Watch<decltype(name), with_structs> ks_watch_##name(name, #name);
 
 // From here on, the variable counts as written.
-template <class T> static KS_INLINE T& excused(T& variable) { return ks_cpu_unwatch(__builtin_addressof(variable)), variable; }
+template <class T> static KS_INLINE T& excused(T& variable) {
+    return ks_cpu_unwatch(__builtin_addressof(variable)), variable;
+}
 
 // Clang leaves out the hooks for the fields of a local struct, unless a reference leads to them.
 template <class T> static constexpr KS_INLINE T& observed(T& variable) { return variable; }

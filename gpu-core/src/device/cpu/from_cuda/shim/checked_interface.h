@@ -12,7 +12,9 @@ struct Indices {
 constexpr int LOCAL_MARGIN = 256;
 
 // After the upper margin comes a bit for each byte of the array, set once that is written.
-constexpr unsigned long local_flag_bytes(unsigned long array_bytes) { return (array_bytes + 7) / 8; }
+constexpr unsigned long local_flag_bytes(unsigned long array_bytes) {
+    return (array_bytes + 7) / 8;
+}
 
 }  // namespace ks_cpu
 
@@ -26,19 +28,33 @@ constexpr unsigned long local_flag_bytes(unsigned long array_bytes) { return (ar
     KS_HOOK(__tsan_unaligned_write##bytes, on_access<Access::Write, bytes, 1>)                \
     KS_HOOK(__tsan_unaligned_volatile_read##bytes, on_access<Access::VolatileRead, bytes, 1>) \
     KS_HOOK(__tsan_unaligned_volatile_write##bytes, on_access<Access::VolatileWrite, bytes, 1>)
-#define KS_HOOKS                                                                              \
-    KS_SIZED_HOOKS(1) KS_SIZED_HOOKS(2) KS_SIZED_HOOKS(4) KS_SIZED_HOOKS(8) KS_SIZED_HOOKS(16) \
-    KS_HOOK(__tsan_read_range, on_range<Access::Read>)                                        \
-    KS_HOOK(__tsan_write_range, on_range<Access::Write>)                                      \
-    KS_HOOK(__tsan_vptr_read, on_access<Access::Read, 8>)                                     \
-    KS_HOOK(__tsan_vptr_update, on_access<Access::Write, 8>)                                  \
-    KS_HOOK(memcpy, on_copy) KS_HOOK(memmove, on_copy) KS_HOOK(memset, on_fill)               \
-    KS_HOOK(__tsan_memcpy, on_copy) KS_HOOK(__tsan_memmove, on_copy) KS_HOOK(__tsan_memset, on_fill) \
-    KS_HOOK(malloc, on_allocate) KS_HOOK(free, on_free)                                       \
-    KS_HOOK(__ubsan_handle_out_of_bounds, on_bad_index)                                       \
-    KS_HOOK(__ubsan_handle_type_mismatch_v1, on_bad_alignment)                                \
-    KS_HOOK(ks_cpu_load, on_load) KS_HOOK(ks_cpu_store, on_store) KS_HOOK(ks_cpu_fence, on_fence) \
-    KS_HOOK(ks_cpu_parameter, on_parameter) KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten) \
-    KS_HOOK(ks_cpu_bad_width, on_bad_width)                                                   \
-    KS_HOOK(ks_cpu_watch, on_watch) KS_HOOK(ks_cpu_unwatch, on_unwatch)                       \
-    KS_HOOK(ks_cpu_local_array, on_local_array) KS_HOOK(ks_cpu_local_array_end, on_local_array_end)
+#define KS_HOOKS                                               \
+    KS_SIZED_HOOKS(1)                                          \
+    KS_SIZED_HOOKS(2)                                          \
+    KS_SIZED_HOOKS(4)                                          \
+    KS_SIZED_HOOKS(8)                                          \
+    KS_SIZED_HOOKS(16)                                         \
+    KS_HOOK(__tsan_read_range, on_range<Access::Read>)         \
+    KS_HOOK(__tsan_write_range, on_range<Access::Write>)       \
+    KS_HOOK(__tsan_vptr_read, on_access<Access::Read, 8>)      \
+    KS_HOOK(__tsan_vptr_update, on_access<Access::Write, 8>)   \
+    KS_HOOK(memcpy, on_copy)                                   \
+    KS_HOOK(memmove, on_copy)                                  \
+    KS_HOOK(memset, on_fill)                                   \
+    KS_HOOK(__tsan_memcpy, on_copy)                            \
+    KS_HOOK(__tsan_memmove, on_copy)                           \
+    KS_HOOK(__tsan_memset, on_fill)                            \
+    KS_HOOK(malloc, on_allocate)                               \
+    KS_HOOK(free, on_free)                                     \
+    KS_HOOK(__ubsan_handle_out_of_bounds, on_bad_index)        \
+    KS_HOOK(__ubsan_handle_type_mismatch_v1, on_bad_alignment) \
+    KS_HOOK(ks_cpu_load, on_load)                              \
+    KS_HOOK(ks_cpu_store, on_store)                            \
+    KS_HOOK(ks_cpu_fence, on_fence)                            \
+    KS_HOOK(ks_cpu_parameter, on_parameter)                    \
+    KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten)        \
+    KS_HOOK(ks_cpu_bad_width, on_bad_width)                    \
+    KS_HOOK(ks_cpu_watch, on_watch)                            \
+    KS_HOOK(ks_cpu_unwatch, on_unwatch)                        \
+    KS_HOOK(ks_cpu_local_array, on_local_array)                \
+    KS_HOOK(ks_cpu_local_array_end, on_local_array_end)

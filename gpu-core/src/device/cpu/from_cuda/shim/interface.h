@@ -10,14 +10,30 @@ struct Size {
 };
 
 enum class WarpOperation : unsigned {
-    Synchronize, Shuffle, Shift, Ballot, Match,
-    Add, SignedMin, SignedMax, UnsignedMin, UnsignedMax, And, Or, Xor,
+    Synchronize,
+    Shuffle,
+    Shift,
+    Ballot,
+    Match,
+    Add,
+    SignedMin,
+    SignedMax,
+    UnsignedMin,
+    UnsignedMax,
+    And,
+    Or,
+    Xor,
 };
 
 enum class Access : unsigned {
-    Read, VolatileRead, AtomicRead,
+    Read,
+    VolatileRead,
+    AtomicRead,
     AtomicPeek,  // The read of an exchange, which may well find memory that nothing wrote.
-    Write, VolatileWrite, AtomicExchange, AtomicAccumulate,
+    Write,
+    VolatileWrite,
+    AtomicExchange,
+    AtomicAccumulate,
     AtomicBound,  // Minimum, maximum, and, or: the value only moves one way.
     AtomicSwap,
 };

@@ -32,18 +32,31 @@ KS_INLINE int __rhadd(int x, int y) { return ((long long)x + y + 1) >> 1; }
 KS_INLINE unsigned __uhadd(unsigned x, unsigned y) { return ((long long)x + y) >> 1; }
 KS_INLINE unsigned __urhadd(unsigned x, unsigned y) { return ((long long)x + y + 1) >> 1; }
 KS_INLINE unsigned __sad(int x, int y, unsigned z) { return (x > y ? x - y : y - x) + z; }
-KS_INLINE unsigned __usad(unsigned x, unsigned y, unsigned z) { return (x > y ? x - y : y - x) + z; }
+KS_INLINE unsigned __usad(unsigned x, unsigned y, unsigned z) {
+    return (x > y ? x - y : y - x) + z;
+}
 
 namespace ks_cpu {
-KS_INLINE unsigned long long join(unsigned low, unsigned high) { return (unsigned long long)high << 32 | low; }
+KS_INLINE unsigned long long join(unsigned low, unsigned high) {
+    return (unsigned long long)high << 32 | low;
 }
-KS_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) << (by & 31) >> 32; }
-KS_INLINE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) << min(by, 32u) >> 32; }
-KS_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) >> (by & 31); }
-KS_INLINE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned by) { return ks_cpu::join(low, high) >> min(by, 32u); }
+}  // namespace ks_cpu
+KS_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) {
+    return ks_cpu::join(low, high) << (by & 31) >> 32;
+}
+KS_INLINE unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned by) {
+    return ks_cpu::join(low, high) << min(by, 32u) >> 32;
+}
+KS_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
+    return ks_cpu::join(low, high) >> (by & 31);
+}
+KS_INLINE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned by) {
+    return ks_cpu::join(low, high) >> min(by, 32u);
+}
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     unsigned result = 0;
-    for (int at = 0; at < 4; at++) result |= (ks_cpu::join(low, high) >> 8 * (selector >> 4 * at & 7) & 255) << 8 * at;
+    for (int at = 0; at < 4; at++)
+        result |= (ks_cpu::join(low, high) >> 8 * (selector >> 4 * at & 7) & 255) << 8 * at;
     return result;
 }
 inline int __dp4a(int x, int y, int sum) {
@@ -54,10 +67,16 @@ inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
     for (int at = 0; at < 32; at += 8) sum += (x >> at & 255) * (y >> at & 255);
     return sum;
 }
-KS_INLINE int __dp2a_lo(int x, int y, int sum) { return sum + short(x) * (signed char)y + (x >> 16) * (signed char)(y >> 8); }
-KS_INLINE unsigned __dp2a_lo(unsigned x, unsigned y, unsigned sum) { return sum + (x & 0xffff) * (y & 255) + (x >> 16) * (y >> 8 & 255); }
+KS_INLINE int __dp2a_lo(int x, int y, int sum) {
+    return sum + short(x) * (signed char)y + (x >> 16) * (signed char)(y >> 8);
+}
+KS_INLINE unsigned __dp2a_lo(unsigned x, unsigned y, unsigned sum) {
+    return sum + (x & 0xffff) * (y & 255) + (x >> 16) * (y >> 8 & 255);
+}
 KS_INLINE int __dp2a_hi(int x, int y, int sum) { return __dp2a_lo(x, y >> 16, sum); }
-KS_INLINE unsigned __dp2a_hi(unsigned x, unsigned y, unsigned sum) { return __dp2a_lo(x, y >> 16, sum); }
+KS_INLINE unsigned __dp2a_hi(unsigned x, unsigned y, unsigned sum) {
+    return __dp2a_lo(x, y >> 16, sum);
+}
 
 KS_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 KS_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
@@ -67,7 +86,9 @@ KS_INLINE long long __double_as_longlong(double x) { return __builtin_bit_cast(l
 KS_INLINE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 KS_INLINE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 KS_INLINE int __double2loint(double x) { return __double_as_longlong(x); }
-KS_INLINE double __hiloint2double(int high, int low) { return __longlong_as_double(ks_cpu::join(low, high)); }
+KS_INLINE double __hiloint2double(int high, int low) {
+    return __longlong_as_double(ks_cpu::join(low, high));
+}
 
 KS_INLINE float __fdividef(float x, float y) { return x / y; }
 KS_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }

@@ -59,9 +59,15 @@ inline void operator delete[](void* memory, size_t) noexcept { free(memory); }
 namespace ks_cpu {
 
 // Keeps a parameter out of template deduction, so that arguments convert to it.
-template <class T> struct Exactly { using Type = T; };
-template <class T> struct Exactly<const T> { using Type = T; };
-template <class T> struct Exactly<volatile T> { using Type = T; };
+template <class T> struct Exactly {
+    using Type = T;
+};
+template <class T> struct Exactly<const T> {
+    using Type = T;
+};
+template <class T> struct Exactly<volatile T> {
+    using Type = T;
+};
 template <class T> using Plain = typename Exactly<T>::Type;
 
 // Room for a value that is copied in as bytes.

@@ -4,42 +4,85 @@ namespace ks_cpu {
 // The type in which a maths function works on arguments of mixed or integer types.
 float real(float);
 double real(double);
-double real(int), real(unsigned), real(long), real(unsigned long), real(long long), real(unsigned long long);
+double real(int), real(unsigned), real(long), real(unsigned long), real(long long),
+    real(unsigned long long);
 template <class... T> using Real = decltype((real(T()) + ...));
 }  // namespace ks_cpu
 
-#define KS_OVERLOADS(Float, Double, name)                                             \
-    extern "C" Double name(double) noexcept;                                          \
-    KS_INLINE Float name(float x) { return name##f(x); }                              \
+#define KS_OVERLOADS(Float, Double, name)                \
+    extern "C" Double name(double) noexcept;             \
+    KS_INLINE Float name(float x) { return name##f(x); } \
     template <class T, class R = ks_cpu::Real<T>> KS_INLINE auto name(T x) { return name(R(x)); }
-#define KS_UNARY_TO(Float, Double, name) extern "C" Float name##f(float) noexcept; KS_OVERLOADS(Float, Double, name)
+#define KS_UNARY_TO(Float, Double, name)      \
+    extern "C" Float name##f(float) noexcept; \
+    KS_OVERLOADS(Float, Double, name)
 #define KS_UNARY(name) KS_UNARY_TO(float, double, name)
-#define KS_MIXED(name)                                                                \
-    KS_INLINE float name(float x, float y) { return name##f(x, y); }                  \
-    template <class X, class Y, class R = ks_cpu::Real<X, Y>> KS_INLINE R name(X x, Y y) { return name(R(x), R(y)); }
-#define KS_BINARY(name)                                                               \
-    extern "C" float name##f(float, float) noexcept;                                  \
-    extern "C" double name(double, double) noexcept;                                  \
+#define KS_MIXED(name)                                                                     \
+    KS_INLINE float name(float x, float y) { return name##f(x, y); }                       \
+    template <class X, class Y, class R = ks_cpu::Real<X, Y>> KS_INLINE R name(X x, Y y) { \
+        return name(R(x), R(y));                                                           \
+    }
+#define KS_BINARY(name)                              \
+    extern "C" float name##f(float, float) noexcept; \
+    extern "C" double name(double, double) noexcept; \
     KS_MIXED(name)
-#define KS_WITH(name, FloatSecond, DoubleSecond)                                      \
-    extern "C" float name##f(float, FloatSecond) noexcept;                            \
-    extern "C" double name(double, DoubleSecond) noexcept;                            \
+#define KS_WITH(name, FloatSecond, DoubleSecond)           \
+    extern "C" float name##f(float, FloatSecond) noexcept; \
+    extern "C" double name(double, DoubleSecond) noexcept; \
     KS_INLINE float name(float x, FloatSecond y) { return name##f(x, y); }
 
-KS_UNARY(sin) KS_UNARY(cos) KS_UNARY(tan) KS_UNARY(asin) KS_UNARY(acos) KS_UNARY(atan)
-KS_UNARY(sinh) KS_UNARY(cosh) KS_UNARY(asinh) KS_UNARY(acosh) KS_UNARY(atanh)
-KS_UNARY(exp) KS_UNARY(exp2) KS_UNARY(log) KS_UNARY(log2) KS_UNARY(log10)
-KS_UNARY(logb) KS_UNARY(sqrt) KS_UNARY(cbrt) KS_UNARY(fabs) KS_UNARY(floor)
-KS_UNARY(ceil) KS_UNARY(trunc) KS_UNARY(round) KS_UNARY(rint) KS_UNARY(nearbyint)
-KS_UNARY(erf) KS_UNARY(erfc) KS_UNARY(tgamma) KS_UNARY(lgamma)
-KS_UNARY_TO(int, int, ilogb) KS_UNARY_TO(long, long, lrint) KS_UNARY_TO(long, long, lround)
-KS_UNARY_TO(long long, long long, llrint) KS_UNARY_TO(long long, long long, llround)
+KS_UNARY(sin)
+KS_UNARY(cos)
+KS_UNARY(tan)
+KS_UNARY(asin)
+KS_UNARY(acos)
+KS_UNARY(atan)
+KS_UNARY(sinh)
+KS_UNARY(cosh)
+KS_UNARY(asinh)
+KS_UNARY(acosh)
+KS_UNARY(atanh)
+KS_UNARY(exp)
+KS_UNARY(exp2)
+KS_UNARY(log)
+KS_UNARY(log2)
+KS_UNARY(log10)
+KS_UNARY(logb)
+KS_UNARY(sqrt)
+KS_UNARY(cbrt)
+KS_UNARY(fabs)
+KS_UNARY(floor)
+KS_UNARY(ceil)
+KS_UNARY(trunc)
+KS_UNARY(round)
+KS_UNARY(rint)
+KS_UNARY(nearbyint)
+KS_UNARY(erf)
+KS_UNARY(erfc)
+KS_UNARY(tgamma)
+KS_UNARY(lgamma)
+KS_UNARY_TO(int, int, ilogb)
+KS_UNARY_TO(long, long, lrint)
+KS_UNARY_TO(long, long, lround)
+KS_UNARY_TO(long long, long long, llrint)
+KS_UNARY_TO(long long, long long, llround)
 // Their float forms are in series.h.
-KS_OVERLOADS(float, double, log1p) KS_OVERLOADS(float, double, expm1) KS_OVERLOADS(float, double, tanh)
-KS_BINARY(pow) KS_BINARY(atan2) KS_BINARY(hypot) KS_BINARY(fmod) KS_BINARY(remainder)
-KS_BINARY(copysign) KS_BINARY(nextafter) KS_BINARY(fdim)
-KS_WITH(ldexp, int, int) KS_WITH(scalbn, int, int) KS_WITH(scalbln, long, long)
-KS_WITH(frexp, int*, int*) KS_WITH(modf, float*, double*)
+KS_OVERLOADS(float, double, log1p)
+KS_OVERLOADS(float, double, expm1)
+KS_OVERLOADS(float, double, tanh)
+KS_BINARY(pow)
+KS_BINARY(atan2)
+KS_BINARY(hypot)
+KS_BINARY(fmod)
+KS_BINARY(remainder)
+KS_BINARY(copysign)
+KS_BINARY(nextafter)
+KS_BINARY(fdim)
+KS_WITH(ldexp, int, int)
+KS_WITH(scalbn, int, int)
+KS_WITH(scalbln, long, long)
+KS_WITH(frexp, int*, int*)
+KS_WITH(modf, float*, double*)
 
 extern "C" {
 float fmaf(float, float, float) noexcept;
@@ -65,16 +108,22 @@ KS_INLINE float fminf(float x, float y) { return (y < x) | (x != x) ? y : x; }
 KS_INLINE float fmaxf(float x, float y) { return (y > x) | (x != x) ? y : x; }
 KS_INLINE double fmin(double x, double y) { return (y < x) | (x != x) ? y : x; }
 KS_INLINE double fmax(double x, double y) { return (y > x) | (x != x) ? y : x; }
-KS_MIXED(fmin) KS_MIXED(fmax)
+KS_MIXED(fmin)
+KS_MIXED(fmax)
 
-#define KS_CLASSIFY(name) \
-    template <class T, class R = ks_cpu::Real<T>> KS_INLINE bool name(T x) { return __builtin_##name(R(x)); }
-KS_CLASSIFY(isnan) KS_CLASSIFY(isinf) KS_CLASSIFY(isfinite) KS_CLASSIFY(signbit)
+#define KS_CLASSIFY(name)                                                    \
+    template <class T, class R = ks_cpu::Real<T>> KS_INLINE bool name(T x) { \
+        return __builtin_##name(R(x));                                       \
+    }
+KS_CLASSIFY(isnan)
+KS_CLASSIFY(isinf)
+KS_CLASSIFY(isfinite)
+KS_CLASSIFY(signbit)
 
 // Functions that C lacks. The float forms work in double.
-#define KS_EXTRA(name, ...)                                                           \
-    KS_INLINE double name(double x) { return __VA_ARGS__; }                           \
-    KS_INLINE float name##f(float x) { return name(double(x)); }                      \
+#define KS_EXTRA(name, ...)                                      \
+    KS_INLINE double name(double x) { return __VA_ARGS__; }      \
+    KS_INLINE float name##f(float x) { return name(double(x)); } \
     KS_INLINE float name(float x) { return name##f(x); }
 KS_EXTRA(rsqrt, 1 / sqrt(x))
 KS_EXTRA(rcbrt, 1 / cbrt(x))
@@ -93,7 +142,8 @@ inline double sine_of_half_turns(double x, double quarter_turns) {
 // Halley's iteration on erfc from a rough start, for 0 < y <= 1.
 inline double inverse_erfc(double y) {
     if (!(y > 0)) return y == 0 ? INFINITY : NAN;
-    double t = sqrt(-2 * log(y / 2)), x = (t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t))) * 0.70711;
+    double t = sqrt(-2 * log(y / 2)),
+           x = (t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t))) * 0.70711;
     for (int step = 0; step < 3; step++) {
         double error = erfc(x) - y;
         x += error / (1.12837916709551257390 * exp(-x * x) - x * error);
@@ -131,30 +181,37 @@ KS_EXTRA(normcdfinv, -1.41421356237309504880 * erfcinv(2 * x))
     KS_INLINE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                        \
     KS_INLINE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }         \
     KS_INLINE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                      \
-    KS_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }     \
+    KS_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }              \
     inline T norm##f(int count, const T* x) {                                                     \
         T length = 0;                                                                             \
         for (int at = 0; at < count; at++) length = hypot(length, x[at]);                         \
         return length;                                                                            \
     }                                                                                             \
     inline T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); }
-KS_SEVERAL(float, f) KS_SEVERAL(double, )
+KS_SEVERAL(float, f)
+KS_SEVERAL(double, )
 KS_INLINE void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 KS_INLINE float fdividef(float x, float y) { return x / y; }
 
-#define KS_ORDER(Result, X, Y)                                                        \
-    KS_INLINE Result min(X x, Y y) { return (Result)y < (Result)x ? y : x; }          \
+#define KS_ORDER(Result, X, Y)                                               \
+    KS_INLINE Result min(X x, Y y) { return (Result)y < (Result)x ? y : x; } \
     KS_INLINE Result max(X x, Y y) { return (Result)y > (Result)x ? y : x; }
-#define KS_INTEGER(T)                                                                 \
-    KS_ORDER(T, T, T) KS_ORDER(unsigned T, unsigned T, unsigned T)                    \
-    KS_ORDER(unsigned T, T, unsigned T) KS_ORDER(unsigned T, unsigned T, T)           \
+#define KS_INTEGER(T)                            \
+    KS_ORDER(T, T, T)                            \
+    KS_ORDER(unsigned T, unsigned T, unsigned T) \
+    KS_ORDER(unsigned T, T, unsigned T)          \
+    KS_ORDER(unsigned T, unsigned T, T)          \
     KS_INLINE T abs(T x) { return x < 0 ? -x : x; }
-#define KS_REAL(Result, X, Y)                                                         \
-    KS_INLINE Result min(X x, Y y) { return fmin(Result(x), Result(y)); }             \
+#define KS_REAL(Result, X, Y)                                             \
+    KS_INLINE Result min(X x, Y y) { return fmin(Result(x), Result(y)); } \
     KS_INLINE Result max(X x, Y y) { return fmax(Result(x), Result(y)); }
-KS_INTEGER(int) KS_INTEGER(long) KS_INTEGER(long long)
-KS_REAL(float, float, float) KS_REAL(double, double, double)
-KS_REAL(double, float, double) KS_REAL(double, double, float)
+KS_INTEGER(int)
+KS_INTEGER(long)
+KS_INTEGER(long long)
+KS_REAL(float, float, float)
+KS_REAL(double, double, double)
+KS_REAL(double, float, double)
+KS_REAL(double, double, float)
 KS_INLINE float abs(float x) { return fabsf(x); }
 KS_INLINE double abs(double x) { return fabs(x); }
 KS_INLINE long labs(long x) { return abs(x); }
@@ -163,8 +220,12 @@ KS_INLINE unsigned umin(unsigned x, unsigned y) { return min(x, y); }
 KS_INLINE unsigned umax(unsigned x, unsigned y) { return max(x, y); }
 KS_INLINE long long llmin(long long x, long long y) { return min(x, y); }
 KS_INLINE long long llmax(long long x, long long y) { return max(x, y); }
-KS_INLINE unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
-KS_INLINE unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }
+KS_INLINE unsigned long long ullmin(unsigned long long x, unsigned long long y) {
+    return min(x, y);
+}
+KS_INLINE unsigned long long ullmax(unsigned long long x, unsigned long long y) {
+    return max(x, y);
+}
 
 #undef KS_OVERLOADS
 #undef KS_UNARY_TO

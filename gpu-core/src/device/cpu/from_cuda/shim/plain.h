@@ -57,15 +57,19 @@ template <Access, class T, class Change> static KS_INLINE T update(T* at, Change
 }
 
 template <class T> static KS_INLINE T add(T* at, T value) {
-    if constexpr (T(0.5) == 0) return __atomic_fetch_add(at, value, __ATOMIC_ACQ_REL);
-    else return update<Access::AtomicAccumulate>(at, [=](T old) { return old + value; });
+    if constexpr (T(0.5) == 0)
+        return __atomic_fetch_add(at, value, __ATOMIC_ACQ_REL);
+    else
+        return update<Access::AtomicAccumulate>(at, [=](T old) { return old + value; });
 }
 
 static KS_INLINE void check_width(int) {}
 
 static KS_INLINE void fence(bool spans_device) {
-    if (spans_device) __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    else __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (spans_device)
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    else
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
     poll();
 }
 

@@ -8,7 +8,12 @@ namespace ks_cpu {
 #ifdef __x86_64__
 enum HardwareRounding { Round_rn = 0, Round_rd = 0x400, Round_ru = 0x800, Round_rz = 0xc00 };
 #else
-enum HardwareRounding { Round_rn = 0, Round_ru = 0x400000, Round_rd = 0x800000, Round_rz = 0xc00000 };
+enum HardwareRounding {
+    Round_rn = 0,
+    Round_ru = 0x400000,
+    Round_rd = 0x800000,
+    Round_rz = 0xc00000
+};
 #endif
 
 // Hides a value from the optimiser, which would fuse a product with a sum, or compute with it in
@@ -16,50 +21,65 @@ enum HardwareRounding { Round_rn = 0, Round_ru = 0x400000, Round_rd = 0x800000, 
 template <class T> KS_INLINE T pinned(T x) {
     if constexpr (T(0.5) == 0) __asm__ volatile("" : "+r"(x));
 #ifdef __x86_64__
-    else __asm__ volatile("" : "+x"(x));
+    else
+        __asm__ volatile("" : "+x"(x));
 #else
-    else __asm__ volatile("" : "+w"(x));
+    else
+        __asm__ volatile("" : "+w"(x));
 #endif
     return x;
 }
 
 template <HardwareRounding mode> struct RoundingScope {
-    KS_INLINE RoundingScope() { if constexpr (mode != Round_rn) fesetround(mode); }
-    KS_INLINE ~RoundingScope() { if constexpr (mode != Round_rn) fesetround(Round_rn); }
+    KS_INLINE RoundingScope() {
+        if constexpr (mode != Round_rn) fesetround(mode);
+    }
+    KS_INLINE ~RoundingScope() {
+        if constexpr (mode != Round_rn) fesetround(Round_rn);
+    }
 };
 
 template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
     constexpr bool is_signed = Integer(-1) < 0;
-    constexpr Integer lowest = is_signed ? Integer(1ull << (8 * sizeof(Integer) - 1)) : 0, highest = ~lowest;
+    constexpr Integer lowest = is_signed ? Integer(1ull << (8 * sizeof(Integer) - 1)) : 0,
+                      highest = ~lowest;
     return x != x ? 0 : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
 }
 
 }  // namespace ks_cpu
 
-#define KS_ROUNDED(name, mode, Result, parameters, ...)    \
-    KS_INLINE Result name##mode parameters {               \
-        using ks_cpu::pinned;                              \
-        ks_cpu::RoundingScope<ks_cpu::Round##mode> scope;  \
-        return pinned<Result>(__VA_ARGS__);                \
+#define KS_ROUNDED(name, mode, Result, parameters, ...)   \
+    KS_INLINE Result name##mode parameters {              \
+        using ks_cpu::pinned;                             \
+        ks_cpu::RoundingScope<ks_cpu::Round##mode> scope; \
+        return pinned<Result>(__VA_ARGS__);               \
     }
-#define KS_CONVERT(Real, name, Integer, mode, to_whole)                                                        \
-    KS_INLINE Integer __##Real##2##name##mode(Real x) { return ks_cpu::saturate<Integer>(to_whole(x)); }       \
+#define KS_CONVERT(Real, name, Integer, mode, to_whole) \
+    KS_INLINE Integer __##Real##2##name##mode(Real x) { \
+        return ks_cpu::saturate<Integer>(to_whole(x));  \
+    }                                                   \
     KS_ROUNDED(__##name##2##Real, mode, Real, (Integer x), pinned(x))
-#define KS_ARITHMETIC(T, letter, fma_name, mode, to_whole)                                                     \
-    KS_CONVERT(T, int, int, mode, to_whole) KS_CONVERT(T, uint, unsigned, mode, to_whole)                      \
-    KS_CONVERT(T, ll, long long, mode, to_whole) KS_CONVERT(T, ull, unsigned long long, mode, to_whole)        \
-    KS_ROUNDED(__##letter##add, mode, T, (T x, T y), pinned(x) + pinned(y))                                    \
-    KS_ROUNDED(__##letter##sub, mode, T, (T x, T y), pinned(x) - pinned(y))                                    \
-    KS_ROUNDED(__##letter##mul, mode, T, (T x, T y), pinned(x) * pinned(y))                                    \
-    KS_ROUNDED(__##letter##div, mode, T, (T x, T y), pinned(x) / pinned(y))                                    \
-    KS_ROUNDED(__##letter##rcp, mode, T, (T x), 1 / pinned(x))                                                 \
-    KS_ROUNDED(__##letter##sqrt, mode, T, (T x), sqrt(pinned(x)))                                              \
+#define KS_ARITHMETIC(T, letter, fma_name, mode, to_whole)                  \
+    KS_CONVERT(T, int, int, mode, to_whole)                                 \
+    KS_CONVERT(T, uint, unsigned, mode, to_whole)                           \
+    KS_CONVERT(T, ll, long long, mode, to_whole)                            \
+    KS_CONVERT(T, ull, unsigned long long, mode, to_whole)                  \
+    KS_ROUNDED(__##letter##add, mode, T, (T x, T y), pinned(x) + pinned(y)) \
+    KS_ROUNDED(__##letter##sub, mode, T, (T x, T y), pinned(x) - pinned(y)) \
+    KS_ROUNDED(__##letter##mul, mode, T, (T x, T y), pinned(x) * pinned(y)) \
+    KS_ROUNDED(__##letter##div, mode, T, (T x, T y), pinned(x) / pinned(y)) \
+    KS_ROUNDED(__##letter##rcp, mode, T, (T x), 1 / pinned(x))              \
+    KS_ROUNDED(__##letter##sqrt, mode, T, (T x), sqrt(pinned(x)))           \
     KS_ROUNDED(fma_name, mode, T, (T x, T y, T z), fma(pinned(x), pinned(y), pinned(z)))
-#define KS_MODE(mode, to_whole)                                                                                \
-    KS_ARITHMETIC(float, f, __fmaf, mode, to_whole) KS_ARITHMETIC(double, d, __fma, mode, to_whole)            \
-    KS_INLINE float __fmaf_ieee##mode(float x, float y, float z) { return __fmaf##mode(x, y, z); }             \
+#define KS_MODE(mode, to_whole)                                                                    \
+    KS_ARITHMETIC(float, f, __fmaf, mode, to_whole)                                                \
+    KS_ARITHMETIC(double, d, __fma, mode, to_whole)                                                \
+    KS_INLINE float __fmaf_ieee##mode(float x, float y, float z) { return __fmaf##mode(x, y, z); } \
     KS_ROUNDED(__double2float, mode, float, (double x), pinned(x))
-KS_MODE(_rn, rint) KS_MODE(_rz, trunc) KS_MODE(_rd, floor) KS_MODE(_ru, ceil)
+KS_MODE(_rn, rint)
+KS_MODE(_rz, trunc)
+KS_MODE(_rd, floor)
+KS_MODE(_ru, ceil)
 #undef KS_ROUNDED
 #undef KS_CONVERT
 #undef KS_ARITHMETIC

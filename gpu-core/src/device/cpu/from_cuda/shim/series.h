@@ -25,10 +25,13 @@ KS_INLINE double exp_less_one(double x) {
 // For a finite x above -1.
 KS_INLINE double log_of_one_plus(double x) {
     // `scale` is the power of two that brings 1 + x within a factor of the root of 2 from 1.
-    unsigned long long exponent = (bits_of(1 + x) + (bits_of(1) - bits_of(0.70710678118654752440))) >> 52;
-    double scale = from_bits((2046 - exponent) << 52), doublings = (ROUNDER + 1023) - from_bits(bits_of(ROUNDER) + exponent);
+    unsigned long long exponent =
+        (bits_of(1 + x) + (bits_of(1) - bits_of(0.70710678118654752440))) >> 52;
+    double scale = from_bits((2046 - exponent) << 52),
+           doublings = (ROUNDER + 1023) - from_bits(bits_of(ROUNDER) + exponent);
     // log(1 + rest) is 2 atanh(ratio).
-    double rest = x * scale - (1 - scale), ratio = rest / (2 + rest), square = ratio * ratio, fourth = square * square;
+    double rest = x * scale - (1 - scale), ratio = rest / (2 + rest), square = ratio * ratio,
+           fourth = square * square;
     double high = (2.0 / 5 + square * (2.0 / 7)) + fourth * (2.0 / 9 + square * (2.0 / 11));
     return ratio * ((2 + square * (2.0 / 3)) + fourth * high) - doublings * LN_2;
 }

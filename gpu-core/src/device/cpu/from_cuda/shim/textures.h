@@ -19,7 +19,8 @@ struct Texture {
         if (at >= 0 && at < count) return at;
         if (edge == Border) return -1;
         if (edge == Clamp) return at < 0 ? 0 : count - 1;
-        long long period = edge == Mirror ? 2 * count : count, phase = (at % period + period) % period;
+        long long period = edge == Mirror ? 2 * count : count,
+                  phase = (at % period + period) % period;
         return phase < count ? phase : period - 1 - phase;
     }
 
@@ -27,8 +28,11 @@ struct Texture {
     unsigned bits(long long index) const {
         const void* texels = this + 1;
         if (channel_bytes == 4) return static_cast<const unsigned*>(texels)[index];
-        if (channel_bytes == 2) return kind == Signed ? static_cast<const short*>(texels)[index] : static_cast<const unsigned short*>(texels)[index];
-        return kind == Signed ? static_cast<const signed char*>(texels)[index] : static_cast<const unsigned char*>(texels)[index];
+        if (channel_bytes == 2)
+            return kind == Signed ? static_cast<const short*>(texels)[index]
+                                  : static_cast<const unsigned short*>(texels)[index];
+        return kind == Signed ? static_cast<const signed char*>(texels)[index]
+                              : static_cast<const unsigned char*>(texels)[index];
     }
 
     float real(long long index) const {
@@ -39,13 +43,17 @@ struct Texture {
         }
         if (channel_bytes == 4) return __builtin_bit_cast(float, stored);
         unsigned exponent = stored >> 10 & 31, fraction = stored & 1023;
-        float size = exponent == 0 ? fraction * 0x1p-24f : __builtin_bit_cast(float, (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
+        float size = exponent == 0
+                         ? fraction * 0x1p-24f
+                         : __builtin_bit_cast(float, (exponent == 31 ? 255 : exponent + 112) << 23 |
+                                                         fraction << 13);
         return stored >> 15 ? -size : size;
     }
 
     // A coordinate in 256ths of a texel, which is all that a GPU's filter knows of it.
     long long position(float coordinate, int axis) const {
-        double texels = coordinate != coordinate ? 0 : double(coordinate) * (is_normalized ? size[axis] : 1);
+        double texels =
+            coordinate != coordinate ? 0 : double(coordinate) * (is_normalized ? size[axis] : 1);
         texels = texels < -0x1p40 ? -0x1p40 : texels > 0x1p40 ? 0x1p40 : texels;
         return (long long)__builtin_floor(is_linear ? (texels - 0.5) * 256 + 0.5 : texels * 256);
     }
@@ -65,7 +73,10 @@ struct Texture {
         float sum = 0;
         for (int number = 0; number < 1 << RANK; ++number) {
             float weight = 1;
-            for (int axis = 0; axis < RANK; ++axis) weight *= (number >> axis & 1 ? positions[axis] & 255 : 256 - (positions[axis] & 255)) / 256.0f;
+            for (int axis = 0; axis < RANK; ++axis)
+                weight *=
+                    (number >> axis & 1 ? positions[axis] & 255 : 256 - (positions[axis] & 255)) /
+                    256.0f;
             long long index = corner<RANK>(positions, number);
             if (weight != 0 && index >= 0) sum += weight * real(index + channel);
         }
@@ -76,35 +87,57 @@ struct Texture {
 template <class T> auto channel_of(T* value, int) -> decltype(value->x);
 template <class T> T channel_of(T*, long);
 
-template <class T, int RANK> T sample(cudaTextureObject_t handle, const float (&coordinates)[RANK]) {
+template <class T, int RANK>
+T sample(cudaTextureObject_t handle, const float (&coordinates)[RANK]) {
     using Channel = decltype(channel_of(static_cast<T*>(nullptr), 0));
     constexpr unsigned CHANNELS = sizeof(T) / sizeof(Channel);
     constexpr bool WANTS_FLOATS = Channel(0.5) != 0;
-    static_assert(sizeof(Channel) <= 4 && CHANNELS != 3, "a texture gives 1, 2 or 4 floats or integers of at most 32 bits");
+    static_assert(sizeof(Channel) <= 4 && CHANNELS != 3,
+                  "a texture gives 1, 2 or 4 floats or integers of at most 32 bits");
 
     const Texture& texture = *reinterpret_cast<const Texture*>(handle);
     if (texture.rank != RANK) fail("a texture was read with the wrong number of coordinates");
-    if (texture.channels < CHANNELS) fail("a texture was read as a vector with more channels than it has");
-    if (texture.gives_floats != WANTS_FLOATS) fail(WANTS_FLOATS ? "a texture of integers was read as floats" : "a texture of floats was read as integers");
+    if (texture.channels < CHANNELS)
+        fail("a texture was read as a vector with more channels than it has");
+    if (texture.gives_floats != WANTS_FLOATS)
+        fail(WANTS_FLOATS ? "a texture of integers was read as floats"
+                          : "a texture of floats was read as integers");
 
     long long positions[RANK];
-    for (int axis = 0; axis < RANK; ++axis) positions[axis] = texture.position(coordinates[axis], axis);
+    for (int axis = 0; axis < RANK; ++axis)
+        positions[axis] = texture.position(coordinates[axis], axis);
     long long nearest = texture.is_linear ? -1 : texture.corner<RANK>(positions, 0);
     Channel result[CHANNELS];
     for (unsigned channel = 0; channel < CHANNELS; ++channel) {
-        if (texture.is_linear) result[channel] = texture.filtered<RANK>(positions, channel);
-        else if (nearest < 0) result[channel] = 0;
-        else if (WANTS_FLOATS) result[channel] = texture.real(nearest + channel);
-        else result[channel] = texture.bits(nearest + channel);
+        if (texture.is_linear)
+            result[channel] = texture.filtered<RANK>(positions, channel);
+        else if (nearest < 0)
+            result[channel] = 0;
+        else if (WANTS_FLOATS)
+            result[channel] = texture.real(nearest + channel);
+        else
+            result[channel] = texture.bits(nearest + channel);
     }
     return __builtin_bit_cast(T, result);
 }
 
 }  // namespace ks_cpu
 
-template <class T> T tex1D(cudaTextureObject_t texture, float x) { return ks_cpu::sample<T, 1>(texture, {x}); }
-template <class T> T tex2D(cudaTextureObject_t texture, float x, float y) { return ks_cpu::sample<T, 2>(texture, {x, y}); }
-template <class T> T tex3D(cudaTextureObject_t texture, float x, float y, float z) { return ks_cpu::sample<T, 3>(texture, {x, y, z}); }
-template <class T> void tex1D(T* to, cudaTextureObject_t texture, float x) { *to = tex1D<T>(texture, x); }
-template <class T> void tex2D(T* to, cudaTextureObject_t texture, float x, float y) { *to = tex2D<T>(texture, x, y); }
-template <class T> void tex3D(T* to, cudaTextureObject_t texture, float x, float y, float z) { *to = tex3D<T>(texture, x, y, z); }
+template <class T> T tex1D(cudaTextureObject_t texture, float x) {
+    return ks_cpu::sample<T, 1>(texture, {x});
+}
+template <class T> T tex2D(cudaTextureObject_t texture, float x, float y) {
+    return ks_cpu::sample<T, 2>(texture, {x, y});
+}
+template <class T> T tex3D(cudaTextureObject_t texture, float x, float y, float z) {
+    return ks_cpu::sample<T, 3>(texture, {x, y, z});
+}
+template <class T> void tex1D(T* to, cudaTextureObject_t texture, float x) {
+    *to = tex1D<T>(texture, x);
+}
+template <class T> void tex2D(T* to, cudaTextureObject_t texture, float x, float y) {
+    *to = tex2D<T>(texture, x, y);
+}
+template <class T> void tex3D(T* to, cudaTextureObject_t texture, float x, float y, float z) {
+    *to = tex3D<T>(texture, x, y, z);
+}

@@ -13,7 +13,8 @@ static inline void yield() {
     block->yield(block, thread_rank());
 }
 
-[[noreturn]] static KS_INLINE void fail(const char* what, const char* file = nullptr, unsigned line = 0) {
+[[noreturn]] static KS_INLINE void fail(const char* what, const char* file = nullptr,
+                                        unsigned line = 0) {
     block->fail(block, thread_rank(), what, file, line);
     __builtin_trap();
 }
@@ -26,7 +27,9 @@ struct DynamicShared {
 };
 
 // The rewriter keeps the first argument of each `__launch_bounds__` in one of these.
-template <unsigned most> struct Bound { static constexpr unsigned threads = most; };
+template <unsigned most> struct Bound {
+    static constexpr unsigned threads = most;
+};
 template <class... Rest> constexpr unsigned first(unsigned threads, Rest...) { return threads; }
 
 template <auto kernel, class... Parameters>
@@ -42,18 +45,25 @@ using ks_cpu::gridDim;
 using ks_cpu::threadIdx;
 constexpr int warpSize = 32;
 
-#define KS_ENTRY(name, ...)                                                             \
-    extern "C" __attribute__((visibility("default"))) KS_ENTRY_ATTRIBUTES void name(    \
-        ks_cpu::Block* ks_block, unsigned ks_first) {                                   \
-        ks_cpu::enter<__VA_ARGS__>(__VA_ARGS__, ks_block, ks_first);                    \
+#define KS_ENTRY(name, ...)                                                          \
+    extern "C" __attribute__((visibility("default"))) KS_ENTRY_ATTRIBUTES void name( \
+        ks_cpu::Block* ks_block, unsigned ks_first) {                                \
+        ks_cpu::enter<__VA_ARGS__>(__VA_ARGS__, ks_block, ks_first);                 \
     }
 
-#define KS_BOUND(name, ...) extern "C" __attribute__((visibility("default"))) unsigned name() { return __VA_ARGS__; }
+#define KS_BOUND(name, ...) \
+    extern "C" __attribute__((visibility("default"))) unsigned name() { return __VA_ARGS__; }
 
 static KS_INLINE void __syncthreads() { ks_cpu::barrier(false); }
-static KS_INLINE int __syncthreads_count(int predicate) { return ks_cpu::barrier(predicate).agreeing; }
-static KS_INLINE int __syncthreads_or(int predicate) { return ks_cpu::barrier(predicate).agreeing != 0; }
-static KS_INLINE int __syncthreads_and(int predicate) { return ks_cpu::barrier(!predicate).agreeing == 0; }
+static KS_INLINE int __syncthreads_count(int predicate) {
+    return ks_cpu::barrier(predicate).agreeing;
+}
+static KS_INLINE int __syncthreads_or(int predicate) {
+    return ks_cpu::barrier(predicate).agreeing != 0;
+}
+static KS_INLINE int __syncthreads_and(int predicate) {
+    return ks_cpu::barrier(!predicate).agreeing == 0;
+}
 
 static KS_INLINE void __nanosleep(unsigned) { ks_cpu::yield(); }
 static KS_INLINE long long clock64() { return ks_cpu::block->nanoseconds(); }
@@ -63,7 +73,10 @@ static KS_INLINE long clock() { return clock64(); }
 
 // -fsanitize=return calls this. The GPU's compiler only warns, and the host's would run on.
 extern "C" void __ubsan_handle_missing_return(void* location) {
-    struct Location { const char* file; unsigned line; };
+    struct Location {
+        const char* file;
+        unsigned line;
+    };
     const Location& at = *static_cast<Location*>(location);
     ks_cpu::fail("a function ended without returning a value", at.file, at.line);
 }
@@ -71,8 +84,9 @@ extern "C" void __ubsan_handle_missing_return(void* location) {
 #ifdef NDEBUG
 #define assert(...) ((void)0)
 #else
-#define assert(...) \
-    ((__VA_ARGS__) ? (void)0 : ks_cpu::fail("assertion `" #__VA_ARGS__ "` failed", __FILE__, __LINE__))
+#define assert(...)          \
+    ((__VA_ARGS__) ? (void)0 \
+                   : ks_cpu::fail("assertion `" #__VA_ARGS__ "` failed", __FILE__, __LINE__))
 #endif
 
 static inline int printf(const char* format, ...) {
@@ -84,6 +98,7 @@ static inline int printf(const char* format, ...) {
 }
 
 // `asm` is rewritten into this, which is an error only in code that is really compiled.
-void the_CPU_device_cannot_run_inline_PTX() __attribute__((error(
-    "the CPU device cannot run inline PTX; put it under `#ifdef __CUDA_ARCH__`, with plain C++ in the `#else`")));
+void the_CPU_device_cannot_run_inline_PTX()
+    __attribute__((error("the CPU device cannot run inline PTX; put it under `#ifdef "
+                         "__CUDA_ARCH__`, with plain C++ in the `#else`")));
 #define KS_PTX(...) the_CPU_device_cannot_run_inline_PTX()

@@ -13,7 +13,8 @@ static KS_INLINE WarpRequest across_warp(WarpOperation operation, unsigned mask,
 
 static KS_INLINE unsigned lane() { return thread_rank() % 32; }
 
-template <class T> static KS_INLINE T shuffle(WarpOperation kind, unsigned mask, T value, unsigned source) {
+template <class T>
+static KS_INLINE T shuffle(WarpOperation kind, unsigned mask, T value, unsigned source) {
     T result = value;
     across_warp(kind, mask, source, &value, &result, sizeof(T));
     return result;
@@ -28,9 +29,11 @@ template <class T> static KS_INLINE WarpRequest match(unsigned mask, T value) {
 
 }  // namespace ks_cpu
 
-template <class T> static KS_INLINE T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
+template <class T>
+static KS_INLINE T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
     ks_cpu::check_width(width);
-    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, (ks_cpu::lane() & -width) | (source & (width - 1)));
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value,
+                           (ks_cpu::lane() & -width) | (source & (width - 1)));
 }
 
 template <class T>
@@ -38,7 +41,8 @@ static KS_INLINE T __shfl_up_sync(unsigned mask, T value, unsigned delta, int wi
     ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane();
     delta %= 32;
-    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) >= delta ? lane - delta : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value,
+                           (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
 
 template <class T>
@@ -46,25 +50,33 @@ static KS_INLINE T __shfl_down_sync(unsigned mask, T value, unsigned delta, int 
     ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane();
     delta %= 32;
-    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value, (lane & (width - 1)) + delta < width ? lane + delta : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shift, mask, value,
+                           (lane & (width - 1)) + delta < width ? lane + delta : lane);
 }
 
 // A lane may read from an earlier group of `width` lanes, but not from a later one.
-template <class T> static KS_INLINE T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
+template <class T>
+static KS_INLINE T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32) {
     ks_cpu::check_width(width);
     unsigned lane = ks_cpu::lane(), source = lane ^ (flip & 31);
-    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value, source <= (lane | (width - 1)) ? source : lane);
+    return ks_cpu::shuffle(ks_cpu::WarpOperation::Shuffle, mask, value,
+                           source <= (lane | (width - 1)) ? source : lane);
 }
 
 static KS_INLINE void __syncwarp(unsigned mask = ~0u) {
-    if (ks_cpu::block->threads > 1) ks_cpu::across_warp(ks_cpu::WarpOperation::Synchronize, mask, 0);
+    if (ks_cpu::block->threads > 1)
+        ks_cpu::across_warp(ks_cpu::WarpOperation::Synchronize, mask, 0);
 }
 
 static KS_INLINE unsigned __ballot_sync(unsigned mask, int predicate) {
     return ks_cpu::across_warp(ks_cpu::WarpOperation::Ballot, mask, predicate != 0).result;
 }
-static KS_INLINE int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
-static KS_INLINE int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
+static KS_INLINE int __any_sync(unsigned mask, int predicate) {
+    return __ballot_sync(mask, predicate) != 0;
+}
+static KS_INLINE int __all_sync(unsigned mask, int predicate) {
+    return __ballot_sync(mask, !predicate) == 0;
+}
 static KS_INLINE int __uni_sync(unsigned mask, int predicate) {
     auto vote = ks_cpu::across_warp(ks_cpu::WarpOperation::Ballot, mask, predicate != 0);
     return vote.result == 0 || vote.result == vote.lanes;
@@ -79,9 +91,9 @@ template <class T> static KS_INLINE unsigned __match_all_sync(unsigned mask, T v
     return *same ? mask : 0;
 }
 
-#define KS_REDUCE(name, T, operation)                                                       \
-    static KS_INLINE T __reduce_##name##_sync(unsigned mask, T value) {                     \
-        return ks_cpu::across_warp(ks_cpu::WarpOperation::operation, mask, value).result;   \
+#define KS_REDUCE(name, T, operation)                                                     \
+    static KS_INLINE T __reduce_##name##_sync(unsigned mask, T value) {                   \
+        return ks_cpu::across_warp(ks_cpu::WarpOperation::operation, mask, value).result; \
     }
 KS_REDUCE(add, int, Add)
 KS_REDUCE(add, unsigned, Add)
