@@ -59,7 +59,7 @@ struct State {
     properties: Properties,
     backend: Box<dyn Backend>,
     pool: memory::pool::Pool,
-    lanes: streams::timeline::Lanes,
+    timelines: streams::timeline::Timelines,
     /// See [`Device::turn`].
     turn: Mutex<()>,
     /// See [`Device::note_new_module`].
@@ -91,7 +91,7 @@ impl Device {
     fn open(properties: Properties, backend: Box<dyn Backend>) -> Self {
         Self(Box::leak(Box::new(State {
             pool: memory::pool::Pool::new(properties.pool_bytes),
-            lanes: streams::timeline::Lanes::new(backend.streams()),
+            timelines: streams::timeline::Timelines::new(backend.streams()),
             turn: Mutex::default(),
             new_modules: AtomicUsize::default(),
             mapped: memory::mapped::Slots::default(),

@@ -79,21 +79,21 @@ unsafe fn run(
     let variant = &plan.variant;
     let launch = call.grid(plan.blocks, variant)?;
 
-    let words = plan.ledger_entries() * compiled.state_bytes.div_ceil(4);
-    let ledger = (words > 0)
+    let words = plan.status_entries() * compiled.state_bytes.div_ceil(4);
+    let status = (words > 0)
         .then(|| Buffer::new(device, words, 8))
         .transpose()
         .map_err(|error| error.during(kernel.name()))?;
-    let ledger_address = ledger.as_ref().map_or(0, Buffer::address);
-    if let Some(ledger) = &ledger {
+    let status_address = status.as_ref().map_or(0, Buffer::address);
+    if let Some(status) = &status {
         // SAFETY: the buffer is new, and of this size.
-        unsafe { ledger.zero(ledger_address, words * 8) }?;
+        unsafe { status.zero(status_address, words * 8) }?;
     }
 
     let axes = space.padded(plan.scanned_rank, variant);
     let mut packed = Parameters::new(variant.wide);
     packed.begin(8);
-    packed.word(ledger_address);
+    packed.word(status_address);
     axes.clone().map(|axis| axis.extent).chain([plan.lines]).for_each(|size| packed.divisor(size));
     packed.indices([plan.length, plan.span, plan.lead, is_exclusive.into()]);
     pack_array(
@@ -112,7 +112,7 @@ unsafe fn run(
             result.layout.count(),
             result.element.size,
         ));
-        operands.extend((words > 0).then(|| scratch("ledger", ledger_address, words, 8)));
+        operands.extend((words > 0).then(|| scratch("status", status_address, words, 8)));
         operands
     };
     // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.

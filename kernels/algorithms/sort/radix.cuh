@@ -55,7 +55,7 @@ __device__ void count_digits(const Bits<T>* keys, unsigned long long length, Cou
 
 // What the tiles of a pass tell each other about one digit. A word starts at zero, and holds a
 // flag and a count together, so no fence is needed.
-template <class Count> struct Ledger {
+template <class Count> struct TileStatus {
     // The count is the tile's own.
     static constexpr Count OWN = Count(1) << (8 * sizeof(Count) - 2);
     // The count is where the next tile's keys with this digit start in the output.
@@ -120,12 +120,12 @@ template <class T, class Count, bool INDEXED> struct Pass {
     unsigned byte;
     bool is_last;
     const Count* totals;
-    Count* ledgers;
+    Count* statuses;
 
     __device__ __forceinline__ unsigned digit(Bits<T> key) const { return digit_of<T>(key, byte); }
 
-    __device__ __forceinline__ Ledger<Count> ledger(unsigned digit) const {
-        return {ledgers + digit};
+    __device__ __forceinline__ TileStatus<Count> status(unsigned digit) const {
+        return {statuses + digit};
     }
 
     __device__ __forceinline__ Count position(Count at) const {
@@ -223,7 +223,7 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     const Count tile_start = Count(tile) * TILE, left = pass.length - tile_start;
     const unsigned size = left < TILE ? left : TILE, first = warp * ITEMS * 32 + lane;
     const bool owns_digit = threadIdx.x < DIGITS;
-    const Ledger<Count> ledger = pass.ledger(threadIdx.x % DIGITS);
+    const TileStatus<Count> status = pass.status(threadIdx.x % DIGITS);
 
     // Load. The last tile is filled up with keys that stay at its end.
     Bits<T> keys[ITEMS];
@@ -256,12 +256,12 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     if (owns_digit) {
 #pragma unroll
         for (unsigned other = 0; other < WARPS; ++other) count += places[other][threadIdx.x];
-        if (tile > 0) ledger.publish(tile, ledger.OWN | count);
+        if (tile > 0) status.publish(tile, status.OWN | count);
     }
     Count start = 0;
     if (tile == 0) {
         start = sum_before(owns_digit ? pass.totals[threadIdx.x] : 0, total_sums);
-        if (owns_digit) ledger.publish(tile, ledger.END | (start + count));
+        if (owns_digit) status.publish(tile, status.END | (start + count));
     }
     const unsigned staged_start = sum_before(count, tile_sums);
     if (owns_digit) {
@@ -289,8 +289,8 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
 
     if (owns_digit) {
         if (tile > 0) {
-            start = ledger.start_of(tile);
-            ledger.publish(tile, ledger.END | (start + count));
+            start = status.start_of(tile);
+            status.publish(tile, status.END | (start + count));
         }
         shifts[threadIdx.x] = start - staged_start;
     }
@@ -320,9 +320,9 @@ __device__ __forceinline__ void move_tile_alone(const Pass<T, Count, INDEXED> pa
 
     Count smaller = 0;
     for (unsigned digit = 0; digit < DIGITS; ++digit) {
-        const Ledger<Count> ledger = pass.ledger(digit);
-        Count start = tile == 0 ? smaller : ledger.start_of(tile);
-        ledger.publish(tile, ledger.END | (start + places[digit]));
+        const TileStatus<Count> status = pass.status(digit);
+        Count start = tile == 0 ? smaller : status.start_of(tile);
+        status.publish(tile, status.END | (start + places[digit]));
         places[digit] = start;
         smaller += pass.totals[digit];
     }

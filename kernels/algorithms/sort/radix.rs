@@ -9,7 +9,7 @@ const COUNTING_THREADS: u32 = 512;
 /// More than the shared memory that a block needs beside its tile.
 const TABLE_BYTES: usize = 16 << 10;
 
-/// The ledger keeps two flags beside each count.
+/// A tile's status keeps two flags beside each count.
 const LONGEST_WITH_NARROW_COUNTS: usize = (1 << 30) - 1;
 
 raw_kernel! {
@@ -31,13 +31,13 @@ raw_kernel! {
     >(
         keys: &[T], positions: &[Count], length: u64, byte: u32, is_last: bool,
         keys_out: &mut [T], positions_out: &mut [Count], order_out: &mut [u64],
-        totals: &[Count], ledgers: &mut [Count],
+        totals: &[Count], statuses: &mut [Count],
     ) {
         r#"
         using Bits = order::Bits<T>;
         radix::Pass<T, Count, INDEXED> pass{
             (const Bits*)keys, positions, (Bits*)keys_out, positions_out, order_out,
-            Count(length), byte, is_last, totals, ledgers,
+            Count(length), byte, is_last, totals, statuses,
         };
         if constexpr (THREADS == 1) {
             radix::move_tile_alone<ITEMS>(pass);
@@ -159,7 +159,7 @@ fn passes<T: Ordered, Count: Integer, const INDEXED: bool, const THREADS: u32, c
     let staging = if THREADS == 1 { 0 } else { tile * staged_bytes::<T, Count>(INDEXED) };
     let launch = Launch::new(u32::try_from(tiles).unwrap_or(u32::MAX), THREADS);
     let totals = totals::<T, Count>(keys)?;
-    let mut ledgers = Array::<Count>::zeros(device, [bytes, tiles, DIGITS])?;
+    let mut statuses = Array::<Count>::zeros(device, [bytes, tiles, DIGITS])?;
     let mut positions = Array::<Count>::zeros(device, 0)?;
     for byte in 0..bytes {
         let is_last = byte + 1 == bytes;
@@ -167,7 +167,7 @@ fn passes<T: Ordered, Count: Integer, const INDEXED: bool, const THREADS: u32, c
         let room = |is_written: bool| if is_written { length } else { 0 };
         // SAFETY: a pass permutes, so it writes every element of the outputs that it has room in.
         // It reads `length` keys, and as many positions after the first pass. The totals are those
-        // of these keys, and each tile has a zeroed row of the ledger.
+        // of these keys, and each tile has a zeroed row of the statuses.
         unsafe {
             let mut keys_out = Array::uninit(device, room(!writes_order))?;
             let mut positions_out = Array::uninit(device, room(INDEXED && !is_last))?;
@@ -183,7 +183,7 @@ fn passes<T: Ordered, Count: Integer, const INDEXED: bool, const THREADS: u32, c
                 &mut positions_out,
                 &mut order,
                 totals.slice(s![byte])?,
-                ledgers.slice_mut(s![byte])?,
+                statuses.slice_mut(s![byte])?,
             )?;
             (sorted, positions) = (Sorted { keys: keys_out, order }, positions_out);
         }

@@ -66,23 +66,23 @@ impl Stream {
             bail!(Argument, "cudarc's per-thread stream cannot be shared; use `new_stream`");
         }
         let ours = Self::new(&Device::from_cudarc(stream.context())?)?;
-        ours.lane.move_to(ours.device.real_gpu()?, Some((handle, stream.clone())))?;
+        ours.timeline.move_to(ours.device.real_gpu()?, Some((handle, stream.clone())))?;
         Ok(ours)
     }
 
     /// This stream, for cudarc to queue work in.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        if let Some(Ok(guest)) = self.lane.guest().map(|(_, keeper)| keeper.downcast()) {
+        if let Some(Ok(guest)) = self.timeline.guest().map(|(_, keeper)| keeper.downcast()) {
             return Ok(guest);
         }
-        // SAFETY: a lane's own stream is of this context and lasts as long as the process, and the
+        // SAFETY: a timeline's own stream is of this context and lasts as long as the process, and the
         // work of both sides on it is in one order.
-        Ok(unsafe { self.device.to_cudarc()?.wrap_borrowed_stream(self.lane.handle() as _) })
+        Ok(unsafe { self.device.to_cudarc()?.wrap_borrowed_stream(self.timeline.handle() as _) })
     }
 
     /// As [`Self::run`], with no marks.
     fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
-        scope::enter(&self.device, Change::Lane(self.lane, self.lane.handle()), work)
+        scope::enter(&self.device, Change::Stream(self.timeline, self.timeline.handle()), work)
     }
 
     /// Borrows memory that work on its own stream may still be using, until the closure is called.
@@ -91,7 +91,7 @@ impl Stream {
         Guest { owner, mut settle, .. }: Guest<'a>,
     ) -> Result<(Buffer, impl FnOnce() -> Result<()> + 'a)> {
         let (address, gpu) = (settle(), self.device.shared_with(owner.context())?);
-        gpu.join(self.lane.handle(), gpu, owner.cu_stream() as Handle)?;
+        gpu.join(self.timeline.handle(), gpu, owner.cu_stream() as Handle)?;
         let buffer = self.enter(|| Buffer::borrowed(&self.device, address))?;
         Ok((buffer.clone(), move || self.give_back(&buffer, &owner).inspect(|()| _ = settle())))
     }
@@ -100,7 +100,7 @@ impl Stream {
     fn give_back(&self, buffer: &Buffer, owner: &CudaStream) -> Result<()> {
         self.enter(|| self.device.submit([(buffer, Access::Write)], || Ok(())))?;
         let gpu = self.device.real_gpu()?;
-        gpu.join(owner.cu_stream() as Handle, gpu, self.lane.handle())
+        gpu.join(owner.cu_stream() as Handle, gpu, self.timeline.handle())
     }
 
     /// Lets cudarc use `len` elements of a buffer on this stream, until the loan is dropped.
@@ -172,8 +172,8 @@ impl<T> Loan<'_, T> {
 impl<T> Drop for Loan<'_, T> {
     fn drop(&mut self) {
         self.slice.take().map(CudaSlice::leak);
-        let lane = self.stream.lane;
-        self.buffer.history().note(lane, self.access, lane.stamp());
+        let timeline = self.stream.timeline;
+        self.buffer.history().note(timeline, self.access, timeline.stamp());
     }
 }
 

@@ -29,8 +29,8 @@ pub(in crate::device) struct Block {
 }
 
 enum Origin {
-    /// The pool's shelf with this number.
-    Shelf(usize),
+    /// The pool's free list for this size class.
+    Pooled(usize),
     /// An allocation of its own, or no memory at all.
     Single,
     /// The words of an alarm, which last as long as the process and which no borrow protects.
@@ -75,14 +75,14 @@ impl Buffer {
         if bytes == 0 {
             return Ok(Self::of(device, 0, 0, Origin::Single));
         }
-        let (shelf, rounded) = size_class(bytes);
+        let (class, rounded) = size_class(bytes);
         if rounded > device.0.pool.capacity {
             return Self::allocate(device, bytes, Origin::Single);
         }
-        if let Some(buffer) = Self::reuse(device, shelf) {
+        if let Some(buffer) = Self::reuse(device, class) {
             return buffer;
         }
-        match Self::allocate(device, rounded, Origin::Shelf(shelf)) {
+        match Self::allocate(device, rounded, Origin::Pooled(class)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 Self::allocate(device, bytes, Origin::Single)
             }
@@ -96,7 +96,7 @@ impl Buffer {
         let make = || {
             Self::reuse(device, COUNTERS).unwrap_or_else(|| {
                 let bytes = Self::COUNTERS * size_of::<u32>();
-                Self::allocate(device, bytes, Origin::Shelf(COUNTERS))?.cleared()
+                Self::allocate(device, bytes, Origin::Pooled(COUNTERS))?.cleared()
             })
         };
         if device.is_recording() { Self::temporary(device, COUNTERS, make) } else { make() }
@@ -127,8 +127,8 @@ impl Buffer {
 
     /// A buffer that the graph which is being recorded keeps.
     #[cold]
-    fn temporary(device: &Device, shelf: usize, make: impl Fn() -> Result<Self>) -> Result<Self> {
-        if let Some(Some(buffer)) = scope::recording(device, |recording| recording.reuse(shelf)) {
+    fn temporary(device: &Device, class: usize, make: impl Fn() -> Result<Self>) -> Result<Self> {
+        if let Some(Some(buffer)) = scope::recording(device, |recording| recording.reuse(class)) {
             return Ok(buffer);
         }
         let buffer = make()?;
@@ -137,8 +137,8 @@ impl Buffer {
     }
 
     #[inline]
-    fn reuse(device: &Device, shelf: usize) -> Option<Result<Self>> {
-        let block = device.0.pool.take(shelf, scope::lane(device))?;
+    fn reuse(device: &Device, class: usize) -> Option<Result<Self>> {
+        let block = device.0.pool.take(class, scope::timeline(device))?;
         Some(Self(ManuallyDrop::new(block)).claimed())
     }
 
@@ -156,9 +156,9 @@ impl Buffer {
     /// Orders the current stream after the last owner's work, and expects it to write.
     #[inline]
     fn claimed(self) -> Result<Self> {
-        let lane = scope::lane(self.device());
-        self.history().prepare(self.device(), lane, Access::Write)?;
-        self.history().note(lane, Access::Write, UPCOMING);
+        let timeline = scope::timeline(self.device());
+        self.history().prepare(self.device(), timeline, Access::Write)?;
+        self.history().note(timeline, Access::Write, UPCOMING);
         Ok(self)
     }
 
@@ -176,7 +176,7 @@ impl Buffer {
 
     /// Zeroes [counters](Self::counters) again, on a device whose work has all ended.
     pub(in crate::device) fn reset_if_counters(&self) {
-        if self.shelf() == Some(COUNTERS) {
+        if self.size_class() == Some(COUNTERS) {
             // SAFETY: the block has this size, and no kernel is using it.
             let _ = unsafe { self.device().backend().zero(self.address(), self.0.bytes) };
         }
@@ -221,8 +221,8 @@ impl Buffer {
         matches!(self.0.origin, Origin::Borrowed)
     }
 
-    pub(in crate::device) fn shelf(&self) -> Option<usize> {
-        if let Origin::Shelf(shelf) = self.0.origin { Some(shelf) } else { None }
+    pub(in crate::device) fn size_class(&self) -> Option<usize> {
+        if let Origin::Pooled(class) = self.0.origin { Some(class) } else { None }
     }
 
     pub(in crate::device) fn is_only_share(&self) -> bool {
@@ -265,15 +265,15 @@ fn total_bytes(device: &Device, count: usize, size: usize) -> Result<usize> {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let shelf = self.shelf();
+        let class = self.size_class();
         // SAFETY: the field is not used again.
         let mut block = unsafe { ManuallyDrop::take(&mut self.0) };
-        if let Some(shelf) = shelf
+        if let Some(class) = class
             && Arc::strong_count(&block) == 1
             && let Some(only) = Arc::get_mut(&mut block)
         {
             only.watch = Watch::default();
-            only.device.0.pool.put(shelf, block);
+            only.device.0.pool.put(class, block);
         }
     }
 }

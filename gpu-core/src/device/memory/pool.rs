@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::buffer::Block;
-use crate::device::streams::timeline::Lane;
+use crate::device::streams::timeline::Timeline;
 use crate::device::{Device, select};
 use crate::error::{ErrorKind, Result, bail};
 
@@ -32,7 +32,7 @@ impl Device {
     /// How much memory the device has, and how much of it this library holds.
     pub fn memory(&self) -> Result<Memory> {
         let (pool, (free, total)) = (&self.0.pool, self.backend().memory()?);
-        let pooled = pool.stock().bytes;
+        let pooled = pool.lists().bytes;
         Ok(Memory {
             total,
             free,
@@ -56,28 +56,28 @@ impl Device {
 
     /// Gives the pool's unused blocks back to the system, once the work on them has ended.
     pub fn trim_memory(&self) {
-        let stock = std::mem::take(&mut *self.0.pool.stock());
-        drop(stock);
+        let lists = std::mem::take(&mut *self.0.pool.lists());
+        drop(lists);
     }
 }
 
-/// Freed blocks, on one shelf for each size.
+/// Freed blocks, on one free list for each size class.
 pub(in crate::device) struct Pool {
     /// How much freed memory it may keep.
     pub capacity: usize,
-    stock: Mutex<Stock>,
+    lists: Mutex<FreeLists>,
     held: AtomicUsize,
     peak: AtomicUsize,
     limit: AtomicUsize,
 }
 
 #[derive(Default)]
-struct Stock {
-    shelves: Vec<Vec<Arc<Block>>>,
+struct FreeLists {
+    by_class: Vec<Vec<Arc<Block>>>,
     bytes: usize,
 }
 
-/// The shelf of blocks that are all zero whenever no kernel is using them.
+/// The class of blocks that are all zero whenever no kernel is using them.
 pub(in crate::device) const COUNTERS: usize = 0;
 
 /// Rounds up to one of eight sizes for each power of two, and numbers that size from 1.
@@ -92,39 +92,39 @@ impl Pool {
     pub fn new(capacity: usize) -> Self {
         // Exact, unpooled allocations let compute-sanitizer see every overrun.
         let capacity = if select::switch("KERNELSMITH_NO_POOL") { 0 } else { capacity };
-        let (stock, held, peak) = Default::default();
-        Self { capacity, stock, held, peak, limit: AtomicUsize::new(usize::MAX) }
+        let (lists, held, peak) = Default::default();
+        Self { capacity, lists, held, peak, limit: AtomicUsize::new(usize::MAX) }
     }
 
-    fn stock(&self) -> MutexGuard<'_, Stock> {
-        self.stock.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lists(&self) -> MutexGuard<'_, FreeLists> {
+        self.lists.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Prefers a block that `lane` can use without waiting for another, and else takes the oldest.
+    /// Prefers a block that `timeline` can use without waiting for another, and else takes the oldest.
     #[inline]
-    pub fn take(&self, shelf: usize, lane: &Lane) -> Option<Arc<Block>> {
-        let mut stock = self.stock();
-        let blocks = stock.shelves.get_mut(shelf).filter(|blocks| !blocks.is_empty())?;
-        let place = blocks.iter().rposition(|block| block.history.is_only_on(lane));
+    pub fn take(&self, class: usize, timeline: &Timeline) -> Option<Arc<Block>> {
+        let mut lists = self.lists();
+        let blocks = lists.by_class.get_mut(class).filter(|blocks| !blocks.is_empty())?;
+        let place = blocks.iter().rposition(|block| block.history.is_only_on(timeline));
         let block = blocks.remove(place.unwrap_or(0));
-        stock.bytes -= block.bytes;
+        lists.bytes -= block.bytes;
         Some(block)
     }
 
-    pub fn put(&self, shelf: usize, block: Arc<Block>) {
+    pub fn put(&self, class: usize, block: Arc<Block>) {
         if block.bytes > self.capacity || self.held.load(Relaxed) > self.limit.load(Relaxed) {
             return;
         }
-        let mut stock = self.stock();
+        let mut lists = self.lists();
         // A full pool starts afresh, so that sizes no longer in use cannot crowd out those that are.
-        let is_full = stock.bytes + block.bytes > self.capacity;
-        let evicted = is_full.then(|| std::mem::take(&mut *stock));
-        if stock.shelves.len() <= shelf {
-            stock.shelves.resize_with(shelf + 1, Vec::new);
+        let is_full = lists.bytes + block.bytes > self.capacity;
+        let evicted = is_full.then(|| std::mem::take(&mut *lists));
+        if lists.by_class.len() <= class {
+            lists.by_class.resize_with(class + 1, Vec::new);
         }
-        stock.bytes += block.bytes;
-        stock.shelves[shelf].push(block);
-        drop(stock);
+        lists.bytes += block.bytes;
+        lists.by_class[class].push(block);
+        drop(lists);
         drop(evicted);
     }
 

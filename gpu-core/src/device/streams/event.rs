@@ -36,7 +36,7 @@ impl Event {
         };
         let handle = streams.new_event(true)?;
         let event = Self { device: device.clone(), moment: Moment::Queued(streams, handle) };
-        streams.record(handle, scope::lane(device).handle()).map(|()| event)
+        streams.record(handle, scope::timeline(device).handle()).map(|()| event)
     }
 
     /// Whether the event has happened. Does not wait.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::timeline::{Lane, Stamp};
+use super::timeline::{Stamp, Timeline};
 use crate::device::Device;
 use crate::error::Result;
 
@@ -29,10 +29,10 @@ pub(in crate::device) struct History {
     graphs: [AtomicUsize; 2],
 }
 
-/// The last write and the last read on one lane.
+/// The last write and the last read on one timeline.
 #[derive(Clone, Copy)]
 struct Visit {
-    lane: &'static Lane,
+    timeline: &'static Timeline,
     written: Stamp,
     read: Stamp,
 }
@@ -51,67 +51,77 @@ impl History {
 
     fn home(&self, device: &Device) -> Visit {
         let (written, read) = (self.home_written.load(Acquire), self.home_read.load(Acquire));
-        Visit { lane: &device.0.lanes.home, written, read }
+        Visit { timeline: &device.0.timelines.home, written, read }
     }
 
-    /// Whether `lane` is the only one that has used the buffer.
+    /// Whether `timeline` is the only one that has used the buffer.
     #[inline]
-    pub fn is_only_on(&self, lane: &Lane) -> bool {
-        if lane.is_home {
+    pub fn is_only_on(&self, timeline: &Timeline) -> bool {
+        if timeline.is_home {
             return !self.has_visits.load(Acquire);
         }
         self.home_written.load(Acquire) == 0
             && self.home_read.load(Acquire) == 0
-            && self.visits().iter().all(|visit| std::ptr::eq(visit.lane, lane))
+            && self.visits().iter().all(|visit| std::ptr::eq(visit.timeline, timeline))
     }
 
-    /// Makes `lane` wait for the uses on other lanes that conflict with `access`.
+    /// Makes `timeline` wait for the uses on other timelines that conflict with `access`.
     #[inline]
-    pub fn prepare(&self, device: &Device, lane: &Lane, access: Access) -> Result<()> {
-        if self.is_only_on(lane) { Ok(()) } else { self.wait_for_others(device, lane, access) }
+    pub fn prepare(&self, device: &Device, timeline: &Timeline, access: Access) -> Result<()> {
+        if self.is_only_on(timeline) {
+            Ok(())
+        } else {
+            self.wait_for_others(device, timeline, access)
+        }
     }
 
-    fn wait_for_others(&self, device: &Device, lane: &Lane, access: Access) -> Result<()> {
+    fn wait_for_others(&self, device: &Device, timeline: &Timeline, access: Access) -> Result<()> {
         let Some(streams) = device.streams() else { return Ok(()) };
         let visits = self.visits();
         let all = visits.iter().copied().chain([self.home(device)]);
-        let is_own = |visit: &Visit| std::ptr::eq(visit.lane, lane);
-        // A lane that has been here since the last write has waited for it already.
+        let is_own = |visit: &Visit| std::ptr::eq(visit.timeline, timeline);
+        // A timeline that has been here since the last write has waited for it already.
         if access == Access::Read && all.clone().any(|it| is_own(&it) && it.written | it.read != 0)
         {
             return Ok(());
         }
         for visit in all.filter(|visit| !is_own(visit) && visit.conflict(access) != 0) {
-            streams.wait(lane.handle(), visit.lane.mark(streams, visit.conflict(access))?)?;
+            streams
+                .wait(timeline.handle(), visit.timeline.mark(streams, visit.conflict(access))?)?;
         }
         Ok(())
     }
 
     /// Notes work that was queued after [`Self::prepare`].
     #[inline]
-    pub fn note(&self, lane: &'static Lane, access: Access, stamp: Stamp) {
+    pub fn note(&self, timeline: &'static Timeline, access: Access, stamp: Stamp) {
         if access == Access::Write {
-            self.home_written.store(if lane.is_home { stamp } else { 0 }, Release);
+            self.home_written.store(if timeline.is_home { stamp } else { 0 }, Release);
             self.home_read.store(0, Release);
-            if !lane.is_home || self.has_visits.load(Relaxed) {
-                self.note_visit(lane, access, stamp);
+            if !timeline.is_home || self.has_visits.load(Relaxed) {
+                self.note_visit(timeline, access, stamp);
             }
-        } else if !lane.is_home {
-            self.note_visit(lane, access, stamp);
+        } else if !timeline.is_home {
+            self.note_visit(timeline, access, stamp);
         } else if self.home_read.load(Relaxed) < stamp {
             self.home_read.fetch_max(stamp, AcqRel);
         }
     }
 
-    fn note_visit(&self, lane: &'static Lane, access: Access, stamp: Stamp) {
+    fn note_visit(&self, timeline: &'static Timeline, access: Access, stamp: Stamp) {
         let mut visits = self.visits();
         if access == Access::Write {
             visits.clear();
-            visits.extend((!lane.is_home).then_some(Visit { lane, written: stamp, read: 0 }));
-        } else if let Some(visit) = visits.iter_mut().find(|it| std::ptr::eq(it.lane, lane)) {
+            visits.extend((!timeline.is_home).then_some(Visit {
+                timeline,
+                written: stamp,
+                read: 0,
+            }));
+        } else if let Some(visit) = visits.iter_mut().find(|it| std::ptr::eq(it.timeline, timeline))
+        {
             visit.read = visit.read.max(stamp);
         } else {
-            visits.push(Visit { lane, written: 0, read: stamp });
+            visits.push(Visit { timeline, written: 0, read: stamp });
         }
         self.has_visits.store(!visits.is_empty(), Release);
     }
@@ -122,7 +132,7 @@ impl History {
         let visits = self.visits().clone();
         let all = visits.into_iter().chain([self.home(device)]);
         all.filter(|visit| visit.conflict(access) != 0).try_for_each(|visit| {
-            streams.finish_event(visit.lane.mark(streams, visit.conflict(access))?)
+            streams.finish_event(visit.timeline.mark(streams, visit.conflict(access))?)
         })
     }
 

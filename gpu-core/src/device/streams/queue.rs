@@ -53,13 +53,14 @@ impl Device {
         uses: impl Uses<'a>,
         work: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
-        let lane = scope::lane(self);
+        let timeline = scope::timeline(self);
         for (buffer, access) in uses.clone() {
-            buffer.history().prepare(self, lane, access)?;
+            buffer.history().prepare(self, timeline, access)?;
         }
         let outcome = work();
-        let stamp = lane.stamp();
-        uses.into_iter().for_each(|(buffer, access)| buffer.history().note(lane, access, stamp));
+        let stamp = timeline.stamp();
+        uses.into_iter()
+            .for_each(|(buffer, access)| buffer.history().note(timeline, access, stamp));
         outcome
     }
 
@@ -85,7 +86,7 @@ impl Device {
     /// stream does, and no other thread through here.
     pub(crate) fn between_streams<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         let _turn = self.turn();
-        if !self.0.lanes.are_several() {
+        if !self.0.timelines.are_several() {
             return work();
         }
         self.finish()?;

@@ -18,7 +18,7 @@ pub(in crate::device) struct Recording {
     pub alarms: Vec<&'static AlarmSlot>,
     /// The place in `holds` of each buffer, by its identity.
     places: HashMap<usize, usize>,
-    /// The places of those that were allocated during the recording, by their shelf in the pool.
+    /// The places of those that were allocated during the recording, by their size class.
     temporaries: HashMap<usize, Vec<usize>>,
 }
 
@@ -75,15 +75,15 @@ impl Recording {
     /// Keeps a buffer that was allocated during the recording.
     pub fn adopt(&mut self, buffer: &Buffer) {
         let place = self.hold(buffer, Access::Write);
-        if let Some(shelf) = buffer.shelf() {
-            self.temporaries.entry(shelf).or_default().push(place);
+        if let Some(class) = buffer.size_class() {
+            self.temporaries.entry(class).or_default().push(place);
         }
     }
 
     /// An adopted buffer that the recorded code has dropped. Steps run in order, so later ones may
     /// have it.
-    pub fn reuse(&self, shelf: usize) -> Option<Buffer> {
-        let places = self.temporaries.get(&shelf)?.iter().rev();
+    pub fn reuse(&self, class: usize) -> Option<Buffer> {
+        let places = self.temporaries.get(&class)?.iter().rev();
         let spare = places.map(|&place| &self.holds[place].buffer).find(|it| it.is_only_share())?;
         spare.take_alarm();
         Some(spare.clone())

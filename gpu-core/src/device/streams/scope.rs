@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::recording::Recording;
-use super::timeline::Lane;
+use super::timeline::Timeline;
 use crate::device::Device;
 use crate::device::backend::{Backend, Handle};
 
@@ -17,8 +17,8 @@ struct Scope<'a> {
 /// What a scope does to the work that is queued in it.
 #[derive(Clone, Copy)]
 pub(in crate::device) enum Change<'a> {
-    /// Sends it to this lane, whose handle this is.
-    Lane(&'static Lane, Handle),
+    /// Sends it to this timeline, whose handle this is.
+    Stream(&'static Timeline, Handle),
     /// Sends the backend's calls to a stream that the driver is capturing.
     Capture(Handle),
     /// Keeps it for later.
@@ -59,21 +59,21 @@ fn find<R>(mut ask: impl FnMut(&Scope<'_>) -> Option<R>) -> Option<R> {
     None
 }
 
-/// The lane of this thread's work on `device`.
+/// The timeline of this thread's work on `device`.
 #[inline]
-pub(in crate::device) fn lane(device: &Device) -> &'static Lane {
+pub(in crate::device) fn timeline(device: &Device) -> &'static Timeline {
     let chosen = find(|scope| match scope.change {
-        Change::Lane(lane, _) if scope.device == device => Some(lane),
+        Change::Stream(timeline, _) if scope.device == device => Some(timeline),
         _ => None,
     });
-    chosen.unwrap_or(&device.0.lanes.home)
+    chosen.unwrap_or(&device.0.timelines.home)
 }
 
 /// The stream for this thread's calls to `backend`, unless it is the default one.
 #[inline]
 pub(in crate::device) fn handle(backend: &dyn Backend) -> Option<Handle> {
     find(|scope| match scope.change {
-        Change::Lane(_, handle) | Change::Capture(handle) => {
+        Change::Stream(_, handle) | Change::Capture(handle) => {
             std::ptr::addr_eq(scope.device.backend(), backend).then_some(handle)
         }
         Change::Record(_) => None,

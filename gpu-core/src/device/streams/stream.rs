@@ -1,7 +1,7 @@
 //! Streams, whose work may overlap.
 
 use super::scope::{self, Change};
-use super::timeline::{Lane, UPCOMING};
+use super::timeline::{Timeline, UPCOMING};
 use crate::device::{Device, Event, alarm};
 use crate::error::Result;
 
@@ -23,33 +23,35 @@ use crate::error::Result;
 /// ```
 pub struct Stream {
     pub(in crate::device) device: Device,
-    pub(in crate::device) lane: &'static Lane,
+    pub(in crate::device) timeline: &'static Timeline,
 }
 
 impl Stream {
     /// A new stream. Dropping it neither waits for its work nor cancels it.
     pub fn new(device: &Device) -> Result<Self> {
         device.backend().health()?;
-        let lanes = &device.0.lanes;
-        let lane =
-            device.streams().map_or(Ok(&lanes.home), |it| device.with_room(|| lanes.take(it)))?;
-        Ok(Self { device: device.clone(), lane })
+        let timelines = &device.0.timelines;
+        let timeline = device
+            .streams()
+            .map_or(Ok(&timelines.home), |it| device.with_room(|| timelines.take(it)))?;
+        Ok(Self { device: device.clone(), timeline })
     }
 
     /// Sends all that `work` queues on this device, from this thread, to this stream.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let Some(streams) = self.device.streams() else { return work() };
         // These marks only let a later wait end early. Without them it makes its own.
-        let _ = scope::lane(&self.device).mark(streams, UPCOMING);
-        let result = scope::enter(&self.device, Change::Lane(self.lane, self.lane.handle()), work);
-        let _ = self.lane.mark(streams, UPCOMING);
+        let _ = scope::timeline(&self.device).mark(streams, UPCOMING);
+        let result =
+            scope::enter(&self.device, Change::Stream(self.timeline, self.timeline.handle()), work);
+        let _ = self.timeline.mark(streams, UPCOMING);
         result
     }
 
     /// Waits until this stream's work has ended, and reports what went wrong in it.
     pub fn synchronize(&self) -> Result<()> {
         self.device.refuse_in_recording("wait for a stream")?;
-        self.device.streams().map_or(Ok(()), |streams| self.lane.finish(streams))?;
+        self.device.streams().map_or(Ok(()), |streams| self.timeline.finish(streams))?;
         alarm::report(&self.device, None)
     }
 
@@ -60,7 +62,7 @@ impl Stream {
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         self.device.refuse_in_recording("wait for an event")?;
         match (self.device.streams(), event.handle()) {
-            (Some(streams), Some(event)) => streams.wait(self.lane.handle(), event),
+            (Some(streams), Some(event)) => streams.wait(self.timeline.handle(), event),
             _ => event.wait(),
         }
     }
@@ -74,7 +76,7 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         if let Some(streams) = self.device.streams() {
-            self.device.0.lanes.give_back(streams, self.lane);
+            self.device.0.timelines.give_back(streams, self.timeline);
         }
     }
 }

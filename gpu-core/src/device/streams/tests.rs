@@ -19,7 +19,7 @@ fn merge(clock: &mut Clock, other: Clock) {
 }
 
 #[derive(Default)]
-struct Timeline {
+struct Clocks {
     host: Clock,
     streams: [Clock; 8],
     last_stream: Handle,
@@ -29,16 +29,16 @@ struct Timeline {
 }
 
 #[derive(Default)]
-struct Model(Mutex<Timeline>);
+struct Model(Mutex<Clocks>);
 
 impl Model {
-    fn timeline(&self) -> MutexGuard<'_, Timeline> {
+    fn clocks(&self) -> MutexGuard<'_, Clocks> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     fn touch(&self, address: u64, access: Access) -> Result<()> {
         let stream = scope::handle(self).unwrap_or(0);
-        let Timeline { host, streams, uses, .. } = &mut *self.timeline();
+        let Clocks { host, streams, uses, .. } = &mut *self.clocks();
         let (clock, earlier) = (&mut streams[stream], uses.get_mut(&address).unwrap());
         merge(clock, *host);
         clock[stream] += 1;
@@ -53,14 +53,14 @@ impl Model {
 
 impl Backend for Model {
     fn allocate(&self, _: usize) -> Result<u64> {
-        let uses = &mut self.timeline().uses;
+        let uses = &mut self.clocks().uses;
         let address = uses.len() as u64 + 1;
         uses.insert(address, Vec::new());
         Ok(address)
     }
 
     unsafe fn free(&self, address: u64, _: usize) {
-        let Timeline { host, uses, .. } = &*self.timeline();
+        let Clocks { host, uses, .. } = &*self.clocks();
         let has_ended = uses[&address].iter().all(|&(stream, step, _)| host[stream] >= step);
         assert!(has_ended || std::thread::panicking(), "memory was freed in flight");
     }
@@ -104,19 +104,19 @@ impl Streams for Model {
     }
 
     fn new_stream(&self) -> Result<Handle> {
-        let timeline = &mut self.timeline();
-        timeline.last_stream += 1;
-        Ok(timeline.last_stream)
+        let clocks = &mut self.clocks();
+        clocks.last_stream += 1;
+        Ok(clocks.last_stream)
     }
 
     fn finish_stream(&self, stream: Handle) -> Result<()> {
-        let Timeline { host, streams, .. } = &mut *self.timeline();
+        let Clocks { host, streams, .. } = &mut *self.clocks();
         merge(host, streams[stream]);
         Ok(())
     }
 
     fn new_event(&self, _: bool) -> Result<Handle> {
-        let events = &mut self.timeline().events;
+        let events = &mut self.clocks().events;
         events.push(Clock::default());
         Ok(events.len() - 1)
     }
@@ -124,13 +124,13 @@ impl Streams for Model {
     fn free_event(&self, _: Handle) {}
 
     fn record(&self, event: Handle, stream: Handle) -> Result<()> {
-        let Timeline { events, streams, .. } = &mut *self.timeline();
+        let Clocks { events, streams, .. } = &mut *self.clocks();
         events[event] = streams[stream];
         Ok(())
     }
 
     fn wait(&self, stream: Handle, event: Handle) -> Result<()> {
-        let Timeline { events, streams, .. } = &mut *self.timeline();
+        let Clocks { events, streams, .. } = &mut *self.clocks();
         merge(&mut streams[stream], events[event]);
         Ok(())
     }
@@ -140,7 +140,7 @@ impl Streams for Model {
     }
 
     fn finish_event(&self, event: Handle) -> Result<()> {
-        let Timeline { host, events, .. } = &mut *self.timeline();
+        let Clocks { host, events, .. } = &mut *self.clocks();
         merge(host, events[event]);
         Ok(())
     }
@@ -227,13 +227,13 @@ fn a_stream_waits_for_what_it_needs_and_nothing_later() -> Result<()> {
     // SAFETY: the model follows no address.
     let write = |buffer: &Buffer| unsafe { buffer.zero(buffer.address(), 1) };
     copy(&early, &late)?;
-    assert!(model.timeline().events.is_empty(), "one stream needs no event");
+    assert!(model.clocks().events.is_empty(), "one stream needs no event");
 
     let copies = Stream::new(&device)?;
     copies.run(|| write(&early))?;
     copies.run(|| write(&late))?;
     write(&early)?;
-    assert_eq!(model.timeline().streams[0][1], 1);
+    assert_eq!(model.clocks().streams[0][1], 1);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! A device's streams, and the marks in them that other streams wait for.
 //!
-//! Work is stamped with the number of its lane's next mark. So queueing records no event, and a
+//! Work is stamped with the number of its timeline's next mark. So queueing records no event, and a
 //! stream that needs the work later waits for that mark and for nothing after it.
 
 use std::any::Any;
@@ -25,7 +25,7 @@ const KEPT_MARKS: usize = 64;
 pub(in crate::device) type Guest = (Handle, Arc<dyn Any + Send + Sync>);
 
 /// One stream. It is never destroyed, but serves one [`Stream`](crate::device::Stream) after another.
-pub(in crate::device) struct Lane {
+pub(in crate::device) struct Timeline {
     pub is_home: bool,
     own: Handle,
     next_mark: AtomicU64,
@@ -38,15 +38,15 @@ struct State {
     guest: Option<Guest>,
 }
 
-/// All the lanes of one device.
-pub(in crate::device) struct Lanes {
+/// All the timelines of one device.
+pub(in crate::device) struct Timelines {
     /// Where work goes outside any [`Stream::run`](crate::device::Stream::run).
-    pub home: Lane,
+    pub home: Timeline,
     /// Each with whether it is taken.
-    others: Mutex<Vec<(&'static Lane, bool)>>,
+    others: Mutex<Vec<(&'static Timeline, bool)>>,
 }
 
-impl Lane {
+impl Timeline {
     fn new(own: Handle, is_home: bool) -> Self {
         Self { is_home, own, next_mark: AtomicU64::new(1), state: Mutex::default() }
     }
@@ -59,7 +59,7 @@ impl Lane {
         state.guest.as_ref().map_or(self.own, |guest| guest.0)
     }
 
-    /// The driver's stream. It is valid for as long as the lane is taken.
+    /// The driver's stream. It is valid for as long as the timeline is taken.
     pub fn handle(&self) -> Handle {
         self.handle_in(&self.state())
     }
@@ -104,33 +104,36 @@ impl Lane {
     }
 }
 
-impl Lanes {
+impl Timelines {
     pub fn new(streams: Option<&dyn Streams>) -> Self {
-        Self { home: Lane::new(streams.map_or(0, Streams::home), true), others: Mutex::default() }
+        Self {
+            home: Timeline::new(streams.map_or(0, Streams::home), true),
+            others: Mutex::default(),
+        }
     }
 
-    fn others(&self) -> MutexGuard<'_, Vec<(&'static Lane, bool)>> {
+    fn others(&self) -> MutexGuard<'_, Vec<(&'static Timeline, bool)>> {
         self.others.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A lane that nobody else has, until it is [given back](Self::give_back).
-    pub fn take(&self, streams: &dyn Streams) -> Result<&'static Lane> {
+    /// A timeline that nobody else has, until it is [given back](Self::give_back).
+    pub fn take(&self, streams: &dyn Streams) -> Result<&'static Timeline> {
         let mut others = self.others();
-        if let Some((lane, is_taken)) = others.iter_mut().find(|(_, is_taken)| !is_taken) {
+        if let Some((timeline, is_taken)) = others.iter_mut().find(|(_, is_taken)| !is_taken) {
             *is_taken = true;
-            return Ok(lane);
+            return Ok(timeline);
         }
-        let lane = Box::leak(Box::new(Lane::new(streams.new_stream()?, false)));
-        others.push((lane, true));
-        Ok(lane)
+        let timeline = Box::leak(Box::new(Timeline::new(streams.new_stream()?, false)));
+        others.push((timeline, true));
+        Ok(timeline)
     }
 
-    pub fn give_back(&self, streams: &dyn Streams, lane: &'static Lane) {
-        if lane.guest().is_some() && lane.move_to(streams, None).is_err() {
+    pub fn give_back(&self, streams: &dyn Streams, timeline: &'static Timeline) {
+        if timeline.guest().is_some() && timeline.move_to(streams, None).is_err() {
             return;
         }
         let mut others = self.others();
-        others.iter_mut().filter(|it| std::ptr::eq(it.0, lane)).for_each(|it| it.1 = false);
+        others.iter_mut().filter(|it| std::ptr::eq(it.0, timeline)).for_each(|it| it.1 = false);
     }
 
     /// Whether there has ever been a stream but the default one.
@@ -143,8 +146,8 @@ impl Device {
     /// Waits for the work on every stream.
     pub(crate) fn finish(&self) -> Result<()> {
         let Some(streams) = self.streams() else { return self.backend().synchronize() };
-        let others = self.0.lanes.others().clone();
-        others.iter().try_for_each(|(lane, _)| lane.finish(streams))?;
-        self.0.lanes.home.finish(streams)
+        let others = self.0.timelines.others().clone();
+        others.iter().try_for_each(|(timeline, _)| timeline.finish(streams))?;
+        self.0.timelines.home.finish(streams)
     }
 }

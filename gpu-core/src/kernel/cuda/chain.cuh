@@ -12,7 +12,7 @@ namespace ks {
 
 // The published states of one line: an entry for each tile, then one for each group. Every 32 bits
 // of a state share a 64-bit word with the entry's meaning, so no fence is needed.
-template <class Fold> struct Ledger {
+template <class Fold> struct TileStatus {
     typedef typename Fold::ks_state State;
     enum Meaning : unsigned { NOTHING, TOTAL, END };
     static constexpr int WORDS = Words<State>::COUNT;
@@ -113,12 +113,13 @@ KS_DEVICE State state_before_tile(const Scan<Plan>& scan, typename Plan::Index l
                                   const State& total) {
     if (scan.span == 1) return Fold::ks_identity();
     long long entries = scan.span + scan.span / 32;
-    Ledger<Fold> ledger = {scan.ledger + line * entries * Ledger<Fold>::WORDS, int(scan.span)};
-    return ledger.exchange(tile, total);
+    TileStatus<Fold> status = {scan.status + line * entries * TileStatus<Fold>::WORDS,
+                               int(scan.span)};
+    return status.exchange(tile, total);
 }
 
 // States in shared memory, whose type may have a constructor.
-template <class State, int COUNT> struct Shelf {
+template <class State, int COUNT> struct SharedStates {
     Pack<unsigned, Words<State>::COUNT> places[COUNT];
 
     KS_DEVICE void put(int at, const State& state) {
@@ -210,7 +211,7 @@ template <class Plan> struct Chain {
             return state_before_tile<Fold>(scan, line, tile, warp_total);
         } else {
             // Each warp's total, and then the state before it.
-            __shared__ Shelf<State, WARPS> warps;
+            __shared__ SharedStates<State, WARPS> warps;
             const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
             if (lane == 0) warps.put(warp, warp_total);
             __syncthreads();

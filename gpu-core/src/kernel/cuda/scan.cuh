@@ -6,7 +6,7 @@ namespace ks {
 template <class Plan> struct Scan {
     typedef typename Plan::Index Index;
 
-    unsigned long long* ledger;
+    unsigned long long* status;
     Divisor<Index> extents[Plan::RANK], lines;
     // `span` counts the lines of a thread (Lines), or the lanes (Bands) or tiles (Chain, Braid) of a line.
     // `lead` is how many blocks ahead a Chain prefetches.

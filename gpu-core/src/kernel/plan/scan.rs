@@ -75,8 +75,8 @@ impl ScanPlan {
         plan
     }
 
-    /// The entries of `cuda/chain.cuh`'s ledger, for all lines.
-    pub fn ledger_entries(&self) -> usize {
+    /// The entries of `cuda/chain.cuh`'s `TileStatus`, for all lines.
+    pub fn status_entries(&self) -> usize {
         let is_shared = matches!(self.variant.walk, Walk::Chain | Walk::Braid) && self.span > 1;
         if is_shared { self.lines * (self.span + self.span / 32) } else { 0 }
     }
