@@ -1,10 +1,10 @@
-//! What the CUDA device and the CPU device each provide to the layers below.
+//! What each kind of device provides to the layers below.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::time::Duration;
 
 use super::Launch;
-use super::cuda::Cuda;
 use crate::compile::Program;
 use crate::error::{Result, make_error};
 
@@ -14,7 +14,7 @@ use crate::error::{Result, make_error};
 /// streams and records graphs.
 ///
 /// An address is a `u64` that only its own device can follow.
-pub(crate) trait Backend: Send + Sync {
+pub(crate) trait Backend: Any + Send + Sync {
     /// Allocates `bytes` (never 0) of unspecified content, aligned to 256.
     fn allocate(&self, bytes: usize) -> Result<u64>;
 
@@ -77,11 +77,6 @@ pub(crate) trait Backend: Send + Sync {
 
     /// A backend that has none has done its work by the time a call returns.
     fn streams(&self) -> Option<&dyn Streams> {
-        None
-    }
-
-    /// The way to what only a GPU has.
-    fn gpu(&self) -> Option<&Cuda> {
         None
     }
 

@@ -148,10 +148,6 @@ impl Device {
         self.backend().streams()
     }
 
-    fn gpu(&self) -> Option<&'static cuda::Cuda> {
-        self.backend().gpu()
-    }
-
     /// Compiles and loads a kernel.
     pub(crate) fn load(&self, program: &Program) -> Result<Box<dyn Function>> {
         let _span = tracing::info_span!("compile", kernel = program.name, device = %self).entered();

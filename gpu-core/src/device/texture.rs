@@ -179,9 +179,10 @@ impl RawTexture {
         let (device, to, form) = (self.buffer.device(), self.buffer.address(), self.form);
         let (backend, bytes) = (device.backend(), form.row_bytes() * form.size[1] * form.size[2]);
         source.alarm().inspect(|alarm| self.buffer.watch(alarm));
+        let gpu = device.gpu();
         // SAFETY: the caller's promise; and `new` has made the room.
         device.queue([(source, Access::Read), (&self.buffer, Access::Write)], move || unsafe {
-            match backend.gpu() {
+            match gpu {
                 Some(gpu) => gpu.fill_texture(from, to, &form),
                 None => backend.copy(from, to + size_of::<Header>() as u64, bytes),
             }

@@ -12,6 +12,7 @@ mod streams;
 mod texture;
 mod transfer;
 
+use std::any::Any;
 use std::ffi::CStr;
 
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
@@ -22,7 +23,7 @@ pub(super) use self::graph::Executable;
 pub(super) use self::texture::TextureObject;
 use super::backend::{Handle, Streams};
 use super::streams::scope;
-use super::{Backend, Class, Function, Properties};
+use super::{Backend, Class, Device, Function, Properties};
 use crate::compile::{Program, bundle, nvrtc};
 use crate::error::{Result, bail};
 
@@ -43,6 +44,13 @@ pub(crate) struct Cuda {
 unsafe impl Send for Cuda {}
 // SAFETY: as above; the fields never change.
 unsafe impl Sync for Cuda {}
+
+impl Device {
+    /// The way to what only a GPU has.
+    pub(super) fn gpu(&self) -> Option<&'static Cuda> {
+        (self.backend() as &dyn Any).downcast_ref()
+    }
+}
 
 impl Cuda {
     /// The number of GPUs.
@@ -255,10 +263,6 @@ impl Backend for Cuda {
     }
 
     fn streams(&self) -> Option<&dyn Streams> {
-        Some(self)
-    }
-
-    fn gpu(&self) -> Option<&Self> {
         Some(self)
     }
 
