@@ -40,10 +40,6 @@ pub mod __private {
     pub use crate::array::{TEXTURE, texture};
     pub use crate::compile::{Header, Snippet};
     pub use crate::element::{Described, ElementType, Field, Kind, describe};
-    pub use crate::kernel::definition::{
-        Definition, Fold, Form, Generic, Instance, Parameter, Role, Settings,
-    };
-    pub use crate::kernel::variants::Variants;
-    pub use crate::kernel::{elementwise, kernel, raw, reduce_all, reduce_along, scan};
+    pub use crate::kernel::emitted::*;
     pub use kernelsmith_macros::{elementwise, raw_kernel, reduction, scan};
 }

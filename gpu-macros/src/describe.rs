@@ -64,8 +64,8 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
             parameters: &[#(#parameters),*],
             preambles: &[#(#preambles),*],
             headers: #headers,
-            form: #private::Form::#form,
-            variants: #private::Variants::new(),
+            form: #private::Form::of(const { &#private::#form }),
+            code: #private::CodeStore::new(),
         }
     }
 }

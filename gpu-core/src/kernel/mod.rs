@@ -1,37 +1,29 @@
 //! Plans, generates and launches kernels.
+//!
+//! Each kind of kernel has a folder, and implements [`definition::KernelKind`] there. This file is
+//! the one place outside it that names it.
 
-mod bound;
-mod bundling;
 mod call;
-mod declarations;
-pub mod definition;
-mod dense;
-mod elementwise;
-mod fused;
-mod handle;
-mod host_code;
-mod inspect;
-mod module;
-mod parameter_names;
-mod parameters;
-mod plan;
-mod raw;
-mod reduction;
-mod scan;
-mod settings;
-mod sharing;
-mod signature;
+mod definition;
 mod source;
-mod values;
-mod variables;
-pub mod variants;
 mod walk;
 
-pub(crate) use bundling::assign;
-pub use elementwise::elementwise;
-pub(crate) use fused::Formula;
-pub use handle::{Kernel, kernel};
-pub use module::{Arguments, Module};
-pub use raw::raw;
-pub use reduction::{reduce_all, reduce_along};
-pub use scan::scan;
+mod map;
+mod raw;
+mod reduce;
+mod scan;
+
+pub use definition::Kernel;
+pub(crate) use definition::{Formula, assign};
+pub use raw::{Arguments, Module};
+
+/// What the macros' output refers to.
+pub mod emitted {
+    pub use super::definition::{CodeStore, Definition, Form, Generic, Instance};
+    pub use super::definition::{Parameter, Role, kernel};
+    pub use super::map::{Elementwise, elementwise};
+    pub use super::raw::{Bound, Raw, Settings, raw};
+    pub use super::reduce::{Reduction, reduce_all, reduce_along};
+    pub use super::scan::{Scan, scan};
+    pub use super::walk::Fold;
+}

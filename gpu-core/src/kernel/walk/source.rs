@@ -1,37 +1,28 @@
-//! Declares each parameter of a kernel that the library walks, as a type of `cuda/operand.cuh`.
+//! Declares each parameter of a kernel that the library walks, as a type of `operand.cuh`.
 
-use super::usage;
+use super::operands::usage;
+use super::{Access, Usage, Variant};
 use crate::compile::Snippet;
 use crate::element::ElementType;
-use crate::kernel::Kernel;
-use crate::kernel::definition::{Parameter, Role};
-use crate::kernel::plan::{Access, Usage, Variant, Walk};
+use crate::kernel::definition::{Kernel, Parameter, Role};
 use crate::kernel::source::Source;
 
 /// A parameter as the snippet's function declares it, and the type that brings it there.
-pub(in crate::kernel) struct Declared {
+pub(crate) struct Declared {
     pub declaration: String,
     pub carrier: String,
 }
 
 impl Source {
-    /// Starts the source of a kernel that the library walks. `headers` define the walk.
-    pub fn walking(
-        kernel: Kernel,
-        snippets: &[&Snippet],
-        headers: &[&str],
-        variant: &Variant,
-    ) -> Self {
+    /// Starts the source of a kernel that the library walks.
+    pub fn walking(kernel: Kernel, snippets: &[&Snippet], variant: &Variant) -> Self {
         let whole = kernel
             .definition
             .parameters
             .iter()
             .any(|parameter| usage(parameter.role) == Usage::Fixed);
-        let reach = match variant.walk {
-            Walk::Tiles => format!(", TILE = {}", variant.reach),
-            Walk::Columns => format!(", SWEEP = {}", variant.reach),
-            _ => String::new(),
-        };
+        let named = variant.walk.0.constants.iter().zip(variant.constants);
+        let own: String = named.map(|(name, value)| format!(", {name} = {value}")).collect();
         // Of the parameters that give the shape, one at least is an array.
         let shaping = kernel
             .definition
@@ -39,18 +30,17 @@ impl Source {
             .iter()
             .filter(|parameter| matches!(parameter.role, Role::Value | Role::InPlace));
         let scalars = shaping.count() > 1 || whole;
-        let Variant { rank, kept, threads, width, unroll, .. } = variant;
+        let Variant { rank, leading_rank, pack_axis, threads, width, unroll, .. } = variant;
         let plan = format!(
             "struct ks_plan {{\n    typedef {} Index;\n    \
-             static constexpr int RANK = {rank}, KEPT = {kept}, PACK_AXIS = {};\n    \
+             static constexpr int RANK = {rank}, LEADING = {leading_rank}, PACK_AXIS = {pack_axis};\n    \
              static constexpr bool SCALARS = {scalars};\n    \
-             static constexpr int THREADS = {threads}, WIDTH = {width}, UNROLL = {unroll}{reach};\n}};\n",
+             static constexpr int THREADS = {threads}, WIDTH = {width}, UNROLL = {unroll}{own};\n}};\n",
             if variant.wide { "long long" } else { "int" },
-            variant.pack_axis(),
         );
-        let mut all = vec![include_str!("../cuda/operand.cuh")];
-        all.extend(whole.then_some(include_str!("../cuda/whole.cuh")));
-        all.extend(headers);
+        let mut all = vec![include_str!("operand.cuh")];
+        all.extend(whole.then_some(include_str!("whole.cuh")));
+        all.extend(variant.walk.0.headers);
         all.push(&plan);
         Self::new(kernel, snippets, &all)
     }
@@ -102,7 +92,7 @@ impl Source {
         snippets: &str,
         carriers: impl Iterator<Item = &'c str>,
     ) {
-        let mut parameters = vec![format!("const ks::{:?}<ks_plan> ks_walk", variant.walk)];
+        let mut parameters = vec![format!("const ks::{}<ks_plan> ks_walk", variant.walk.0.name)];
         let mut names = Vec::new();
         for (number, carrier) in carriers.enumerate() {
             parameters.push(format!("const {carrier} ks_{number}"));
@@ -121,6 +111,6 @@ impl Source {
 }
 
 /// The parameter list of the function that holds a snippet.
-pub(in crate::kernel) fn parameter_list(operands: &[Declared]) -> String {
+pub(crate) fn parameter_list(operands: &[Declared]) -> String {
     operands.iter().map(|operand| &*operand.declaration).collect::<Vec<_>>().join(", ")
 }

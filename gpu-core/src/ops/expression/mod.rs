@@ -19,7 +19,8 @@ use self::graph::Graph;
 use crate::array::{Argument, Array, ArrayRef, Target, ViewMut, typed};
 use crate::element::Summable;
 use crate::error::{Result, bail};
-use crate::kernel::{Kernel, elementwise};
+use crate::kernel::Kernel;
+use crate::kernel::emitted::elementwise;
 
 crate::elementwise! {
     fn eval<T: Summable>(x: T) -> (result: T) { "result = x;" }

@@ -1,0 +1,76 @@
+//! Launches `elementwise!` kernels.
+
+use super::dense;
+use super::plan::{Cut, MapPlan};
+use crate::array::{Argument, RawArray};
+use crate::error::Result;
+use crate::kernel::call::{Call, Packer, hardware};
+use crate::kernel::definition::Kernel;
+use crate::kernel::walk::Space;
+use crate::layout::Dimensions;
+
+/// Runs an elementwise kernel and returns its outputs.
+///
+/// # Safety
+/// The arguments and `OUTPUTS` must match the kernel's description, and those that it writes must
+/// be borrowed mutably.
+pub unsafe fn elementwise<const OUTPUTS: usize>(
+    kernel: Kernel,
+    arguments: &[Argument<'_>],
+) -> Result<[RawArray; OUTPUTS]> {
+    let mut call = Call::new(kernel, arguments)?;
+    let shape = call.shape()?;
+    let types = &kernel.instance.parameters[arguments.len()..];
+    let outputs: [_; OUTPUTS] =
+        std::array::from_fn(|output| RawArray::new(call.device, shape, types[output]));
+    if let Some(Err(error)) = outputs.iter().find(|output| output.is_err()) {
+        return Err(error.clone().during(kernel.name()));
+    }
+    let outputs = outputs
+        .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above")));
+    let count = shape.count();
+    match dense::variant(kernel).filter(|_| dense::suits(arguments, count)) {
+        _ if count == 0 => {}
+        // SAFETY: the caller's promise, and the arguments suit.
+        Some(variant) => unsafe { dense::run(&call, &variant, count, &outputs) }?,
+        // SAFETY: the caller's promise.
+        None => unsafe { run(&mut call, &shape, &outputs) }?,
+    }
+    Ok(outputs)
+}
+
+/// # Safety
+/// As for [`elementwise`].
+unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
+    let mut space = Space::new(call.kernel.counter() + 1);
+    call.describe(&mut space, shape, outputs, |_| true);
+    let mut plan = MapPlan::new(&mut space, hardware(call.device));
+    call.note_whole_arrays(&mut plan.variant);
+    let compiled = match call.kernel.tuned(call.device, &plan.variant)? {
+        Some(compiled) => compiled,
+        None => call.kernel.compiled(call.device, plan.generalise(&space))?,
+    };
+    let MapPlan { variant, blocks, cut } = plan;
+
+    let axes =
+        space.padded(if let Cut::Tiles(tiling) = cut { tiling.width_rank } else { 0 }, &variant);
+    let mut packed = Packer::new(variant.wide);
+    packed.begin(8);
+    axes.clone().for_each(|axis| packed.divisor(axis.extent));
+    match cut {
+        Cut::Runs { full_blocks, head } => packed.indices([shape.count(), full_blocks, head]),
+        Cut::Tiles(tiling) => {
+            [tiling.tiles()[0], tiling.tile[0], tiling.tile[1]]
+                .into_iter()
+                .for_each(|size| packed.divisor(size));
+            packed.indices(tiling.matrix);
+        }
+    }
+    call.pack_operands(&mut packed, &space, axes, shape.count())?;
+
+    let launch = call.grid(blocks, &variant)?;
+    // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.
+    packed.with_pointers(call.kernel.name(), |parameters| unsafe {
+        call.launch(compiled, &launch, parameters, outputs, &|| call.alarm_operands())
+    })
+}
