@@ -29,8 +29,9 @@ pub struct Function {
     pub body: Option<Block>,
 }
 
-/// `name: Type`.
+/// `name: Type`, after any attributes.
 pub struct Binding {
+    pub attributes: Vec<Attribute>,
     pub mutability: Option<Token![mut]>,
     pub name: Ident,
     pub ty: Type,
@@ -123,12 +124,13 @@ fn bindings(input: ParseStream) -> Result<(Span, Vec<Binding>)> {
 
 impl Parse for Binding {
     fn parse(input: ParseStream) -> Result<Self> {
+        let attributes = input.call(Attribute::parse_outer)?;
         let mutability = input.parse()?;
         let name: Ident = input.parse()?;
         if input.parse::<Option<Token![:]>>()?.is_none() {
             return Err(Error::new(name.span(), "write a parameter as in Rust: `name: Type`"));
         }
-        Ok(Self { mutability, name, ty: input.parse()? })
+        Ok(Self { attributes, mutability, name, ty: input.parse()? })
     }
 }
 
@@ -150,6 +152,7 @@ fn lists_names(input: ParseStream) -> Result<bool> {
     let list;
     syn::parenthesized!(list in input);
     Ok(list.is_empty()
+        || list.peek(Token![#])
         || list.peek(Token![mut])
         || list.peek2(Token![:]) && !list.peek2(Token![::]))
 }

@@ -1,6 +1,7 @@
 //! Checks a parsed kernel against the rules of its macro.
 
 mod attributes;
+mod bindings;
 mod code;
 mod signature;
 

@@ -7,7 +7,7 @@ use syn::{
     Error, GenericArgument, GenericParam, Generics, Ident, PathArguments, Result, Type, parse_quote,
 };
 
-use super::{Mistakes, attributes};
+use super::{Mistakes, attributes, bindings};
 use crate::kernel::{Macro, Parameter, Role, Signature};
 use crate::names;
 use crate::syntax::{Binding, Function, Returns, bare};
@@ -21,6 +21,7 @@ pub(super) fn check(called: Macro, function: &Function, mistakes: &mut Mistakes)
     let name = &function.name;
     mistakes.keep(names::check_kernel_name(name));
     check_generics(&function.generics, mistakes);
+    bindings::check_attributes(called, function, mistakes);
 
     let parameters = function.parameters.iter().map(|binding| {
         mistakes.keep(parameter(called, binding)).unwrap_or_else(|| refused(&binding.name))
