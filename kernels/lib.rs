@@ -28,7 +28,7 @@
 //!
 //! | Feature | Effect |
 //! |---|---|
-//! | `cuda-12020` (default) | Picks cudarc's bindings. Turn it off if your own cudarc picks others |
+//! | `cuda-12020` | Gives cudarc the bindings of CUDA 12.2, and not those of the installed toolkit |
 //! | `mpi` | Adds the module `mpi` and `Selector::across`. Building needs MPI and libclang |
 //! | `opengl` | Adds `GlBuffer` |
 //!

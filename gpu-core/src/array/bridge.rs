@@ -56,6 +56,7 @@ impl Stream {
             }
         }
         self.device().refuse_in_recording("share memory with cudarc")?;
+        let _current = self.device().enter();
         let bridge = Bridge { stream: self, endings: RefCell::default(), scope: PhantomData };
         let ender = Ender(&bridge.endings);
         let result = self.run(|| work(&bridge))?;

@@ -154,7 +154,7 @@ impl Cuda {
     pub fn blas(&'static self) -> Result<&'static Blas> {
         self.blas.get_or_try_init(|| {
             let (functions, mut handle) = (Functions::get()?, 0);
-            self.bind()?;
+            let _current = self.enter()?;
             // SAFETY: the context is bound, and the first call makes the handle.
             unsafe {
                 functions.check((functions.create)(&mut handle))?;
@@ -195,7 +195,7 @@ impl Blas {
         let (a, b) = (product.right, product.left);
         let [turns_a, turns_b] = [a.is_transposed, b.is_transposed].map(c_int::from);
 
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         let (blas, guard) =
             (self.functions, self.handle.lock().unwrap_or_else(PoisonError::into_inner));
         let (handle, room) = (*guard, (workspace.end - workspace.start) as usize);

@@ -3,29 +3,25 @@
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUresult};
-
-use super::fault::Fault;
-use crate::error::{Error, ErrorKind, Result, bail, make_error};
+use super::fault::{Cause, Fault};
+use super::sys::{self, CUresult};
+use crate::error::{Error, ErrorKind, Result, bail};
 
 const OLDEST: u32 = 12_000;
 
 /// Loads and starts the driver, and returns its CUDA version as 1000 × major + 10 × minor.
-///
-/// cudarc panics on a missing library or symbol, so this must succeed before any other call.
 pub(super) fn start() -> Result<u32> {
     static VERSION: LazyLock<Result<u32>> = LazyLock::new(|| {
-        // SAFETY: loading NVIDIA's driver runs only its own initialisers.
-        if !unsafe { sys::is_culib_present() } {
-            let library = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so and libcuda.so.1" };
+        let Some(library) = &*sys::LIBRARY else {
             bail!(
                 Unavailable,
-                "no CUDA driver was found (tried {library} on the library path); install NVIDIA's driver, or use `Device::cpu()`"
+                "no CUDA driver was found (tried {} on the library path); install NVIDIA's driver, or use `Device::cpu()`",
+                sys::NAMES.join(" and ")
             );
-        }
+        };
         for name in ["cuDriverGetVersion", "cuInit", "cuGetErrorString"] {
-            // SAFETY: the library is present, and the symbol is looked up but not called.
-            if unsafe { sys::culib().get::<*const ()>(name.as_bytes()) }.is_err() {
+            // SAFETY: the symbol is looked up but not called.
+            if unsafe { library.get::<*const ()>(name) }.is_err() {
                 bail!(
                     Unavailable,
                     "the CUDA driver library has no `{name}`; reinstall NVIDIA's driver"
@@ -61,18 +57,6 @@ pub(super) fn start() -> Result<u32> {
     VERSION.clone()
 }
 
-/// A function of the driver's that cudarc binds under some CUDA versions only, or under none.
-///
-/// # Safety
-/// The driver must have started, and `F` must be the function's type.
-pub(super) unsafe fn symbol<F: Copy>(name: &str) -> Result<F> {
-    // SAFETY: the caller's promise; and the library stays loaded.
-    let found = unsafe { sys::culib().get::<F>(name.as_bytes()) };
-    found.map(|function| *function).map_err(|_| {
-        make_error!(Unavailable, "the CUDA driver library has no `{name}`; update NVIDIA's driver")
-    })
-}
-
 fn describe(status: CUresult) -> String {
     let mut text = std::ptr::null();
     // SAFETY: the driver sets `text` to a static C string, or leaves it null.
@@ -80,24 +64,34 @@ fn describe(status: CUresult) -> String {
         let _ = sys::cuGetErrorString(status, &mut text);
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
-    format!("{} (CUDA error {})", text.to_string_lossy(), status as u32)
+    format!("{} (CUDA error {})", text.to_string_lossy(), status.0)
 }
 
-/// Whether a status tells of a kernel's fault, after which the context refuses all work.
-fn is_fault(status: CUresult) -> bool {
-    matches!(status as u32, 700 | 702 | 710 | 714..=719)
+/// The cause of a status after which the context refuses all work.
+fn lasting_cause(status: CUresult) -> Option<Cause> {
+    match status.0 {
+        // A bad address or instruction, a timeout, an assertion, or leaked tensor memory.
+        700 | 702 | 710 | 714..=719 | 721 => Some(Cause::Kernel),
+        // Uncorrectable ECC and NVLink errors, a contained error, and the end of an MPS client or
+        // of an external device.
+        214 | 220 | 226 | 810 | 911 => Some(Cause::System),
+        _ => None,
+    }
 }
 
 #[cold]
 pub(super) fn failure(status: CUresult, action: &str) -> Error {
-    if is_fault(status) {
-        return Fault::raise(describe(status));
+    if let Some(cause) = lasting_cause(status) {
+        return Fault::raise(cause, describe(status));
     }
-    let kind = match status {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
-        _ => ErrorKind::Driver,
+    let (kind, advice) = match status {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => (ErrorKind::OutOfMemory, ""),
+        CUresult::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER => {
+            (ErrorKind::Unavailable, "; update NVIDIA's driver")
+        }
+        _ => (ErrorKind::Driver, ""),
     };
-    Error::new(kind, format!("could not {action}: {}", describe(status)))
+    Error::new(kind, format!("could not {action}: {}{advice}", describe(status)))
 }
 
 /// Turns a status into a result. `action` completes "could not …".

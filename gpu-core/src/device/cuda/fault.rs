@@ -2,14 +2,21 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use cudarc::driver::sys;
-
+use super::sys;
 use crate::error::{Error, Result, make_error};
+
+/// What is to blame for a fault.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Kernel,
+    /// The hardware, or something else outside the program.
+    System,
+}
 
 /// The fault of one context, if it has had any.
 #[derive(Default)]
 pub(super) struct Fault {
-    description: OnceLock<String>,
+    first: OnceLock<(Cause, String)>,
     kernel: OnceLock<&'static str>,
 }
 
@@ -26,12 +33,12 @@ impl Fault {
     }
 
     /// Notes a fault of the bound context.
-    pub fn raise(description: String) -> Error {
+    pub fn raise(cause: Cause, description: String) -> Error {
         let mut context = std::ptr::null_mut();
         // SAFETY: the driver has started, and the pointer is valid.
         let _ = unsafe { sys::cuCtxGetCurrent(&mut context) };
         let fault = Self::of(context);
-        fault.error(fault.description.get_or_init(|| description))
+        fault.error(fault.first.get_or_init(|| (cause, description)))
     }
 
     pub fn blame(&self, kernel: &'static str) {
@@ -40,11 +47,17 @@ impl Fault {
 
     #[inline]
     pub fn check(&self) -> Result<()> {
-        self.description.get().map_or(Ok(()), |description| Err(self.error(description)))
+        self.first.get().map_or(Ok(()), |first| Err(self.error(first)))
     }
 
     #[cold]
-    fn error(&self, description: &str) -> Error {
+    fn error(&self, (cause, description): &(Cause, String)) -> Error {
+        if *cause == Cause::System {
+            return make_error!(
+                Fault,
+                "the GPU failed: {description}. It is unusable until the process ends; `nvidia-smi -q` and the system's log tell more"
+            );
+        }
         let (culprit, naming) = match self.kernel.get() {
             Some(kernel) => (format!("the kernel `{kernel}`"), ""),
             None => ("a kernel".into(), "with KERNELSMITH_SYNCHRONOUS=1 to name the kernel, or "),

@@ -2,10 +2,9 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use cudarc::driver::sys::{self, CUfunction_attribute::*};
-
 use super::Cuda;
 use super::driver::{check, query};
+use super::sys::{self, CUfunction_attribute::*};
 use crate::compile::nvrtc::Cubin;
 use crate::device::{Function, Launch, Operands, Resources};
 use crate::error::{Result, bail, make_error};
@@ -31,7 +30,7 @@ unsafe impl Sync for CudaFunction {}
 
 impl CudaFunction {
     pub fn load(device: &'static Cuda, cubin: &Cubin, awaits: bool) -> Result<Self> {
-        device.bind()?;
+        let _current = device.enter()?;
         let image = cubin.image.as_ptr().cast();
         // SAFETY: the image is NVRTC's output.
         let module = unsafe { query(LOAD, |module| sys::cuModuleLoadData(module, image)) }?;
@@ -48,7 +47,7 @@ impl CudaFunction {
     }
 
     fn find(device: &'static Cuda, module: sys::CUmodule, symbol: &CStr) -> Result<Self> {
-        device.bind()?;
+        let _current = device.enter()?;
         // SAFETY: the module is loaded, and each call gets valid handles.
         unsafe {
             let function = query(LOAD, |function| {
@@ -133,7 +132,7 @@ impl Function for CudaFunction {
                 "{fixed} static and {dynamic} dynamic bytes of shared memory exceed the limit of {limit}"
             );
         }
-        let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.block);
+        let [bx, by, bz] = launch.block;
         if bx * by * bz > self.max_threads {
             bail!(
                 Launch,
@@ -142,25 +141,19 @@ impl Function for CudaFunction {
                 self.max_threads
             );
         }
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         let (parameters, none) = (parameters.as_ptr().cast_mut().cast(), std::ptr::null_mut());
         if launch.cooperative {
             // SAFETY: the caller's promise.
             return unsafe { self.launch_cooperative(launch, parameters) };
         }
         let stream = self.device.stream();
-        // SAFETY: all zeros are a valid attribute.
-        let mut attribute: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
-        attribute.id =
-            sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-        attribute.value.programmaticStreamSerializationAllowed = 1;
+        let id = sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        let mut attribute = sys::CUlaunchAttribute { id, value: [0; 16] };
+        attribute.value[0] = 1;
         let configuration = sys::CUlaunchConfig {
-            gridDimX: gx,
-            gridDimY: gy,
-            gridDimZ: gz,
-            blockDimX: bx,
-            blockDimY: by,
-            blockDimZ: bz,
+            gridDim: launch.grid,
+            blockDim: launch.block,
             sharedMemBytes: dynamic as u32,
             hStream: stream,
             attrs: &raw mut attribute,
@@ -178,7 +171,7 @@ impl Function for CudaFunction {
     }
 
     fn resources(&self) -> Result<Resources> {
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         // SAFETY: the function is loaded, and the driver fills the answer.
         let attribute = |which| unsafe {
             query("describe the kernel", |value| {
@@ -194,7 +187,7 @@ impl Function for CudaFunction {
     }
 
     fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         // SAFETY: the function is loaded, and the driver fills the answer.
         let blocks = unsafe {
             query("find the kernel's occupancy", |blocks| {
@@ -218,7 +211,7 @@ impl Function for CudaFunction {
         };
         let symbol = CString::new(name).map_err(|_| missing())?;
         let (mut address, mut bytes) = (0, 0);
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         // SAFETY: the module is loaded, and the pointers are valid.
         match unsafe {
             sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, self.module, symbol.as_ptr())

@@ -1,8 +1,7 @@
 //! A graph as the driver replays it.
 
-use cudarc::driver::sys::{self, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED};
-
 use super::driver::{check, query};
+use super::sys::{self, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED};
 use super::{Cuda, streams};
 use crate::device::backend::Handle;
 use crate::error::Result;
@@ -20,7 +19,7 @@ unsafe impl Send for Executable {}
 impl Executable {
     /// Captures what `work` queues on the stream that it is given.
     pub fn capture(device: &'static Cuda, work: impl FnOnce(Handle) -> Result<()>) -> Result<Self> {
-        device.bind()?;
+        let _current = device.enter()?;
         // SAFETY: the context is bound, each call gets live handles, and each is destroyed once.
         unsafe {
             // No other thread knows this stream. In the relaxed mode they may go on allocating.
@@ -40,7 +39,7 @@ impl Executable {
     }
 
     pub fn launch(&self) -> Result<()> {
-        self.device.bind()?;
+        let _current = self.device.enter()?;
         // SAFETY: the graph is live, and its owner keeps the memory and the kernels that it uses.
         check(unsafe { sys::cuGraphLaunch(self.graph, self.device.stream()) }, "replay the graph")
     }
@@ -48,7 +47,7 @@ impl Executable {
 
 impl Drop for Executable {
     fn drop(&mut self) {
-        if self.device.bind().is_ok() {
+        if let Ok(_current) = self.device.enter() {
             // SAFETY: the graph is not used again, and the driver lets a replay in flight end.
             let _ = unsafe { sys::cuGraphExecDestroy(self.graph) };
         }

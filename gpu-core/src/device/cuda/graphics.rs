@@ -1,8 +1,7 @@
 //! OpenGL's buffers, mapped for CUDA.
 
-use cudarc::driver::sys::{self, CUresult};
-
-use super::driver::{check, query, symbol};
+use super::driver::{check, query};
+use super::sys::{self, CUresult};
 use crate::device::{Access, Buffer, Device};
 use crate::error::{Result, bail};
 
@@ -16,11 +15,10 @@ impl Registration {
     /// # Safety
     /// As for `GlBuffer::register`.
     pub unsafe fn new(device: &Device, name: u32) -> Result<Self> {
-        type Register = unsafe extern "C" fn(*mut sys::CUgraphicsResource, u32, u32) -> CUresult;
-        device.real_gpu()?;
+        let _current = device.real_gpu()?.enter()?;
         let mut resource = std::ptr::null_mut();
-        // SAFETY: the context is bound, that is the function's type, and the rest is the caller's promise.
-        match unsafe { symbol::<Register>("cuGraphicsGLRegisterBuffer")?(&mut resource, name, 0) } {
+        // SAFETY: the context is bound, and the rest is the caller's promise.
+        match unsafe { sys::cuGraphicsGLRegisterBuffer(&mut resource, name, 0) } {
             CUresult::CUDA_ERROR_INVALID_GRAPHICS_CONTEXT
             | CUresult::CUDA_ERROR_OPERATING_SYSTEM => {
                 bail!(Unavailable, "this thread has no current OpenGL context of NVIDIA's driver")
@@ -42,6 +40,7 @@ impl Registration {
         const MAP: &str = "map the OpenGL buffer";
         self.device.refuse_in_recording(MAP)?;
         let (gpu, resource, mut bytes) = (self.device.real_gpu()?, self.resource, 0);
+        let current = gpu.enter()?;
         // SAFETY: the context is bound, and the resource is registered.
         check(unsafe { sys::cuGraphicsMapResources(1, &mut self.resource, gpu.stream()) }, MAP)?;
         let mut mapping = Mapping { registration: self, buffer: None, has_ended: false };
@@ -49,6 +48,7 @@ impl Registration {
         let address = unsafe {
             query(MAP, |at| sys::cuGraphicsResourceGetMappedPointer_v2(at, &mut bytes, resource))
         }?;
+        drop(current);
         let buffer = Buffer::borrowed(&mapping.registration.device, address)?;
         let result = work(mapping.buffer.insert(buffer).clone(), bytes)?;
         mapping.end().map(|()| result)
@@ -70,9 +70,10 @@ impl Mapping<'_> {
         }
         let Registration { device, resource } = self.registration;
         device.submit(self.buffer.iter().map(|buffer| (buffer, Access::Write)), || Ok(()))?;
+        let gpu = device.real_gpu()?;
+        let _current = gpu.enter()?;
         // SAFETY: the context is bound, and the resource is mapped.
-        let status =
-            unsafe { sys::cuGraphicsUnmapResources(1, resource, device.real_gpu()?.stream()) };
+        let status = unsafe { sys::cuGraphicsUnmapResources(1, resource, gpu.stream()) };
         check(status, "unmap the OpenGL buffer")
     }
 }
@@ -85,7 +86,7 @@ impl Drop for Mapping<'_> {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        if self.device.real_gpu().is_ok() {
+        if let Ok(_current) = self.device.real_gpu().and_then(|gpu| gpu.enter()) {
             // SAFETY: the context is bound, and the resource is registered and not mapped.
             let _ = unsafe { sys::cuGraphicsUnregisterResource(self.resource) };
         }

@@ -8,6 +8,7 @@ pub(crate) use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut};
 
 use super::Cuda;
 use super::driver::failure;
+use super::sys::CUresult;
 use crate::device::backend::{Handle, Streams};
 use crate::device::streams::scope::{self, Change};
 use crate::device::{Access, Buffer, Device, Stream, alarm};
@@ -17,7 +18,7 @@ use crate::error::{Error, Result, bail, make_error};
 const PER_THREAD: Handle = 2;
 
 fn refusal(error: DriverError) -> Error {
-    failure(error.0, "share with cudarc")
+    failure(CUresult(error.0 as u32), "share with cudarc")
 }
 
 impl Device {
@@ -36,6 +37,7 @@ impl Device {
         if let Some(stream) = kept.iter().find(|stream| stream.context().ordinal() == ordinal) {
             return Ok(stream.context().clone());
         }
+        let _current = self.enter();
         let context = CudaContext::new(ordinal).map_err(refusal)?;
         kept.push(context.default_stream().fork().map_err(refusal)?);
         Ok(context)
@@ -43,7 +45,7 @@ impl Device {
 
     pub(super) fn real_gpu(&self) -> Result<&'static Cuda> {
         let refused = || make_error!(Argument, "only a GPU can be shared, and this is {self}");
-        self.gpu().ok_or_else(refused).and_then(|gpu| gpu.bind().map(|()| gpu))
+        self.gpu().ok_or_else(refused).and_then(|gpu| gpu.fault.check().map(|()| gpu))
     }
 
     fn shared_with(&self, context: &CudaContext) -> Result<&'static Cuda> {
@@ -118,7 +120,7 @@ impl Stream {
             bail!(Argument, "a graph holds this array, and could use it while cudarc does");
         }
         let stream = self.to_cudarc()?;
-        stream.context().bind_to_thread().map_err(refusal)?;
+        stream.context().check_err().map_err(refusal)?;
         self.enter(|| self.device.submit([(buffer, access)], || Ok(())))?;
         // SAFETY: the caller's promise; and the loan never lets the slice free the memory.
         let slice = Some(unsafe { stream.upgrade_device_ptr(address, len) });
@@ -188,6 +190,7 @@ impl Buffer {
     /// Takes over a slice, whose work the current stream will wait for. Gives its length too.
     pub fn from_cudarc<T: 'static>(mut slice: CudaSlice<T>) -> Result<(Self, usize)> {
         let device = Device::from_cudarc(slice.context())?;
+        let _current = device.enter();
         let (gpu, address, len) = (device.real_gpu()?, settle(&mut slice), slice.len());
         gpu.join(gpu.stream() as Handle, gpu, slice.stream().cu_stream() as Handle)?;
         Ok((Self::owned_by(&device, address, slice)?, len))
@@ -210,7 +213,8 @@ impl Buffer {
         }
         self.history().finish(&device, Access::Write)?;
         alarm::report(&device, self.take_alarm())?;
-        stream.context().bind_to_thread().map_err(refusal)?;
+        stream.context().check_err().map_err(refusal)?;
+        let _current = device.real_gpu()?.enter()?;
         if let Some(owner) = self.disown()? {
             owner
                 .downcast::<CudaSlice<T>>()

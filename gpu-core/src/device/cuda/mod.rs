@@ -1,6 +1,7 @@
 //! The CUDA device: one primary context.
 
 mod blas;
+mod context;
 mod driver;
 mod fault;
 mod function;
@@ -9,17 +10,17 @@ mod graph;
 pub(super) mod graphics;
 pub(crate) mod interop;
 mod streams;
+mod sys;
 mod texture;
 mod transfer;
 
 use std::any::Any;
 use std::ffi::CStr;
 
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
-
 use self::driver::{check, query};
 use self::fault::Fault;
 pub(super) use self::graph::Executable;
+use self::sys::{CUdevice_attribute::*, CUresult};
 pub(super) use self::texture::TextureObject;
 use super::backend::{Handle, Streams};
 use super::streams::scope;
@@ -97,7 +98,7 @@ impl Cuda {
                 pool_bytes: query(OPEN, |bytes| sys::cuDeviceTotalMem_v2(bytes, device))? / 2,
             };
             let context = query(OPEN, |context| sys::cuDevicePrimaryCtxRetain(context, device))?;
-            check(sys::cuCtxSetCurrent(context), OPEN)?;
+            let _current = context::Current::new(context)?;
             let cuda = Self {
                 ordinal,
                 device,
@@ -129,7 +130,7 @@ impl Cuda {
     /// Whether work on `stream` is being captured into a graph.
     #[inline]
     fn is_capturing(&self, stream: sys::CUstream) -> bool {
-        let idle = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let idle = sys::CU_STREAM_CAPTURE_STATUS_NONE;
         // SAFETY: the stream is alive, and the driver fills the answer.
         let status = || unsafe {
             query("query the stream", |status| sys::cuStreamIsCapturing(stream, status))
@@ -144,24 +145,11 @@ impl Cuda {
             self.fault.check()
         })
     }
-
-    /// Makes the context current. Other libraries may change it between any two of our calls.
-    #[inline]
-    fn bind(&self) -> Result<()> {
-        self.fault.check()?;
-        // SAFETY: the context is retained for the life of the process.
-        unsafe {
-            if query("read the context", |context| sys::cuCtxGetCurrent(context))? == self.context {
-                return Ok(());
-            }
-            check(sys::cuCtxSetCurrent(self.context), "bind the context")
-        }
-    }
 }
 
 impl Backend for Cuda {
     fn allocate(&self, bytes: usize) -> Result<u64> {
-        self.bind()?;
+        let _current = self.enter()?;
         let (mut address, mut free, mut total) = (0, 0, 0);
         // SAFETY: the context is bound, and the pointers are valid.
         unsafe {
@@ -186,7 +174,7 @@ impl Backend for Cuda {
     }
 
     fn memory(&self) -> Result<(usize, usize)> {
-        self.bind()?;
+        let _current = self.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the context is bound, and the pointers are valid.
         let status = unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) };
@@ -195,7 +183,7 @@ impl Backend for Cuda {
 
     unsafe fn free(&self, address: u64, _bytes: usize) {
         // This fails only after a fault, which every later call reports too.
-        if self.bind().is_ok() {
+        if let Ok(_current) = self.enter() {
             // SAFETY: the caller gives the allocation up, and the work that used it has ended.
             let _ = unsafe { sys::cuMemFree_v2(address) };
         }
@@ -203,7 +191,7 @@ impl Backend for Cuda {
 
     fn allocate_mapped(&self, bytes: usize) -> Result<(*mut u8, u64)> {
         const ACTION: &str = "allocate pinned host memory";
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the context is bound, and `host` is a new allocation of `bytes`.
         unsafe {
             let host = query(ACTION, |host| {
@@ -243,13 +231,13 @@ impl Backend for Cuda {
     }
 
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller vouches for the range.
         check(unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.stream()) }, "clear memory")
     }
 
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller vouches for both ranges.
         check(unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream()) }, "copy memory")
     }

@@ -1,9 +1,8 @@
 //! Texture objects over the driver's opaque arrays.
 
-use cudarc::driver::sys::{self, CUaddress_mode::*, CUarray_format::*, CUfilter_mode::*};
-
 use super::Cuda;
 use super::driver::{check, query};
+use super::sys::{self, CUaddress_mode::*, CUarray_format::*, CUfilter_mode::*};
 use crate::device::texture::{Edge, Form};
 use crate::element::Kind;
 use crate::error::Result;
@@ -35,7 +34,7 @@ impl TextureObject {
             NumChannels: form.channels as u32,
             Flags: 0,
         };
-        device.bind()?;
+        let _current = device.enter()?;
         // SAFETY: the context is bound, and the driver fills each answer. Zero is a valid value of
         // each field of the two descriptions, and the one that the driver wants in those unused.
         unsafe {
@@ -86,7 +85,7 @@ fn address_mode(edge: Edge) -> sys::CUaddress_mode {
 
 impl Drop for TextureObject {
     fn drop(&mut self) {
-        if self.device.bind().is_ok() {
+        if let Ok(_current) = self.device.enter() {
             // SAFETY: the handles are live, and the buffer that owned `self` has waited for its work.
             unsafe {
                 let _ = self.handle.map(|handle| sys::cuTexObjectDestroy(handle));
@@ -127,7 +126,7 @@ impl Cuda {
             Height: form.size[1],
             Depth: form.size[2],
         };
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller's promise.
         check(unsafe { sys::cuMemcpy3DAsync_v2(&copy, self.stream()) }, "fill the texture")
     }

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
-
 use super::Cuda;
-use super::driver::{check, query, symbol};
+use super::driver::{check, query};
+use super::sys::{self, CUdevice_attribute::*};
 use crate::device::Backend;
 use crate::device::backend::Handle;
 use crate::error::{Result, bail};
@@ -16,7 +15,7 @@ const HOST: sys::CUdevice = -1;
 impl Cuda {
     /// Zeroed host memory that every GPU can copy by itself.
     pub fn allocate_pinned(&self, bytes: usize) -> Result<*mut u8> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the context is bound, and `host` is a new allocation of `bytes`.
         unsafe {
             let host = query("allocate pinned host memory", |host| {
@@ -30,7 +29,7 @@ impl Cuda {
     /// # Safety
     /// `host` must come from [`Self::allocate_pinned`], and nothing may use it any more.
     pub unsafe fn free_pinned(&self, host: *mut u8) {
-        if self.bind().is_ok() {
+        if let Ok(_current) = self.enter() {
             // SAFETY: the caller's promise.
             let _ = unsafe { sys::cuMemFreeHost(host.cast()) };
         }
@@ -39,7 +38,7 @@ impl Cuda {
     /// # Safety
     /// Both ranges must be valid for `bytes` until the stream gets past the copy.
     pub unsafe fn start_upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller's promise.
         let status = unsafe { sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.stream()) };
         check(status, "copy to the GPU")
@@ -48,7 +47,7 @@ impl Cuda {
     /// # Safety
     /// As for [`Self::start_upload`].
     pub unsafe fn start_download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller's promise.
         let status = unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.stream()) };
         check(status, "copy from the GPU")
@@ -72,19 +71,17 @@ impl Cuda {
                 "out of memory on cuda:{ordinal}: {bytes} managed bytes were asked for, and {free} of {total} are free"
             );
         }
+        let _current = self.enter()?;
         let flags = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the context is bound, and the driver fills the answer.
         unsafe { query(ACTION, |address| sys::cuMemAllocManaged(address, bytes, flags)) }
     }
 
     pub fn prefetch(&self, range: Range<u64>, to_device: bool) -> Result<()> {
-        type Prefetch = unsafe extern "C" fn(u64, usize, sys::CUdevice, sys::CUstream) -> CUresult;
-        self.bind()?;
+        let _current = self.enter()?;
         let (bytes, to) = (range.end - range.start, if to_device { self.device } else { HOST });
-        // SAFETY: that is the function's type. The driver checks the range, and changes no content.
-        let status = unsafe {
-            symbol::<Prefetch>("cuMemPrefetchAsync")?(range.start, bytes as _, to, self.stream())
-        };
+        // SAFETY: the driver checks the range, and changes no content.
+        let status = unsafe { sys::cuMemPrefetchAsync(range.start, bytes as _, to, self.stream()) };
         check(status, "prefetch managed memory")
     }
 
@@ -94,7 +91,7 @@ impl Cuda {
     /// Each range must be valid for `bytes` on its own GPU.
     pub unsafe fn copy_to_peer(&self, from: u64, peer: &Self, to: u64, bytes: usize) -> Result<()> {
         self.follow(peer)?;
-        self.bind()?;
+        let _current = self.enter()?;
         // SAFETY: the caller's promise; and both contexts last as long as the process.
         let status = unsafe {
             let mut is_linked = 0;

@@ -289,6 +289,9 @@ impl Drop for Block {
         } else if self.bytes > 0 {
             // SAFETY: this block owns the allocation, no share in it is left, and its work has ended.
             unsafe { self.device.0.pool.free(&self.device, self.address, self.bytes) };
+        } else {
+            let _current = self.device.enter();
+            self.origin = Origin::Single;
         }
     }
 }

@@ -76,6 +76,7 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         if let Some(streams) = self.device.streams() {
+            let _current = self.device.enter();
             self.device.0.timelines.give_back(streams, self.timeline);
         }
     }
