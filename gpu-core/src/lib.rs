@@ -38,7 +38,7 @@ pub use ops::{Alternative, Expression, HostSlices, Matmul, Operand, Promote, con
 pub mod __private {
     pub use crate::array::{Argument, RawArray, input, scalar, source, target, typed};
     pub use crate::array::{TEXTURE, texture};
-    pub use crate::compile::{Header, Snippet};
+    pub use crate::compile::{EmbeddedHeader, Snippet};
     pub use crate::element::{Described, ElementType, Field, Kind, describe};
     pub use crate::kernel::emitted::*;
     pub use kernelsmith_macros::{elementwise, raw_kernel, reduction, scan};

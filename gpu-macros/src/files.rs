@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
+use kernelsmith_lexer::{Include, tokens};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Error, LitStr, Result};
@@ -131,9 +132,9 @@ impl Headers {
         self.scan(name, &file.text, &[file.location.folder()]);
     }
 
-    /// Takes every line that looks like an `#include`: a header too many does no harm.
+    /// Takes every `#include`, whatever `#if` it is under: a header too many does no harm.
     fn scan(&mut self, includer: &str, text: &str, beside: &[Location]) {
-        for (name, is_quoted) in text.lines().filter_map(included) {
+        for Include { name, is_quoted, .. } in tokens(text).filter_map(|token| token.include()) {
             let key = (includer.to_owned(), name.to_owned());
             // An absolute path is read when the kernel is compiled.
             if self.found.contains_key(&key) || Path::new(name).is_absolute() {
@@ -148,19 +149,12 @@ impl Headers {
         }
     }
 
-    /// An expression for a slice of the core's `Header`.
+    /// An expression for a slice of the core's `EmbeddedHeader`.
     pub fn describe(&self, private: &TokenStream) -> TokenStream {
         let headers = self.found.iter().map(|((includer, name), file)| {
             let content = file.describe(private);
-            quote!(#private::Header { includer: #includer, name: #name, content: #content })
+            quote!(#private::EmbeddedHeader { includer: #includer, name: #name, content: #content })
         });
         quote!(&[#(#headers),*])
     }
-}
-
-/// The name in an `#include`, and whether it is in quotes.
-fn included(line: &str) -> Option<(&str, bool)> {
-    let operand = line.split_once('#')?.1.trim_start().strip_prefix("include")?.trim_start();
-    let name = operand.strip_prefix(['"', '<'])?.split(['"', '>']).next()?;
-    Some((name, operand.starts_with('"')))
 }

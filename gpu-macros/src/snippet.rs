@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use kernelsmith_lexer::{Code, tokens};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -59,41 +60,21 @@ impl Snippet {
     /// Whether this is a literal that declares a type called `name`.
     pub fn defines_type(&self, name: &Ident) -> bool {
         let Self::Literal(text) = self else { return false };
-        let (text, name) = (text.value(), name.unraw().to_string());
-        let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-        text.match_indices(&name).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
-            let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
-            let words: Vec<&str> =
-                statement.split(|letter| !in_name(letter)).filter(|it| !it.is_empty()).collect();
-            let introduced = matches!(
-                words[..],
-                [.., "struct" | "union" | "using"] | [.., "struct", "alignas" | "__align__", _]
-            );
-            let is_alias = after.trim_start().starts_with(';')
-                && (words.contains(&"typedef") || before.trim_end().ends_with('}'));
-            !before.ends_with(in_name) && !after.starts_with(in_name) && (introduced || is_alias)
-        })
+        Code::of([&*text.value()]).declares_type(&name.unraw().to_string())
     }
 
     /// Where this is, if it is a literal that uses `name` other than as a member.
     pub fn use_of(&self, name: &str) -> Option<Span> {
         let Self::Literal(literal) = self else { return None };
-        let text = literal.value();
-        let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let is_used = text.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
-            let is_member = [".", "->", "::"].iter().any(|it| before.trim_end().ends_with(it));
-            !before.ends_with(in_name) && !after.starts_with(in_name) && !is_member
-        });
-        is_used.then(|| literal.span())
+        Code::of([&*literal.value()]).uses(name).then(|| literal.span())
     }
 
     /// Where this is, if it is a literal that starts with `word`, apart from an `extern "C"`.
     pub fn start_with(&self, word: &str) -> Option<Span> {
         let Self::Literal(literal) = self else { return None };
         let text = literal.value();
-        let first = text.split_whitespace().find(|it| !["extern", "\"C\""].contains(it));
+        let first =
+            tokens(&text).map(|token| token.text).find(|it| !["extern", "\"C\""].contains(it));
         (first == Some(word)).then(|| literal.span())
     }
 

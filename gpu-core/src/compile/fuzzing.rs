@@ -2,7 +2,7 @@
 
 use super::mutation::search;
 use super::tokens::tokens;
-use super::{Header, Program, Snippet, diagnostics};
+use super::{EmbeddedHeader, Program, Snippet, diagnostics};
 
 const SOURCES: [&str; 5] = [
     "#pragma once\n#if A\n#include \"a.h\"\n#elif B // c\n#include <b.h>\n#else\n#endif\nint x;",
@@ -41,10 +41,14 @@ fn tokens_are_ordered_parts_of_the_source() {
 
 #[test]
 fn headers_that_include_each_other_come_to_an_end() {
-    static HEADERS: [Header; 3] = [
-        Header { includer: "k.cu", name: "a.h", content: file("a.h", "#include \"b.h\"") },
-        Header { includer: "k.cu", name: "b.h", content: file("b.h", "#pragma once\nint b;") },
-        Header { includer: "a.h", name: "b.h", content: file("a.h", "#include \"b.h\"") },
+    static HEADERS: [EmbeddedHeader; 3] = [
+        EmbeddedHeader { includer: "k.cu", name: "a.h", content: file("a.h", "#include \"b.h\"") },
+        EmbeddedHeader {
+            includer: "k.cu",
+            name: "b.h",
+            content: file("b.h", "#pragma once\nint b;"),
+        },
+        EmbeddedHeader { includer: "a.h", name: "b.h", content: file("a.h", "#include \"b.h\"") },
     ];
     sources(|source| {
         let mut program = Program { headers: &HEADERS, ..Program::default() };

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-use super::tokens::{Token, tokens};
+use super::tokens::{Include, Token, tokens};
 use super::{Program, Snippet};
 
 /// What the headers of other libraries mean here.
@@ -24,7 +24,7 @@ const FOREIGN_HEADERS: [(&str, &str); 3] = [
 
 /// A header that a macro found, and embedded, when the crate was built.
 #[derive(Debug)]
-pub struct Header {
+pub struct EmbeddedHeader {
     /// The [`Snippet::file`] that includes it.
     pub includer: &'static str,
     /// Its name in the `#include`.
@@ -73,10 +73,7 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     fn file(&mut self, snippet: &Snippet) {
         let text = snippet.text;
-        let directives: Vec<Token> = match text.contains('#') {
-            true => tokens(text).filter(|token| token.directive().is_some()).collect(),
-            false => Vec::new(),
-        };
+        let directives: Vec<_> = tokens(text).filter(|it| it.directive().is_some()).collect();
         let has_pragma = directives.iter().any(is_pragma_once);
         let has_guard = has_guard(text, &directives);
         if (has_pragma || has_guard) && !self.open.is_empty() {
@@ -103,8 +100,8 @@ impl Inliner<'_> {
         // For each open `#if`, how many files were settled before it.
         let mut conditions = Vec::new();
         for token in &directives {
-            let (keyword, rest) = token.directive().unwrap_or_default();
-            let header = (keyword == "include").then(|| self.find(snippet, rest)).flatten();
+            let (keyword, _) = token.directive().unwrap_or_default();
+            let header = token.include().and_then(|include| self.find(snippet, include));
             let is_dropped = header.is_some() || is_pragma_once(token);
             let ends_branch = matches!(keyword, "else" | "elif" | "endif");
             if ends_branch && let Some(before) = conditions.pop() {
@@ -138,9 +135,9 @@ impl Inliner<'_> {
         }
     }
 
-    /// The header that `#include <operand>` means, unless it is the compiler's to find.
-    fn find(&self, includer: &Snippet, operand: &str) -> Option<Snippet> {
-        let name = operand.strip_prefix(['"', '<'])?.split(['"', '>']).next()?;
+    /// The header that an `#include` means, unless it is the compiler's to find.
+    fn find(&self, includer: &Snippet, include: Include) -> Option<Snippet> {
+        let Include { name, is_quoted, .. } = include;
         let mut embedded = self.program.headers.iter();
         if let Some(header) = embedded.find(|it| it.includer == includer.file && it.name == name) {
             return Some(header.content);
@@ -148,8 +145,7 @@ impl Inliner<'_> {
         if let Some((_, text)) = FOREIGN_HEADERS.iter().find(|(known, _)| *known == name) {
             return Some(Snippet::whole_file(name, text));
         }
-        let beside =
-            operand.starts_with('"').then(|| Path::new(includer.file).with_file_name(name));
+        let beside = is_quoted.then(|| Path::new(includer.file).with_file_name(name));
         let searched = self.program.include_folders.iter().map(|folder| folder.join(name));
         let paths = [PathBuf::from(name)].into_iter().chain(beside).chain(searched);
         paths

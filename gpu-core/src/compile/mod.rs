@@ -12,10 +12,10 @@ mod includes;
 mod mutation;
 pub(crate) mod nvrtc;
 mod program;
-pub(crate) mod tokens;
 
 pub use bundle::load_bundle;
-pub use includes::Header;
+pub use includes::EmbeddedHeader;
 pub(crate) use includes::intern;
+pub(crate) use kernelsmith_lexer as tokens;
 pub(crate) use program::Program;
 pub use program::Snippet;

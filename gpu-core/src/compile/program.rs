@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::includes::{self, Header};
+use super::includes::{self, EmbeddedHeader};
 
 /// A piece of CUDA C, and where the user wrote it.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ pub(crate) struct Program {
     /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.
     pub options: Vec<String>,
     /// The embedded headers that `push_snippet` writes in place of their `#include`s.
-    pub headers: &'static [Header],
+    pub headers: &'static [EmbeddedHeader],
     /// Where it looks on disk for others.
     pub include_folders: Vec<PathBuf>,
     /// The user's text. `snippets[k]` stands in `source` under the file name `label(k)`.

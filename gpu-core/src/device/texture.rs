@@ -1,8 +1,9 @@
 //! A texture's memory and handle, whatever its element type.
 
+use super::cpu::texture::{Descriptor, describe};
 use super::cuda::TextureObject;
 use super::{Access, Buffer, Device};
-use crate::element::{ElementType, Kind};
+use crate::element::ElementType;
 use crate::error::{Result, bail};
 
 /// What a texture gives for a coordinate outside it.
@@ -119,28 +120,7 @@ impl Form {
     pub fn row_bytes(&self) -> usize {
         self.size[0] * self.channels * self.stored.size
     }
-
-    /// The struct `Texture` of the CPU's shim.
-    fn header(&self) -> Header {
-        let kind = match self.stored.kind {
-            Kind::Unsigned => 0,
-            Kind::Signed => 1,
-            _ => 2,
-        };
-        let ([width, height, depth], Sampling { is_linear, is_normalized, edge, .. }) =
-            (self.size, self.sampling);
-        let [floats, linear, normalized] =
-            [self.gives_floats, is_linear, is_normalized].map(usize::from);
-        let (rank, channels, bytes) = (self.rank, self.channels, self.stored.size);
-        [
-            rank, width, height, depth, channels, bytes, kind, edge as _, floats, linear,
-            normalized, 0,
-        ]
-        .map(|word| word as u32)
-    }
 }
-
-type Header = [u32; 12];
 
 /// A texture without its type.
 pub struct RawTexture {
@@ -164,10 +144,12 @@ impl RawTexture {
                 form,
             });
         }
-        let bytes = size_of::<Header>() + form.row_bytes() * form.size[1] * form.size[2];
-        let (buffer, header) = (Buffer::new(device, bytes, 1)?, form.header());
-        // SAFETY: the buffer is new, and starts with room for the header.
-        unsafe { buffer.upload(header.as_ptr().cast(), buffer.address(), size_of::<Header>()) }?;
+        let bytes = size_of::<Descriptor>() + form.row_bytes() * form.size[1] * form.size[2];
+        let (buffer, descriptor) = (Buffer::new(device, bytes, 1)?, describe(&form));
+        // SAFETY: the buffer is new, and starts with room for the descriptor.
+        unsafe {
+            buffer.upload(descriptor.as_ptr().cast(), buffer.address(), size_of::<Descriptor>())
+        }?;
         Ok(Self { handle: buffer.address(), buffer, form })
     }
 
@@ -184,7 +166,7 @@ impl RawTexture {
         device.queue([(source, Access::Read), (&self.buffer, Access::Write)], move || unsafe {
             match gpu {
                 Some(gpu) => gpu.fill_texture(from, to, &form),
-                None => backend.copy(from, to + size_of::<Header>() as u64, bytes),
+                None => backend.copy(from, to + size_of::<Descriptor>() as u64, bytes),
             }
         })
     }

@@ -27,8 +27,9 @@ pub(super) fn unpaired(snippets: &[Snippet]) -> Option<(&'static str, Position)>
 }
 
 fn may_hide_a_brace(token: Token) -> bool {
+    let count = |brace| token.parts().filter(|part| part.text == brace).count();
     match token.directive() {
-        Some(("define", text)) => text.matches('{').count() != text.matches('}').count(),
+        Some(("define", _)) => count("{") != count("}"),
         Some((keyword, _)) => keyword.starts_with("if"),
         None => false,
     }

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use self::log::{Diagnostic, Place};
 use self::position::{Position, locate, offset_of};
+use super::tokens::tokens_with_lines;
 use super::{Program, Snippet};
 use crate::error::{Error, make_error};
 
@@ -78,8 +79,8 @@ fn blame(program: &Program, error: &Diagnostic) -> Option<Position> {
 
 /// The end of the snippet before `line` of the source, or the start of the one after it.
 pub(crate) fn nearest_snippet(program: &Program, line: usize) -> Option<Position> {
-    let marks = program.source.lines().zip(1usize..).filter_map(|(text, number)| {
-        let file = text.strip_prefix("#line 1 \"")?.strip_suffix('"')?;
+    let marks = tokens_with_lines(&program.source).filter_map(|(number, token)| {
+        let (1, file) = token.line_mark()? else { return None };
         Some((owner(program, &Place { file, line: 1, column: None })?, number))
     });
     let edges = marks.flat_map(|(snippet, first)| {

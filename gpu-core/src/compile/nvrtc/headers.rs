@@ -52,11 +52,8 @@ pub(super) fn rename_apart(source: &mut String, headers: &mut [(String, String)]
     for (name, _) in headers.iter_mut().filter(|(name, _)| is_bare(name)) {
         name.insert_str(0, PREFIX);
     }
-    let places = tokens(source).filter_map(|token| {
-        let ("include", operand) = token.directive()? else { return None };
-        let name = operand.strip_prefix(['<', '"'])?.split(['>', '"']).next()?;
-        is_bare(name).then_some(token.end() - operand.len() + 1)
-    });
+    let includes = tokens(source).filter_map(|token| token.include());
+    let places = includes.filter(|include| is_bare(include.name)).map(|include| include.start);
     for place in places.collect::<Vec<_>>().into_iter().rev() {
         source.insert_str(place, PREFIX);
     }
@@ -107,7 +104,10 @@ impl Toolkit {
     pub fn has_bare_names(&self) -> bool {
         let sample =
             |it: &PathBuf| fs::read_to_string(it.join("cuda/std/detail/libcxx/include/limits"));
-        self.folders.iter().flat_map(sample).any(|text| text.contains("#include \""))
+        let has_quoted = |text: String| {
+            tokens(&text).filter_map(|token| token.include()).any(|include| include.is_quoted)
+        };
+        self.folders.iter().flat_map(sample).any(has_quoted)
     }
 
     /// What to install, if `log` tells of a missing header of the toolkit.
@@ -146,10 +146,10 @@ impl Toolkit {
 
 /// The major version of the runtime's headers in `folder`, if they are there.
 fn runtime_major(folder: &Path) -> Option<u32> {
-    use std::io::BufRead;
-    let file = fs::File::open(folder.join("cuda_runtime_api.h")).ok()?;
-    std::io::BufReader::new(file).lines().map_while(Result::ok).find_map(|line| {
-        let version: u32 = line.strip_prefix("#define CUDART_VERSION")?.trim().parse().ok()?;
-        Some(version / 1000)
+    let header = fs::read(folder.join("cuda_runtime_api.h")).ok()?;
+    tokens(&String::from_utf8_lossy(&header)).find_map(|token| {
+        let parts: Vec<_> = token.parts().map(|part| part.text).collect();
+        let ["#", "define", "CUDART_VERSION", version] = parts[..] else { return None };
+        Some(version.parse::<u32>().ok()? / 1000)
     })
 }

@@ -15,6 +15,7 @@ use self::library::{Nvrtc, Request};
 use self::search::Installation;
 use super::cache::{self, Key};
 use super::{Program, diagnostics};
+use crate::compile::tokens::flat_tokens;
 use crate::error::{Error, Result, bail, make_error};
 
 /// The newest major version of CUDA whose code the driver loads.
@@ -194,9 +195,8 @@ pub(super) fn has_unseen_source(program: &Program) -> bool {
 
 /// Whether the toolkit's headers can matter. Most programs are spared the search for them.
 fn has_include(program: &Program) -> bool {
-    let directive =
-        |line: &str| line.split_once('#').is_some_and(|(_, rest)| rest.contains("include"));
-    program.source.lines().any(directive)
+    let is_include = |word| matches!(word, "include" | "include_next" | "__has_include");
+    flat_tokens(&program.source).any(|token| token.is_in_directive && is_include(token.text))
 }
 
 /// Makes a cache entry: each symbol with a zero byte after it, and then the image.

@@ -36,7 +36,10 @@ impl Module {
         let library = from_cuda::load_kernels(program, checked)?;
         let runtime = Runtime::get(checked)?;
         let extent = library.extent(&from_cuda::entry_name(0))?;
-        let checker = checked.then(|| Checker::attach(runtime, &library, extent.clone()));
+        let checker = checked.then(|| {
+            from_cuda::install_hooks(&runtime.library, &library)?;
+            Checker::attach(runtime, &library, extent.clone())
+        });
         let shared = library.thread_locals().filter(|symbol| !symbol.is_internal());
         Ok(Self {
             program: program.clone(),

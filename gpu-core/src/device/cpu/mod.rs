@@ -10,6 +10,7 @@ mod report;
 mod runtime;
 #[cfg(test)]
 mod tests;
+pub(super) mod texture;
 mod workers;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::from_cuda;
 use super::job::{Fault, Party};
 use super::kernel::Module;
+use crate::compile::tokens::tokens_with_lines;
 use crate::compile::{Program, diagnostics};
 use crate::device::Launch;
 use crate::error::{Error, make_error};
@@ -81,6 +82,6 @@ fn place(program: &Program, chain: &[(String, usize)]) -> String {
 
 /// The value of an expression snippet is read by the generated line that follows it.
 fn borders_a_snippet(program: &Program, line: usize) -> bool {
-    let before = program.source.lines().nth(line.saturating_sub(2));
-    before.is_some_and(|before| before.starts_with("#line"))
+    let mut tokens = tokens_with_lines(&program.source);
+    tokens.any(|(number, token)| number + 1 == line && token.line_mark().is_some())
 }

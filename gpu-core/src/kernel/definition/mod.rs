@@ -15,7 +15,7 @@ pub use handle::{Kernel, kernel};
 pub use kind::Form;
 pub(crate) use kind::KernelKind;
 
-use crate::compile::{Header, Snippet};
+use crate::compile::{EmbeddedHeader, Snippet};
 use crate::element::ElementType;
 
 /// What a macro call says about one kernel, whatever its generic arguments. Lives in a `static`.
@@ -27,7 +27,7 @@ pub struct Definition {
     /// Each `#[preamble]`, in order.
     pub preambles: &'static [Snippet],
     /// The local headers that its CUDA C includes.
-    pub headers: &'static [Header],
+    pub headers: &'static [EmbeddedHeader],
     /// The part that differs between the macros.
     pub form: Form,
     /// The compiled code. Starts as `CodeStore::new()`.

@@ -1,5 +1,6 @@
 //! The part of a kernel's source that does not depend on its macro: types, generics and preambles.
 
+use crate::compile::tokens::Code;
 use crate::compile::{Program, Snippet};
 use crate::element::{ElementType, Kind};
 use crate::kernel::definition::{Generic, Kernel};
@@ -21,15 +22,13 @@ impl Source {
         let (definition, instance) = (kernel.definition, kernel.instance);
         let included = definition.headers.iter().map(|header| &header.content);
         let declarations = definition.preambles.iter().chain(included);
-        let texts: Vec<&str> =
-            declarations.clone().chain(snippets.iter().copied()).map(|it| it.text).collect();
+        let code = Code::of(declarations.clone().chain(snippets.iter().copied()).map(|it| it.text));
         let types = element_types(kernel);
-        let mut source = Self::begin(kernel, &texts, &types, headers);
+        let mut source = Self::begin(kernel, &code, &types, headers);
 
         let structs = types.iter().filter(|element| matches!(element.kind, Kind::Struct(_)));
-        let users = |element: &ElementType| {
-            declarations.clone().any(|snippet| defines(snippet.text, element.c_name))
-        };
+        let declared = Code::of(declarations.map(|it| it.text));
+        let users = |element: &ElementType| declared.defines_struct(element.c_name);
         for element in structs.clone().filter(|element| !users(element)) {
             source.define_struct(element);
         }
@@ -53,10 +52,9 @@ impl Source {
         source
     }
 
-    /// Writes the library's own code, as far as the user's `texts` and `types` need it.
-    pub fn begin(kernel: Kernel, texts: &[&str], types: &[&ElementType], headers: &[&str]) -> Self {
+    /// Writes the library's own code, as far as the user's `code` and `types` need it.
+    pub fn begin(kernel: Kernel, code: &Code, types: &[&ElementType], headers: &[&str]) -> Self {
         let definition = kernel.definition;
-        let says = |words: &str| texts.iter().any(|text| text.contains(words));
         let entry = format!(
             "kernelsmith_{}",
             definition.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
@@ -68,36 +66,40 @@ impl Source {
             ..Program::default()
         };
         let toolkit_halves = HALVES.map(|[_, name, header]| {
-            says(name) || says(header) || name == "__half" && says("<mma.h>")
+            // `__half2` and `__half2float` count too.
+            code.names().any(|word| word.contains(name))
+                || code.includes(header)
+                || name == "__half" && code.includes("mma.h")
         });
         let mut source = Self { program, toolkit_halves };
 
         source.program.push(include_str!("prelude.cuh"));
         for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
             // Existing source may configure the header with macros before it includes it.
-            if !(kernel.kind().is_existing_source() && says(header)) {
+            if !(kernel.kind().is_existing_source() && code.includes(header)) {
                 source.program.push(format_args!("#include <{header}>"));
             }
         }
         if HALVES.iter().any(|[name, ..]| {
-            says(name) || types.iter().any(|element| source.c_name(element) == *name)
+            code.says(name) || types.iter().any(|element| source.c_name(element) == *name)
         }) {
             source.program.push(include_str!("half.cuh"));
         }
         let complex = types.iter().any(|element| element.kind == Kind::Complex);
-        let other_complex = says("std::complex")
-            || says("thrust::complex")
-            || says("thrust/complex.h")
-            || texts.iter().any(|text| defines(text, "complex"));
+        let other_complex = code.says("std::complex")
+            || code.says("thrust::complex")
+            || code.includes("thrust/complex.h")
+            || code.defines_struct("complex");
         let headers_of_complex = ["thrust/complex.h", "cupy/complex.cuh", "pycuda-complex.hpp"];
-        let asked = says("ks::complex") || headers_of_complex.into_iter().any(says);
-        if complex || asked || (says("complex<") && !other_complex) {
+        let asked = code.says("ks::complex")
+            || headers_of_complex.into_iter().any(|header| code.includes(header));
+        if complex || asked || (code.says("complex<") && !other_complex) {
             source.program.push(include_str!("complex.cuh"));
             if !other_complex {
                 source.program.push("using ks::complex;");
             }
         }
-        if says("ks::Random") {
+        if code.says("ks::Random") {
             source.program.push(include_str!("random.cuh"));
         }
         headers.iter().for_each(|header| source.program.push(header));
@@ -167,26 +169,4 @@ pub(crate) fn element_types(kernel: Kernel) -> Vec<&'static ElementType> {
         .chain(instance.result);
     all.for_each(|element| visit(element, &mut found));
     found
-}
-
-/// The text before and after each use of the identifier `name`.
-fn uses<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let around = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
-    around.filter(move |(before, after)| !before.ends_with(in_name) && !after.starts_with(in_name))
-}
-
-/// Whether `text` holds the identifier `name`.
-pub(crate) fn mentions(text: &str, name: &str) -> bool {
-    uses(text, name).next().is_some()
-}
-
-/// Whether `text` holds `struct name {` or `} name;`.
-pub(crate) fn defines(text: &str, name: &str) -> bool {
-    uses(text, name).any(|(before, after)| {
-        let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
-        let opens = after.trim_start().starts_with('{')
-            && (mentions(statement, "struct") || mentions(statement, "class"));
-        opens || (before.trim_end().ends_with('}') && after.trim_start().starts_with(';'))
-    })
 }

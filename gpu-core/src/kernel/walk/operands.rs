@@ -3,12 +3,12 @@
 use super::{Access, Axis, Space, Track, Usage, Variant};
 use crate::array::{Argument, RawArray};
 use crate::compile::Snippet;
+use crate::compile::tokens::mentions;
 use crate::device::{AlarmSlot, Cause, Launch, Operand};
 use crate::element::ElementType;
 use crate::error::{Result, bail};
 use crate::kernel::call::{Call, Packer, scratch};
 use crate::kernel::definition::{Kernel, Role};
-use crate::kernel::source::mentions;
 use crate::layout::{Dimensions, MAX_RANK};
 
 impl Kernel {
@@ -22,7 +22,7 @@ impl Kernel {
         *definition.code.counts.get_or_init(|| {
             let headers = definition.headers.iter().map(|header| &header.content);
             let in_macro = |preamble: &Snippet| {
-                preamble.text.contains("define") && mentions(preamble.text, "i")
+                mentions(preamble.text, "define") && mentions(preamble.text, "i")
             };
             !self.has_parameter("i")
                 && (self.kind().element_code().is_some_and(|code| mentions(code.text, "i"))

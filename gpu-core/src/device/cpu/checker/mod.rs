@@ -1,4 +1,4 @@
-//! The checked device. Its kernels call the C++ in this folder before every access to memory.
+//! The checked device. `events.h` lists what its C++ is told of a running kernel.
 
 pub(super) mod heap;
 mod regions;
@@ -23,13 +23,10 @@ pub(super) struct Checker {
 }
 
 impl Checker {
-    /// Connects the library's hooks to `runtime`, which must be the checked one.
+    /// `runtime` must be the checked one, and `library` must send it events.
     pub fn attach(runtime: &Runtime, library: &Library, extent: Range<u64>) -> Result<Self> {
-        // SAFETY: the types are those of `hooks.h` and the shim's `checked.h`.
+        // SAFETY: the types are those of `exports.h` and `interface.h`.
         unsafe {
-            let install: unsafe extern "C" fn(*mut c_void) =
-                runtime.library.function("ks_install_hooks")?;
-            install(library.function("ks_cpu_hooks")?);
             Ok(Self {
                 own_memory: regions::of_library(library, &extent),
                 extent,

@@ -175,12 +175,9 @@ static void arrive_at_barrier(Worker& worker, unsigned thread) {
              "divergent barriers: threads of one block wait at different barriers");
 }
 
-static void pass_barrier(Worker& worker) { note_barrier(checked(worker)); }
+static void pass_barrier(Worker& worker) { event::barrier(worker); }
 
-static void pass_grid_barrier(Worker& worker) {
-    Checker& checker = *checked(worker).checker;
-    checker.grid_barrier = ++checker.clock;
-}
+static void pass_grid_barrier(Worker& worker) { event::grid_barrier(worker); }
 
 static void arrive_at_warp_operation(Worker& worker, unsigned thread) {
     const Thread& fiber = worker.fibers[thread];
@@ -212,8 +209,8 @@ static void pass_warp_operation(Worker& worker, unsigned warp, unsigned lanes) {
                  : exists  ? "has returned"
                            : "the block does not have");
     }
-    note_warp_meeting(checked(worker), warp, lanes,
-                      worker.fibers[32 * warp + __builtin_ctz(lanes)].request->mask);
+    event::warp_meeting(worker, warp, lanes,
+                        worker.fibers[32 * warp + __builtin_ctz(lanes)].request->mask);
 }
 
 }  // namespace ks_cpu::observer

@@ -2,6 +2,9 @@
 
 namespace ks_cpu {
 
+// Where in a kernel something happens: the address after a call in its library.
+using Site = const void*;
+
 // Memory that nothing has written holds this, as it does in `heap.rs`.
 constexpr unsigned char UNWRITTEN_BYTE = 0xa5;
 

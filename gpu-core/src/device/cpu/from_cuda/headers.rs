@@ -3,7 +3,7 @@
 use super::{SourceFile, source_files};
 
 /// A header of ours, with the files that it includes in turn; or one of the host's own.
-pub(super) enum Header {
+pub(super) enum StandIn {
     Supplied(&'static [SourceFile]),
     /// A header of C++ that holds only templates, and so serves as it is.
     Host(&'static str),
@@ -20,13 +20,13 @@ const C_HEADERS: &str = "assert.h float.h inttypes.h limits.h math.h stdbool.h s
 const CPP_HEADERS: &str = "array initializer_list limits new tuple type_traits utility";
 
 /// Looks up the name in an `#include`.
-pub(super) fn find(name: &str) -> Option<Header> {
+pub(super) fn find(name: &str) -> Option<StandIn> {
     let among = |names: &'static str, name| names.split_whitespace().find(|&known| known == name);
     let unprefixed = name.strip_prefix("cuda/std/");
     if let Some(host) = among(CPP_HEADERS, unprefixed.unwrap_or(name)) {
-        return Some(unprefixed.map_or(Header::Host(host), |_| Header::HostAsCuda(host)));
+        return Some(unprefixed.map_or(StandIn::Host(host), |_| StandIn::HostAsCuda(host)));
     }
-    Some(Header::Supplied(match name {
+    Some(StandIn::Supplied(match name {
         _ if among(C_HEADERS, name).is_some() => {
             source_files!("../../../compile/nvrtc": "standard.cuh")
         }

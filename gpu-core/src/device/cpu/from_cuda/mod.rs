@@ -8,7 +8,10 @@ mod options;
 mod rewrite;
 mod symbols;
 
+use std::ffi::c_void;
+
 use crate::compile::cache::{self, Key};
+use crate::compile::tokens::Code;
 use crate::compile::{Program, diagnostics};
 use crate::error::{ErrorKind, Result, make_error};
 use compiler::Compiler;
@@ -34,11 +37,14 @@ macro_rules! source_files {
 }
 pub(crate) use source_files;
 
-const INTERFACE: &[SourceFile] = source_files!("shim": "interface.h", "checked_interface.h");
+/// The front end that feeds the checker from an instrumented kernel. It is part of the runtime.
+pub(crate) const HOOKS: &[SourceFile] = source_files!(".": "shim/hook_table.h", "hooks.h");
+
+const INTERFACE: &[SourceFile] = source_files!("..": "runtime/interface.h", "checker/interface.h");
 const LANGUAGE: &[SourceFile] = source_files!("shim": "language.h", "vectors.h");
 const PLAIN: &[SourceFile] = source_files!("shim": "plain.h");
 const LOCKSTEP: &[SourceFile] = source_files!("shim": "plain.h", "lockstep.h");
-const CHECKED: &[SourceFile] = source_files!("shim": "checked.h");
+const CHECKED: &[SourceFile] = source_files!("shim": "hook_table.h", "checked.h");
 const BUILT_IN: &[SourceFile] = source_files!("shim": "threads.h", "warp.h", "atomics.h", "series.h", "maths.h", "intrinsics.h", "textures.h");
 const ROUNDING: &[SourceFile] = source_files!("shim": "rounding.h");
 const PACKED_INTEGERS: &[SourceFile] = source_files!("shim": "packed_integers.h");
@@ -66,6 +72,16 @@ pub(crate) fn load_kernels(program: &Program, checked: bool) -> Result<Library> 
         ErrorKind::Compile => error,
         _ => error.during(&program.name),
     })
+}
+
+/// Points the hooks of an instrumented library at `runtime`, which must hold [`HOOKS`].
+pub(crate) fn install_hooks(runtime: &Library, kernels: &Library) -> Result<()> {
+    // SAFETY: the types are those of `hooks.h` and the shim's `checked.h`.
+    unsafe {
+        let install: unsafe extern "C" fn(*mut c_void) = runtime.function("ks_install_hooks")?;
+        install(kernels.function("ks_cpu_hooks")?);
+    }
+    Ok(())
 }
 
 fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Result<Vec<u8>> {
@@ -147,12 +163,12 @@ fn translation_unit(program: &Program, rewritten: &Rewritten, build: Build) -> S
 /// a small kernel.
 fn on_demand(rewritten: &Rewritten) -> Vec<SourceFile> {
     let texts = rewritten.files.iter().map(|file| file.1).chain([&*rewritten.source]);
-    let words = texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let code = Code::of(texts);
     let names_mode =
         |word: &str| ["_rn", "_rz", "_rd", "_ru"].iter().any(|end| word.ends_with(end));
     let families = [
-        (words.clone().any(names_mode), ROUNDING),
-        (words.clone().any(|word| word.starts_with("__v")), PACKED_INTEGERS),
+        (code.names().any(names_mode), ROUNDING),
+        (code.names().any(|word| word.starts_with("__v")), PACKED_INTEGERS),
     ];
     families.into_iter().filter(|family| family.0).flat_map(|family| family.1).copied().collect()
 }

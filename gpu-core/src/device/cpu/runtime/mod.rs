@@ -13,10 +13,11 @@ use crate::error::Result;
 const BASE: &[SourceFile] = source_files!(".": "job.h", "fibers.h", "worker.h", "signals.h");
 const UNOBSERVED: &[SourceFile] = source_files!(".": "unobserved.h");
 const OBSERVER: &[SourceFile] = source_files!("../checker":
-    "list.h", "shadow.h", "state.h", "order.h", "bounds.h", "races.h", "observer.h");
+    "list.h", "shadow.h", "state.h", "order.h", "bounds.h", "locals.h", "races.h", "spinning.h",
+    "allocations.h", "events.h", "observer.h");
 const SCHEDULER: &[SourceFile] =
     source_files!(".": "scheduler.h", "collectives.h", "division.h", "exports.h");
-const HOOKS: &[SourceFile] = source_files!("../checker": "hooks.h");
+const CHECKER_EXPORTS: &[SourceFile] = source_files!("../checker": "exports.h");
 
 /// The functions of `runtime/exports.h`, built with the checker or without.
 pub(super) struct Runtime {
@@ -44,7 +45,7 @@ impl Runtime {
         static LOADED: [OnceCell<Runtime>; 2] = [const { OnceCell::new() }; 2];
         LOADED[usize::from(checked)].get_or_try_init(|| {
             let files = match checked {
-                true => [BASE, OBSERVER, SCHEDULER, HOOKS].concat(),
+                true => [BASE, OBSERVER, SCHEDULER, CHECKER_EXPORTS, from_cuda::HOOKS].concat(),
                 false => [BASE, UNOBSERVED, SCHEDULER].concat(),
             };
             let library = from_cuda::load_runtime(&files)?;

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::declarations::{Declaration, declarations};
-use crate::compile::tokens::{Token, tokens};
+use crate::compile::tokens::{Token, flat_tokens, tokens};
 
 const DEVICE_WORDS: [&str; 5] =
     ["__global__", "__device__", "__constant__", "__managed__", "__shared__"];
@@ -24,7 +24,10 @@ const HOST_HEADERS: &str = "algorithm> chrono> exception> fstream> functional> i
 pub(crate) fn remove(source: &mut String, from: usize, entries: &[&str]) {
     let text = &source[from..];
     let all = declarations(text);
-    let launches = tokens(text).any(|token| text[token.start..].starts_with("<<<"));
+    let code: Vec<_> = tokens(text).collect();
+    let launches = code.windows(3).any(|three| {
+        three.iter().all(|token| token.text == "<") && three[2].start == three[0].start + 2
+    });
     let is_program = launches || all.iter().any(|it| it.is_function() && it.find("main").is_some());
     let mut blanks: Vec<Range<usize>> = Vec::new();
     for declaration in if is_program { unneeded(text, &all, entries) } else { Vec::new() } {
@@ -85,10 +88,7 @@ fn unneeded<'a>(
 
 /// The names in `code`, and in its directives.
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    let parts = tokens(code).filter(|token| token.is_name() || token.directive().is_some());
-    parts.flat_map(|token| {
-        token.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-    })
+    flat_tokens(code).filter(Token::is_name).map(|token| token.text)
 }
 
 /// Whether device code could mean this declaration by `name`.

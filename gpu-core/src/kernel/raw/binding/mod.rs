@@ -8,12 +8,13 @@ pub(super) mod signature;
 
 use super::globals;
 use super::settings::{self, Settings, name_of};
+use crate::compile::tokens::{Code, mentions, tokens};
 use crate::compile::{Program, Snippet, intern};
 use crate::device::Device;
 use crate::element::Kind;
 use crate::error::{Error, Result};
 use crate::kernel::definition::{Compiled, Kernel, KernelKind};
-use crate::kernel::source::{Source, element_types, mentions};
+use crate::kernel::source::{Source, element_types};
 use crate::kernel::walk::Variant;
 
 /// A `raw_kernel!` with no body.
@@ -70,7 +71,7 @@ pub(crate) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
             types.push(element);
         }
     }
-    let mut source = Source::begin(kernel, &[&text], &types, &[signature::TEMPLATES]);
+    let mut source = Source::begin(kernel, &Code::of([&*text]), &types, &[signature::TEMPLATES]);
     // A struct that the source has never heard of can still be the argument of a template.
     for element in types.iter().filter(|element| matches!(element.kind, Kind::Struct(_))) {
         let is_generic = |kernel: Kernel| !kernel.instance.generics.is_empty();
@@ -98,7 +99,7 @@ pub(crate) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
 
 /// The defines, preambles, source and headers, and the options: all that makes a module what it is.
 pub(crate) fn user_text(kernel: Kernel) -> Program {
-    let mut source = Source::begin(kernel, &[], &[], &[]);
+    let mut source = Source::begin(kernel, &Code::of([]), &[], &[]);
     source.program.source.clear();
     push_user_text(kernel, &mut source);
     source.program
@@ -121,7 +122,7 @@ fn entry(kernel: Kernel, source: &Source) -> Option<Snippet> {
     };
     let generics = kernel.instance.generics.iter().map(name_of);
     let arguments: Vec<_> = generics.filter(|generic| !is_defined(generic)).collect();
-    let text = match arguments.is_empty() || name.text.contains('<') {
+    let text = match arguments.is_empty() || tokens(name.text).any(|token| token.text == "<") {
         true => name.text.to_owned(),
         false => format!("{}<{}>", name.text, arguments.join(", ")),
     };

@@ -2,6 +2,7 @@
 
 use super::Bound;
 use crate::compile::Snippet;
+use crate::compile::tokens::Code;
 use crate::element::{ElementType, Kind};
 use crate::error::{Error, ErrorKind, make_error};
 use crate::kernel::definition::{Kernel, Parameter, Role};
@@ -111,7 +112,7 @@ fn matcher(source: &mut Source, element: &ElementType) -> String {
         Kind::Float if c_name.starts_with("__") => {
             let pair =
                 format!("template <> struct ks_lane<{c_name}2> {{ using ks_type = {c_name}; }};");
-            if !source.program.source.contains(&pair) {
+            if !Code::of([&*source.program.source]).says(&pair) {
                 source.program.push(format_args!("namespace ks_signature {{ {pair} }}"));
             }
             format!("ks_exactly<{c_name}>")

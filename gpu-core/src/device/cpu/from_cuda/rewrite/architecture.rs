@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use super::Edit;
-use super::tokens::Token;
+use crate::compile::tokens::Token;
 
 const MACRO: &str = "__CUDA_ARCH__";
 /// The shim defines this. It is as long as [`MACRO`], so columns stay.

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use super::Edit;
 use super::names::{Definitions, leading_to};
-use super::tokens::{Token, bracketed, callee};
-use crate::compile::tokens::function_name;
+use super::syntax::{bracketed, callee};
+use crate::compile::tokens::{Token, function_name};
 
 /// What is known of a source's functions, by their unqualified names.
 #[derive(Default)]

@@ -12,7 +12,8 @@ use std::collections::HashSet;
 
 use super::Edit;
 use super::names::{Definitions, leading_to};
-use super::tokens::{Token, callee};
+use super::syntax::callee;
+use crate::compile::tokens::Token;
 
 /// Words that show a statement to be something else than a declaration of automatic variables.
 const OTHER_STATEMENTS: &str = "return else do case default goto delete new throw typedef using \

@@ -5,18 +5,18 @@ mod kernels;
 mod locals;
 mod names;
 mod shared;
-mod tokens;
+mod syntax;
 
 use std::ops::Range;
 
 use super::SourceFile;
-use super::headers::{self, Header};
+use super::headers::{self, StandIn};
 use crate::compile::Program;
+use crate::compile::tokens::{Include, Token, flat_tokens, tokens};
 use architecture::Guards;
 use kernels::Kernels;
 use locals::Locals;
 pub(super) use locals::Tracking;
-use tokens::Token;
 
 /// Text that takes the place of a range of the source.
 type Edit = (Range<usize>, String);
@@ -58,7 +58,7 @@ enum Scope {
 }
 
 pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
-    let tokens = tokens::split(source);
+    let tokens: Vec<_> = flat_tokens(source).collect();
     let mut rewritten = Rewritten { kernels: Kernels::new(&tokens), ..Rewritten::default() };
     let (mut edits, mut statement, mut has_users_text) = (Vec::new(), 0, false);
     let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
@@ -68,7 +68,7 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
         let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
         if token.opens_directive() {
             guards.directive(
-                tokens::directive(&tokens[at + 1..]),
+                syntax::directive(&tokens[at + 1..]),
                 is_users,
                 scope != Scope::Namespace,
             );
@@ -99,8 +99,8 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
             ("#", [line, _, file, ..]) if line.text == "line" && file.text.starts_with('"') => {
                 is_users = !file.text.contains(Program::GENERATED);
             }
-            ("#", [include, name, ..]) if include.text == "include" && name.is_in_directive => {
-                edits.extend(rewritten.include(source, token.start, name.start));
+            ("#", [include, ..]) if include.text == "include" && token.opens_directive() => {
+                edits.extend(rewritten.include(source, token.start));
             }
             ("extern", _) => {
                 let is_global = !token.is_in_directive && scope == Scope::Namespace;
@@ -144,27 +144,26 @@ impl Rewritten {
         self.has_volatile && !self.knows_the_cpu
     }
 
-    /// The edit for the `#include` at `start`, whose header's name opens at `opening`.
-    fn include(&mut self, source: &str, start: usize, opening: usize) -> Option<Edit> {
-        let is_quoted = source[opening..].starts_with('"');
-        let rest = source[opening..].strip_prefix(['<', '"'])?.lines().next()?;
-        let name = rest.split_once(['>', '"'])?.0;
-        let range = start..opening + name.len() + 2;
+    /// The edit for the `#include` at `start`.
+    fn include(&mut self, source: &str, start: usize) -> Option<Edit> {
+        let Include { name, start: offset, is_quoted } =
+            tokens(&source[start..]).next()?.include()?;
+        let range = start..start + offset + name.len() + 1;
         if source[range.clone()].contains('\n') {
             return None;
         }
         let text = match headers::find(name) {
-            Some(Header::Supplied(files)) => {
+            Some(StandIn::Supplied(files)) => {
                 let new = files.iter().filter(|file| !self.files.contains(file));
                 self.files.extend(new.copied().collect::<Vec<_>>());
                 format!("#include \"{}\"", files[0].0)
             }
             // The host's headers come first, where the shim's macros cannot disturb them.
-            Some(Header::Host(host)) => {
+            Some(StandIn::Host(host)) => {
                 self.preface += &format!("#define KS_HAS_NEW\n#include <new>\n#include <{host}>\n");
                 String::new()
             }
-            Some(Header::HostAsCuda(host)) => {
+            Some(StandIn::HostAsCuda(host)) => {
                 self.preface += &format!("#define KS_HAS_NEW\n#include <new>\n#include <{host}>\n");
                 "namespace cuda::std { using namespace ::std; }".into()
             }

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::tokens::{Token, callee, directives};
+use super::syntax::{callee, directives};
+use crate::compile::tokens::Token;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Definitions {

@@ -1,7 +1,8 @@
 //! Turns each `extern __shared__ T x[];` into a reference to the block's dynamic shared memory.
 
 use super::Edit;
-use super::tokens::{Token, bracketed};
+use super::syntax::bracketed;
+use crate::compile::tokens::Token;
 
 /// The edits for the declaration that holds the `extern` at `keyword`, if it is of shared memory.
 pub(super) fn bind_dynamic(

@@ -1,23 +1,3 @@
-// What an instrumented kernel and the checker know of each other.
-
-namespace ks_cpu {
-
-// Where a host thread's copies of a kernel's built-in variables are. The checker sets them.
-struct Indices {
-    Size *thread, *block, *block_size, *grid_size;
-    Block** running;
-};
-
-// The unused bytes on each side of a local array.
-constexpr int LOCAL_MARGIN = 256;
-
-// After the upper margin comes a bit for each byte of the array, set once that is written.
-constexpr unsigned long local_flag_bytes(unsigned long array_bytes) {
-    return (array_bytes + 7) / 8;
-}
-
-}  // namespace ks_cpu
-
 // Each function that the compiler's instrumentation or the shim calls, and the checker's for it.
 #define KS_SIZED_HOOKS(bytes)                                                                 \
     KS_HOOK(__tsan_read##bytes, on_access<Access::Read, bytes>)                               \
@@ -44,7 +24,7 @@ constexpr unsigned long local_flag_bytes(unsigned long array_bytes) {
     KS_HOOK(__tsan_memcpy, on_copy)                            \
     KS_HOOK(__tsan_memmove, on_copy)                           \
     KS_HOOK(__tsan_memset, on_fill)                            \
-    KS_HOOK(malloc, on_allocate)                               \
+    KS_HOOK(malloc, allocate)                                  \
     KS_HOOK(free, on_free)                                     \
     KS_HOOK(__ubsan_handle_out_of_bounds, on_bad_index)        \
     KS_HOOK(__ubsan_handle_type_mismatch_v1, on_bad_alignment) \
@@ -54,7 +34,7 @@ constexpr unsigned long local_flag_bytes(unsigned long array_bytes) {
     KS_HOOK(ks_cpu_parameter, on_parameter)                    \
     KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten)        \
     KS_HOOK(ks_cpu_bad_width, on_bad_width)                    \
-    KS_HOOK(ks_cpu_watch, on_watch)                            \
-    KS_HOOK(ks_cpu_unwatch, on_unwatch)                        \
-    KS_HOOK(ks_cpu_local_array, on_local_array)                \
-    KS_HOOK(ks_cpu_local_array_end, on_local_array_end)
+    KS_HOOK(ks_cpu_watch, watch_local)                         \
+    KS_HOOK(ks_cpu_unwatch, unwatch_local)                     \
+    KS_HOOK(ks_cpu_local_array, begin_local_array)             \
+    KS_HOOK(ks_cpu_local_array_end, end_local_array)

@@ -1,0 +1,143 @@
+//! Answers questions about C++ without preprocessing it. Comments and strings have no say.
+
+use crate::{Token, flat_tokens, tokens};
+
+/// Some pieces of source, ready for many questions.
+pub struct Code<'a> {
+    tokens: Vec<Token<'a>>,
+    headers: Vec<&'a str>,
+}
+
+impl<'a> Code<'a> {
+    /// Reads `texts`, with the bodies of their macros.
+    pub fn of(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut code = Self { tokens: Vec::new(), headers: Vec::new() };
+        for token in texts.into_iter().flat_map(tokens) {
+            match token.include() {
+                Some(include) => code.headers.push(include.name),
+                None => code.tokens.extend(token.parts()),
+            }
+        }
+        code
+    }
+
+    /// Every identifier and keyword, in order.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.tokens.iter().filter(|token| token.is_name()).map(|token| token.text)
+    }
+
+    /// Whether it includes a header whose path ends with `header`.
+    pub fn includes(&self, header: &str) -> bool {
+        self.headers.iter().any(|path| std::path::Path::new(path).ends_with(header))
+    }
+
+    /// Whether it holds the tokens of `phrase` in a row, such as `ks::f16`.
+    pub fn says(&self, phrase: &str) -> bool {
+        let phrase: Vec<_> = tokens(phrase).map(|token| token.text).collect();
+        let Some(first) = phrase.first() else { return true };
+        self.around(first)
+            .any(|(_, after)| texts(after).take(phrase.len() - 1).eq(phrase[1..].iter().copied()))
+    }
+
+    /// Whether it holds `name`, other than as a member or in a namespace.
+    pub fn uses(&self, name: &str) -> bool {
+        self.around(name)
+            .any(|(before, _)| !matches!(last_two(before), [_, "."] | ["-", ">"] | [":", ":"]))
+    }
+
+    /// Whether it holds `struct name {` or `} name;`.
+    pub fn defines_struct(&self, name: &str) -> bool {
+        self.around(name).any(|(before, after)| match texts(after).next() {
+            Some("{") => statement(before).any(|word| matches!(word, "struct" | "class")),
+            Some(";") => matches!(last_two(before), [_, "}"]),
+            _ => false,
+        })
+    }
+
+    /// Whether it makes `name` the name of a struct, a union or an alias.
+    pub fn declares_type(&self, name: &str) -> bool {
+        self.around(name).any(|(before, after)| {
+            let latest: Vec<_> = statement(before).take(5).collect();
+            let is_introduced = matches!(
+                latest[..],
+                ["struct" | "union" | "using", ..]
+                    | [")", _, "(", "alignas" | "__align__", "struct"]
+            );
+            let is_alias = texts(after).next() == Some(";")
+                && (matches!(last_two(before), [_, "}"])
+                    || statement(before).any(|word| word == "typedef"));
+            is_introduced || is_alias
+        })
+    }
+
+    /// The tokens before and after each `name`.
+    fn around(&self, name: &str) -> impl Iterator<Item = (&[Token<'a>], &[Token<'a>])> {
+        let places = self.tokens.iter().enumerate().filter(move |(_, token)| token.text == name);
+        places.map(|(at, _)| (&self.tokens[..at], &self.tokens[at + 1..]))
+    }
+}
+
+fn texts<'a>(tokens: &[Token<'a>]) -> impl DoubleEndedIterator<Item = &'a str> {
+    tokens.iter().map(|token| token.text)
+}
+
+fn last_two<'a>(tokens: &[Token<'a>]) -> [&'a str; 2] {
+    [1, 0].map(|back| texts(tokens).nth_back(back).unwrap_or(""))
+}
+
+/// The statement that is still open at the end of `tokens`, backwards.
+fn statement<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    texts(tokens).rev().take_while(|text| !matches!(*text, ";" | "{" | "}"))
+}
+
+/// Whether `text` holds the identifier `name`, in its code or in a directive.
+pub fn mentions(text: &str, name: &str) -> bool {
+    flat_tokens(text).any(|token| token.text == name)
+}
+
+/// The function's own name in an expression such as `a::name<T>` or `static_cast<F>(name)`.
+pub fn function_name(expression: &str) -> Option<Token<'_>> {
+    let mut angles = 0;
+    let outside = tokens(expression).filter(|token| {
+        angles += i32::from(token.text == "<") - i32::from(token.text == ">");
+        angles == 0 && token.is_name()
+    });
+    outside.last()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_strings_have_no_say() {
+        let text = "#include <a/b.h>\nstruct Foo { ks :: f16 n; };\n";
+        let answers = |text: &str| {
+            let code = Code::of([text]);
+            let types = [code.defines_struct("Foo"), code.declares_type("Foo")];
+            (code.includes("b.h"), code.says("ks::f16"), code.uses("n"), types, mentions(text, "n"))
+        };
+        assert_eq!(answers(text), (true, true, true, [true; 2], true));
+        let commented = format!("// {}", text.replace('\n', "\n// "));
+        for hidden in [format!("/* {text} */"), format!("R\"({text})\""), commented] {
+            assert_eq!(answers(&hidden), (false, false, false, [false; 2], false), "{hidden}");
+        }
+    }
+
+    #[test]
+    fn only_whole_names_count() {
+        let code = Code::of(["#include <ab.h>\nks::f16x2 a.n, b->n, c::n, next; struct Food {};"]);
+        assert!(!code.includes("b.h") && !code.says("ks::f16") && !code.uses("n"));
+        assert!(!code.declares_type("Foo") && !code.defines_struct("Foo"));
+    }
+
+    #[test]
+    fn types_are_declared_in_several_ways() {
+        for text in
+            ["typedef int T;", "using T = int;", "struct alignas(8) T {};", "typedef struct {} T;"]
+        {
+            assert!(Code::of([text]).declares_type("T"), "{text}");
+        }
+        assert!(!Code::of(["T x; int T;"]).declares_type("T"));
+    }
+}
