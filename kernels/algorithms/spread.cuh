@@ -7,10 +7,13 @@ using u64 = unsigned long long;
 
 // One thread's items: `for (u64 at : share)`.
 struct Share {
-    u64 first, limit, step;
+    u64 first;
+    u64 limit;
+    u64 step;
 
     struct Cursor {
-        u64 at, step;
+        u64 at;
+        u64 step;
         __device__ __forceinline__ u64 operator*() const { return at; }
         __device__ __forceinline__ void operator++() { at += step; }
         __device__ __forceinline__ bool operator!=(u64 limit) const { return at < limit; }

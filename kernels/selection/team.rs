@@ -17,7 +17,7 @@ use crate::{Device, Error, ErrorKind, PermutationTest, Result};
 const GPU_WEIGHT: u64 = 16;
 /// A round gives each core about this many counts, which take a few tenths of a second.
 const ROUND_COUNTS: u64 = 1 << 28;
-/// Dealing a row its shuffled label costs about this many counts.
+/// Giving a row its shuffled label costs about this many counts.
 const SHUFFLE_COUNTS: u64 = 16;
 /// A CPU core makes this many shuffles at once, and every round reads its features once more.
 const ROUND_UNIT: usize = 32;

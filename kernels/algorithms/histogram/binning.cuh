@@ -40,11 +40,17 @@ template <class T> struct Integers {
 template <class T, class Edge, bool EVEN> struct Intervals {
     const Edge* edges;
     const ks::Pack<u32, 2>* directory;
-    u32 bins, cells;
-    Edge low, high, origin, scale, margin;
+    u32 bins;
+    u32 cells;
+    Edge low;
+    Edge high;
+    Edge origin;
+    Edge scale;
+    Edge margin;
 
     __device__ __forceinline__ u32 operator()(T element) const {
-        Edge value = Edge(element), guess = (value - origin) * scale;
+        Edge value = Edge(element);
+        Edge guess = (value - origin) * scale;
         if (!(value >= low && value <= high)) return bins;
         if constexpr (EVEN) {
             u32 bin = u32(guess);

@@ -1,10 +1,10 @@
 //! Runs a histogram by the method that suits it.
 
 use super::Rule;
-use super::deck::{self, Deck};
 use super::edges::{Guide, Line, Precision, Ruler};
 use super::partition::Partition;
 use super::plan::{Method, Plan, Problem, Table};
+use super::scratch::{self, Scratch};
 use crate::algorithms::spread::Machine;
 use crate::{Array, ArrayRef, Element, ErrorKind, Result, raw_kernel};
 
@@ -44,7 +44,7 @@ fn add_to_bundle<T: Element, W: Element, E: Element, C: Element, S: Element, con
         return tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Bytes as i32 }>()
             .add_to_bundle();
     }
-    deck::add_to_bundle::<T, W, E, C, S, RULE>(weighted)?;
+    scratch::add_to_bundle::<T, W, E, C, S, RULE>(weighted)?;
     if weighted {
         tally_bins::kernel::<T, W, E, C, S, RULE, { Method::Sums as i32 }>().add_to_bundle()?;
     } else {
@@ -134,10 +134,10 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
             _ => Array::zeros(device, shape),
         }?;
         if let Some(partition) = Partition::instead_of(&plan, &problem, &machine) {
-            match Deck::new(self, partition) {
+            match Scratch::new(self, partition) {
                 // The table is slower, but needs no scratch.
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
-                deck => return deck?.add_to(&mut totals, &binner).map(|()| totals),
+                scratch => return scratch?.add_to(&mut totals, &binner).map(|()| totals),
             }
         }
         let kernel = match method {

@@ -1,10 +1,10 @@
 //! Exact counts of values in bins.
 
-mod deck;
 mod edges;
 mod launch;
 mod partition;
 mod plan;
+mod scratch;
 
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;

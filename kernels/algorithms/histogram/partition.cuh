@@ -1,17 +1,18 @@
 // Counts in more bins than shared memory holds, in two steps that `partition.rs` sizes.
 //
-// The high bits of a bin name its *part*, and the low bits are its 16-bit *key*. `deal` orders
+// The high bits of a bin name its *part*, and the low bits are its 16-bit *key*. `multisplit` orders
 // each tile of values by part, and stores the keys. `gather` then collects the keys of one part
 // from all tiles, and counts them in shared memory.
 
 namespace histogram {
 
 using Key = unsigned short;
-constexpr u32 ALL_LANES = ~0u, PACK = 8;
+constexpr u32 ALL_LANES = ~0u;
+constexpr u32 PACK = 8;
 
-// What `deal` writes and `gather` reads.
-template <class Weight, bool DEALT> struct Deck {
-    template <class T> using Array = typename Either<DEALT, const T*, T*>::Type;
+// What `multisplit` writes and `gather` reads.
+template <class Weight, bool READ_ONLY> struct Scratch {
+    template <class T> using Array = typename Either<READ_ONLY, const T*, T*>::Type;
     // `tile` of each for every tile, in order of their parts. `tile` is a multiple of PACK.
     Array<Key> keys;
     Array<Weight> weights;
@@ -20,7 +21,10 @@ template <class Weight, bool DEALT> struct Deck {
     // The number of keys in each part.
     Array<u32> sizes;
     // The last part has the spare bin, of the values that are in none.
-    u32 tile, tiles, parts, key_bits;
+    u32 tile;
+    u32 tiles;
+    u32 parts;
+    u32 key_bits;
 };
 
 // The sum of `value` over the lanes up to this one.
@@ -39,12 +43,16 @@ template <class Read, class Write>
 __device__ __forceinline__ u32 scan_in_block(u32 count, u32* warp_sums, Read read, Write write) {
     // With runs of odd length, the lanes are in different banks.
     u32 run = (count + blockDim.x - 1) / blockDim.x | 1;
-    u32 first = threadIdx.x * run, last = min(first + run, count), lane = threadIdx.x % 32, own = 0;
+    u32 first = threadIdx.x * run;
+    u32 last = min(first + run, count);
+    u32 lane = threadIdx.x % 32;
+    u32 own = 0;
     for (u32 at = first; at < last; ++at) own += read(at);
     u32 sum = sum_up_to_lane(own);
     if (lane == 31) warp_sums[threadIdx.x / 32] = sum;
     __syncthreads();
-    u32 of_warp = lane < blockDim.x / 32 ? warp_sums[lane] : 0, of_warps = sum_up_to_lane(of_warp);
+    u32 of_warp = lane < blockDim.x / 32 ? warp_sums[lane] : 0;
+    u32 of_warps = sum_up_to_lane(of_warp);
     sum += __shfl_sync(ALL_LANES, of_warps - of_warp, threadIdx.x / 32) - own;
     for (u32 at = first; at < last; ++at) {
         u32 item = read(at);
@@ -83,30 +91,35 @@ template <class T> __device__ __forceinline__ void copy_packs(T* to, const T* fr
 // Orders tiles of ITEMS values a thread. Each part has 2^copy_bits counters and a lane keeps to
 // one of them, so that lanes do not queue for a crowded part.
 //
-// Tile k of the deck comes from tile `k * step % tiles` of the values. `step` has no factor in
-// common with their number, and scatters the tiles of one part of sorted values over the deck.
+// Tile k of the scratch comes from tile `k * step % tiles` of the values. `step` has no factor in
+// common with their number, and scatters the tiles of one part of sorted values over the scratch.
 template <int ITEMS, bool WEIGHTED, class T, class Weight, class Binner>
-__device__ __forceinline__ void deal(const T* values, const Weight* weights, u32 len, Binner bin_of,
-                                     const Deck<Weight, false> deck, u32 copy_bits, u32 step,
-                                     u64* alarm) {
+__device__ __forceinline__ void multisplit(const T* values, const Weight* weights, u32 len,
+                                           Binner bin_of, const Scratch<Weight, false> scratch,
+                                           u32 copy_bits, u32 step, u64* alarm) {
     constexpr int BATCH = 15;
-    extern __shared__ ks::Pack<u32, 4> deal_memory[];
-    const u32 counters = deck.parts << copy_bits, copy_mask = (1 << copy_bits) - 1;
-    Key* staged_keys = (Key*)deal_memory;
-    Weight* staged_weights = (Weight*)(staged_keys + deck.tile);
-    u32* warp_sums = (u32*)(staged_weights + (WEIGHTED ? deck.tile : 0));
-    u32 *places = warp_sums + 32, *sizes = places + counters, *starts = sizes + deck.parts;
+    extern __shared__ ks::Pack<u32, 4> multisplit_memory[];
+    const u32 counters = scratch.parts << copy_bits;
+    const u32 copy_mask = (1 << copy_bits) - 1;
+    Key* staged_keys = (Key*)multisplit_memory;
+    Weight* staged_weights = (Weight*)(staged_keys + scratch.tile);
+    u32* warp_sums = (u32*)(staged_weights + (WEIGHTED ? scratch.tile : 0));
+    u32* places = warp_sums + 32;
+    u32* sizes = places + counters;
+    u32* starts = sizes + scratch.parts;
     char* own_places = (char*)(places + (threadIdx.x & copy_mask));
     auto place_of = [&](u32 bin) {
-        return (u32*)(own_places + (bin >> deck.key_bits) * (4 << copy_bits));
+        return (u32*)(own_places + (bin >> scratch.key_bits) * (4 << copy_bits));
     };
 
     for (u64 at : spread::over_block(counters)) places[at] = 0;
-    for (u64 part : spread::over_block(deck.parts)) sizes[part] = 0;
-    if (threadIdx.x == 0) starts[deck.parts] = deck.tile;
-    for (u32 tile = blockIdx.x; tile < deck.tiles; tile += gridDim.x) {
-        const u32 start = tile * deck.tile, source = tile * step % deck.tiles;
-        const u32 first = source * deck.tile + threadIdx.x / 32 * (32 * ITEMS) + threadIdx.x % 32;
+    for (u64 part : spread::over_block(scratch.parts)) sizes[part] = 0;
+    if (threadIdx.x == 0) starts[scratch.parts] = scratch.tile;
+    for (u32 tile = blockIdx.x; tile < scratch.tiles; tile += gridDim.x) {
+        const u32 start = tile * scratch.tile;
+        const u32 source = tile * step % scratch.tiles;
+        const u32 first =
+            source * scratch.tile + threadIdx.x / 32 * (32 * ITEMS) + threadIdx.x % 32;
         const int left = int(len - first);
 
         u32 bins[ITEMS];
@@ -118,7 +131,7 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
             for (int k = 0; k < BATCH; ++k) bins[batch + k] = bin_of(loaded[k]);
         }
         // The last tile is filled up with the spare bin.
-        if (source + 1 == deck.tiles) {
+        if (source + 1 == scratch.tiles) {
 #pragma unroll
             for (int k = 0; k < ITEMS; ++k)
                 if (32 * k >= left) bins[k] = bin_of.bins;
@@ -154,34 +167,42 @@ __device__ __forceinline__ void deal(const T* values, const Weight* weights, u32
         }
         __syncthreads();
 
-        copy_packs(deck.keys + start, staged_keys, deck.tile);
-        if constexpr (WEIGHTED) copy_packs(deck.weights + start, staged_weights, deck.tile);
-        for (u32 part = threadIdx.x; part <= deck.parts; part += blockDim.x) {
-            deck.starts[part * deck.tiles + tile] = Key(starts[part]);
-            if (part < deck.parts) sizes[part] += starts[part + 1] - starts[part];
+        copy_packs(scratch.keys + start, staged_keys, scratch.tile);
+        if constexpr (WEIGHTED) copy_packs(scratch.weights + start, staged_weights, scratch.tile);
+        for (u32 part = threadIdx.x; part <= scratch.parts; part += blockDim.x) {
+            scratch.starts[part * scratch.tiles + tile] = Key(starts[part]);
+            if (part < scratch.parts) sizes[part] += starts[part + 1] - starts[part];
         }
         for (u32 at = threadIdx.x; at < counters; at += blockDim.x) places[at] = 0;
     }
-    for (u32 part = threadIdx.x; part < deck.parts; part += blockDim.x)
-        if (sizes[part]) atomicAdd(deck.sizes + part, sizes[part]);
+    for (u32 part = threadIdx.x; part < scratch.parts; part += blockDim.x)
+        if (sizes[part]) atomicAdd(scratch.sizes + part, sizes[part]);
     bin_of.report(alarm);
 }
 
 // The keys that one part has in the tiles `first..last`.
-template <class Weight> struct Hand {
-    const Deck<Weight, true>& deck;
-    u32 part, first, last;
+template <class Weight> struct Runs {
+    const Scratch<Weight, true>& scratch;
+    u32 part;
+    u32 first;
+    u32 last;
 
     // Each lane looks up the run of one tile. The warp then shares the packs of all these runs
     // evenly, however their lengths differ.
     template <class Amount, class Add>
     __device__ __forceinline__ void each(u32 spare, Add add) const {
-        const u32 lane = threadIdx.x % 32, warps = blockDim.x / 32;
-        const Key *starts = deck.starts + part * deck.tiles, *ends = starts + deck.tiles;
+        const u32 lane = threadIdx.x % 32;
+        const u32 warps = blockDim.x / 32;
+        const Key* starts = scratch.starts + part * scratch.tiles;
+        const Key* ends = starts + scratch.tiles;
         for (u32 tiles = first + threadIdx.x / 32; tiles < last; tiles += blockDim.x) {
-            u32 tile = tiles + lane * warps, begin = 0, end = 0;
-            if (tile < last)
-                begin = tile * deck.tile + starts[tile], end = tile * deck.tile + ends[tile];
+            u32 tile = tiles + lane * warps;
+            u32 begin = 0;
+            u32 end = 0;
+            if (tile < last) {
+                begin = tile * scratch.tile + starts[tile];
+                end = tile * scratch.tile + ends[tile];
+            }
             read_runs<Amount>(begin, end, spare, add);
         }
     }
@@ -192,7 +213,8 @@ template <class Weight> struct Hand {
         constexpr int DEPTH = WEIGHTED ? 1 : 3;
         const u32 end_pack = (end + PACK - 1) / PACK;
         const u32 packs_so_far = sum_up_to_lane(begin < end ? end_pack - begin / PACK : 0);
-        const u32 packs = __shfl_sync(ALL_LANES, packs_so_far, 31), mask = (1 << deck.key_bits) - 1;
+        const u32 packs = __shfl_sync(ALL_LANES, packs_so_far, 31);
+        const u32 mask = (1 << scratch.key_bits) - 1;
         for (u32 done = 0; done < packs; done += 32 * DEPTH) {
             ks::Pack<u32, PACK / 2> keys[DEPTH] = {};
             ks::Pack<Weight, PACK> weights[DEPTH] = {};
@@ -200,7 +222,8 @@ template <class Weight> struct Hand {
             u32 wanted[DEPTH] = {};
 #pragma unroll
             for (int k = 0; k < DEPTH; ++k) {
-                u32 number = done + 32 * k + threadIdx.x % 32, owner = 0;
+                u32 number = done + 32 * k + threadIdx.x % 32;
+                u32 owner = 0;
 #pragma unroll
                 for (u32 half = 16; half > 0; half /= 2)
                     if (__shfl_sync(ALL_LANES, packs_so_far, owner + half - 1) <= number)
@@ -210,9 +233,9 @@ template <class Weight> struct Hand {
                 u32 to = min(__shfl_sync(ALL_LANES, end, owner) - at, PACK);
                 if (number >= packs) continue;
                 wanted[k] = (1 << to) - (1 << from);
-                keys[k] = *(const ks::Pack<u32, PACK / 2>*)(deck.keys + at);
+                keys[k] = *(const ks::Pack<u32, PACK / 2>*)(scratch.keys + at);
                 if constexpr (WEIGHTED)
-                    weights[k] = *(const ks::Pack<Weight, PACK>*)(deck.weights + at);
+                    weights[k] = *(const ks::Pack<Weight, PACK>*)(scratch.weights + at);
             }
 #pragma unroll
             for (int k = 0; k < DEPTH; ++k) {
@@ -233,18 +256,21 @@ template <class Weight> struct Hand {
 // The parts' costs are laid end to end, and each block takes an equal stretch. So a crowded part
 // is shared among many blocks. `slots` is for SUMS.
 template <int METHOD, class Weight, class Total>
-__device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, u32 slots,
+__device__ __forceinline__ void gather(const Scratch<Weight, true> scratch, u32 bins, u32 slots,
                                        Total* totals) {
     using Amount = typename Either<METHOD == SUMS, double, u32>::Type;
     extern __shared__ double gather_memory[];
-    const u32 width = 1 << deck.key_bits, parts = (bins - 1) / width + 1;
-    u32 *warp_sums = (u32*)gather_memory, *costs_before = warp_sums + 32;
+    const u32 width = 1 << scratch.key_bits;
+    const u32 parts = (bins - 1) / width + 1;
+    u32* warp_sums = (u32*)gather_memory;
+    u32* costs_before = warp_sums + 32;
     Amount* counters = (Amount*)(gather_memory + 17 + parts / 2);
 
     // In units of 4 keys. A part also costs something for each of its bins and each of its runs,
     // which weighs less beside the keys of the slower tables.
     auto cost_of = [&](u32 part) {
-        u32 size = deck.sizes[part], extra = 2 * min(size, width) + 12 * min(size, deck.tiles);
+        u32 size = scratch.sizes[part];
+        u32 extra = 2 * min(size, width) + 12 * min(size, scratch.tiles);
         return size ? (size + width + (METHOD == COPIES ? 2 : 1) * extra) / 4 : 0;
     };
     const u64 cost = scan_in_block(parts, warp_sums, cost_of,
@@ -258,16 +284,17 @@ __device__ __forceinline__ void gather(const Deck<Weight, true> deck, u32 bins, 
     for (u32 half = 1 << 15; half > 0; half /= 2)
         if (part + half < parts && costs_before[part + half] <= from) part += half;
     for (; part < parts && costs_before[part] < to; ++part) {
-        const u32 before = costs_before[part], after = costs_before[part + 1];
+        const u32 before = costs_before[part];
+        const u32 after = costs_before[part + 1];
         if (before == after) continue;
         auto tile_at = [&](u32 cost) {
-            return u32(u64(cost - before) * deck.tiles / (after - before));
+            return u32(u64(cost - before) * scratch.tiles / (after - before));
         };
-        Hand<Weight> hand{deck, part, tile_at(max(from, before)), tile_at(min(to, after))};
-        if (hand.first == hand.last) continue;
+        Runs<Weight> runs{scratch, part, tile_at(max(from, before)), tile_at(min(to, after))};
+        if (runs.first == runs.last) continue;
         const u32 own = min(width, bins - part * width);
         Total* out = totals + part * width;
-        auto each = [&](auto add) { hand.template each<Amount>(own, add); };
+        auto each = [&](auto add) { runs.template each<Amount>(own, add); };
         if constexpr (METHOD == SUMS)
             fill<Amount, true>(each, Sums{counters, 0, own, slots, out}, own);
         else if constexpr (METHOD == HALVES)

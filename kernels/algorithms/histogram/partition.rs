@@ -21,14 +21,14 @@ const MAX_TILES: usize = 1 << 16;
 pub(super) struct Partition {
     /// The values that a block orders at a time.
     pub tile: usize,
-    /// The values that are dealt before they are gathered: a whole number of tiles.
+    /// The values that are split before they are gathered: a whole number of tiles.
     pub round: usize,
     pub parts: usize,
     pub key_bits: u32,
     pub copy_bits: u32,
     /// The table in which `gather` counts a part.
     pub table: Table,
-    pub deal: Launch,
+    pub multisplit: Launch,
     pub gather: Launch,
 }
 
@@ -47,7 +47,7 @@ impl Partition {
         (problem.len >= least).then_some(partition)
     }
 
-    /// The partition whose tiles are dealt by this many warps, if it fits the machine.
+    /// The partition whose tiles are split by this many warps, if it fits the machine.
     pub fn new(problem: &Problem, machine: &Machine, warps: usize) -> Option<Self> {
         let Problem { len, bins, weight_bytes, .. } = *problem;
         let Machine { multiprocessors, shared_bytes, .. } = *machine;
@@ -71,15 +71,17 @@ impl Partition {
         let gather_bytes = table.bytes + costs_bytes(key_bits);
         let parts = parts(key_bits);
 
-        let deal_bytes = |bits: u32| tile * entry_bytes + 4 * ((parts << bits) + 2 * parts + 33);
+        let multisplit_bytes =
+            |bits: u32| tile * entry_bytes + 4 * ((parts << bits) + 2 * parts + 33);
         // Every tile pays for clearing and summing the counters.
-        let fits = |bits: u32| parts << bits <= 9 * threads && deal_bytes(bits) <= shared_bytes;
+        let fits =
+            |bits: u32| parts << bits <= 9 * threads && multisplit_bytes(bits) <= shared_bytes;
         let copy_bits = (0..=5).rev().find(|&bits| fits(bits))?;
 
         let most = (SCRATCH_BYTES / entry_bytes).div_ceil(tile).min(MAX_TILES);
         let tiles = len.div_ceil(tile);
         let round = tiles.div_ceil(tiles.div_ceil(most)) * tile;
-        let deal = Launch::new((multiprocessors * (32 / warps)) as u32, threads as u32);
+        let multisplit = Launch::new((multiprocessors * (32 / warps)) as u32, threads as u32);
         (parts * SHORTEST_RUN <= tile).then(|| Self {
             tile,
             round,
@@ -87,7 +89,7 @@ impl Partition {
             key_bits,
             copy_bits,
             table,
-            deal: deal.shared_bytes(deal_bytes(copy_bits)),
+            multisplit: multisplit.shared_bytes(multisplit_bytes(copy_bits)),
             gather: Launch::new(multiprocessors as u32, 1024).shared_bytes(gather_bytes),
         })
     }

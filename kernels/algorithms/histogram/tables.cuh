@@ -18,7 +18,8 @@ template <class Amount> struct Entry {
 // 32 copies no two lanes ever meet in a bank.
 template <class Amount, class Total> struct Copies {
     Amount* counters;
-    u32 bins, copies;
+    u32 bins;
+    u32 copies;
     Total* totals;
 
     __device__ __forceinline__ void clear() {
@@ -76,7 +77,9 @@ __device__ __forceinline__ u32 peek(const u32* owner) {
 struct Sums {
     static constexpr u32 NOBODY = 0xFFFF;
     double* sums;
-    u32 first, bins, slots;
+    u32 first;
+    u32 bins;
+    u32 slots;
     double* totals;
 
     // A word holds the owners of a pair.
@@ -88,16 +91,20 @@ struct Sums {
     }
 
     __device__ __forceinline__ void make_room(u32 crowded) {
-        u32 bin = crowded - first, *pair = owners() + slot_of(bin, slots / 2), both = peek(pair);
+        u32 bin = crowded - first;
+        u32* pair = owners() + slot_of(bin, slots / 2);
+        u32 both = peek(pair);
         u32 low = both & 0xFFFF;
         if (bin >= bins || both >> 16 != NOBODY || low == bin) return;
         atomicCAS(pair, both, low == NOBODY ? NOBODY << 16 | bin : bin << 16 | low);
     }
 
     __device__ __forceinline__ void add(Entry<double> entry) {
-        u32 bin = entry.bin - first, pair = slot_of(bin, slots / 2);
+        u32 bin = entry.bin - first;
+        u32 pair = slot_of(bin, slots / 2);
         if (bin >= bins) return;
-        u32 both = peek(owners() + pair), crowd = bins + 64 * pair + threadIdx.x % 32;
+        u32 both = peek(owners() + pair);
+        u32 crowd = bins + 64 * pair + threadIdx.x % 32;
         u32 at = (both & 0xFFFF) == bin ? crowd : both >> 16 == bin ? crowd + 32 : bin;
         spread::add_in_block(sums + at, entry.amount);
     }
@@ -120,7 +127,8 @@ struct Sums {
 // adds in any order, a half plus what is booked for it equals its count modulo 2^64.
 struct Halves {
     u32* words;
-    u32 first, bins;
+    u32 first;
+    u32 bins;
     u64* totals;
 
     __device__ __forceinline__ void clear() {
@@ -128,7 +136,8 @@ struct Halves {
     }
 
     __device__ __forceinline__ void add(Entry<u32> entry) {
-        u32 bin = entry.bin - first, step = (entry.amount & 0xFFFF) * unit(bin);
+        u32 bin = entry.bin - first;
+        u32 step = (entry.amount & 0xFFFF) * unit(bin);
         if (bin < bins) book(bin, entry.amount, spread::add_in_block(words + bin / 2, step));
     }
 
@@ -176,13 +185,17 @@ struct Halves {
 // go straight to the result. Crowded bins, whose atomics would queue there, tend to come first.
 template <class Amount, class Total> struct Cache {
     Amount* counters;
-    u32 bins, slots;
+    u32 bins;
+    u32 slots;
     Total* totals;
 
     __device__ __forceinline__ u32* owners() const { return (u32*)(counters + slots); }
 
     __device__ __forceinline__ void clear() {
-        for (u64 slot : spread::over_block(slots)) counters[slot] = 0, owners()[slot] = bins;
+        for (u64 slot : spread::over_block(slots)) {
+            counters[slot] = 0;
+            owners()[slot] = bins;
+        }
     }
 
     __device__ __forceinline__ void add(Entry<Amount> entry) {
@@ -220,13 +233,14 @@ __device__ __forceinline__ void make_room(Sums& table, u32 bin) { table.make_roo
 
 // Keeps one crowded bin of a thread in a register, for the tables in which equal bins take turns.
 // A bin looks crowded when it comes up twice within a few values.
-template <class Amount> struct Favourite {
-    u32 bins, previous = bins;
+template <class Amount> struct HotBin {
+    u32 bins;
+    u32 previous = bins;
     Entry<Amount> held = {bins, 0};
 
-    // Takes the favourite's entries, and leaves them in no bin.
+    // Takes the held bin's entries, and leaves them in no bin.
     template <class Table, int N>
-    __device__ __forceinline__ void skim(Table& table, Entry<Amount> (&entries)[N]) {
+    __device__ __forceinline__ void absorb(Table& table, Entry<Amount> (&entries)[N]) {
         u32 last = entries[N - 1].bin;
         if (last == (N > 1 ? entries[0].bin : previous) && last != held.bin) {
             release(table);
@@ -236,7 +250,10 @@ template <class Amount> struct Favourite {
         previous = last;
 #pragma unroll
         for (int k = 0; k < N; ++k)
-            if (entries[k].bin == held.bin) held.amount += entries[k].amount, entries[k].bin = bins;
+            if (entries[k].bin == held.bin) {
+                held.amount += entries[k].amount;
+                entries[k].bin = bins;
+            }
     }
 
     template <class Table> __device__ __forceinline__ void release(Table& table) {
@@ -253,16 +270,16 @@ template <class Amount> struct Favourite {
 
 // Takes a table through its stages. `each(add)` calls `add` with arrays of entries, and may
 // pass their position too.
-template <class Amount, bool SKIM, class Each, class Table>
+template <class Amount, bool HOLDS_HOT_BIN, class Each, class Table>
 __device__ __forceinline__ void fill(Each each, Table table, u32 bins) {
     table.clear();
     __syncthreads();
-    Favourite<Amount> favourite{bins};
+    HotBin<Amount> hot_bin{bins};
     each([&](auto& entries, u64 = 0) HOT {
-        if constexpr (SKIM) favourite.skim(table, entries);
+        if constexpr (HOLDS_HOT_BIN) hot_bin.absorb(table, entries);
         add_all(table, entries);
     });
-    if constexpr (SKIM) favourite.release(table);
+    if constexpr (HOLDS_HOT_BIN) hot_bin.release(table);
     __syncthreads();
     table.flush();
 }

@@ -7,7 +7,8 @@ template <class T, class Weight> struct Piece {
     const T* values;
     const Weight* weights;
     u64 len;
-    u32 part, parts;
+    u32 part;
+    u32 parts;
 
     // Hands `add` the entries of neighbouring values and the position of the first, reading 16
     // bytes at a time between the ragged ends.
@@ -39,7 +40,8 @@ template <class T, class Weight> struct Piece {
     __device__ __forceinline__ void each(double, Binner& bin_of, Add add) const {
         u64 head = min(len, u64(-(size_t(values) / sizeof(T)) % 8));
         if (size_t(weights + head) % alignof(ks::Pack<Weight, 8>) != 0) head = len;
-        u64 packs = (len - head) / 8, tail = head + 8 * packs;
+        u64 packs = (len - head) / 8;
+        u64 tail = head + 8 * packs;
         weigh<8, 1>(head, packs, bin_of, add);
 #pragma unroll 1
         for (int end = 0; end < 2; ++end)
@@ -101,7 +103,8 @@ template <class Piece, class Binner, class Amount, class Total>
 __device__ __forceinline__ void fill_rows(const Piece& piece, u32 len, Binner& bin_of,
                                           Whole<Amount, Total> table) {
     // This divides exactly while `piece.len * len` is at most 2^31.
-    const u32 reciprocal = piece.len == len ? 0 : 0x7FFFFFFF / len + 1, bins = bin_of.bins;
+    const u32 reciprocal = piece.len == len ? 0 : 0x7FFFFFFF / len + 1;
+    const u32 bins = bin_of.bins;
     auto each = [&](auto add) {
         piece.each(Amount(1), bin_of, [&](auto& entries, u64 first) {
             u32 at = u32(first);
@@ -150,7 +153,8 @@ __device__ __forceinline__ void tally(const T* values, const Weight* weights, u6
                                    gridDim.x};
             auto each = [&](auto add) HOT { piece.each(Amount(1), bin_of, add); };
             Total* out = totals + row * bins;
-            u32 first = blockIdx.z * span, slice = min(span, bins - first);
+            u32 first = blockIdx.z * span;
+            u32 slice = min(span, bins - first);
             if constexpr (METHOD == BYTES) {
                 fill_by_bytes(piece, bin_of, {counters, 256, size, out});
             } else if constexpr (METHOD == COPIES) {

@@ -7,7 +7,9 @@ using spread::u64;
 
 // One feature of a group. The tables of a group are stacked, with a line for each class.
 struct Member {
-    u32 feature, classes, first_line;
+    u32 feature;
+    u32 classes;
+    u32 first_line;
 };
 
 template <class T> __device__ __forceinline__ bool is_below(T code, u32 classes) {
@@ -18,7 +20,8 @@ template <class T> __device__ __forceinline__ bool is_below(T code, u32 classes)
 template <class T> struct Feature {
     const T* codes;
     const u32* strata;
-    u32 classes, lines;
+    u32 classes;
+    u32 lines;
 
     __device__ __forceinline__ Feature(const T* features, u32 rows, Member member,
                                        const u32* strata, u32 strata_count)

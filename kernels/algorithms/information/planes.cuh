@@ -5,7 +5,8 @@
 
 namespace information {
 
-constexpr u32 SLAB_ROWS = 512, SLAB_WORDS = 16;
+constexpr u32 SLAB_ROWS = 512;
+constexpr u32 SLAB_WORDS = 16;
 
 // Writes word number `word` of the planes of classes 0 to `planes` - 1, which are `stride` planes
 // apart. `class_of` takes a row and is below 256.
@@ -14,7 +15,8 @@ __device__ __forceinline__ void write_planes(ClassOf class_of, u32 word, u32 pla
                                              u32 planes_in_slab, u32* out) {
     // Neighbouring threads take neighbouring rows. The order of bits is the same on both sides of
     // the product, and nothing else sees it.
-    u32 slab = word / SLAB_WORDS, row = slab * SLAB_ROWS + word % SLAB_WORDS;
+    u32 slab = word / SLAB_WORDS;
+    u32 row = slab * SLAB_ROWS + word % SLAB_WORDS;
     u32 digits[8] = {};  // Binary digit d of the classes of 32 rows.
 #pragma unroll 1
     for (int quad = 0; quad < 8; ++quad) {

@@ -1,7 +1,7 @@
 //! Counts the tables of many features and shuffles as one product of bit matrices.
 
 use super::plan::SLAB_ROWS;
-use super::step::{Deal, Step};
+use super::step::{ShuffleBatch, Step};
 use crate::algorithms::spread::Machine;
 use crate::{Array, Device, Integer, Launch, Result, raw_kernel};
 
@@ -36,27 +36,28 @@ raw_kernel! {
     #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
     #[preamble = include_str!("planes.cuh")]
-    #[preamble = include_str!("dealer.cuh")]
+    #[preamble = include_str!("shuffled_target.cuh")]
     unsafe fn write_target_planes<const STRATIFIED: bool>(
-        deal: Deal, starts: &[u32], strata: &[u32], ranks: &[u32],
+        batch: ShuffleBatch, starts: &[u32], strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, words: u32, classes: u32, out: &mut [u32],
     ) {
         r#"
         using namespace information;
-        u32 planes = classes - 1, shuffles = gridDim.y;
+        u32 planes = classes - 1;
+        u32 shuffles = gridDim.y;
         #ifdef KERNELSMITH_CPU
         if (blockDim.x == 1) {
-            Dealer<STRATIFIED> dealer(deal, starts, strata, ranks);
+            VectorizedTargets<STRATIFIED> targets(batch, starts, strata, ranks);
             auto write_slab = [&](u32 shuffle, u32 slab, auto in_slab) {
                 u32* own = out + shuffle * SLAB_WORDS;
                 auto class_of = [&](u32 at) { return in_slab(at % SLAB_ROWS); };
                 for (u32 word = slab * SLAB_WORDS; word < (slab + 1) * SLAB_WORDS; ++word)
                     write_planes(class_of, word, planes, shuffles, planes * shuffles, own);
             };
-            return dealer.template deal_runs<SLAB_ROWS>(first_row, count, write_slab);
+            return targets.template for_each_run<SLAB_ROWS>(first_row, count, write_slab);
         }
         #endif
-        ShuffledTarget<STRATIFIED> target(deal, starts, strata, ranks);
+        ShuffledTarget<STRATIFIED> target(batch, starts, strata, ranks);
         // Rows past the end are in no plane of the features, so any class will do for them.
         auto class_of = [&](u32 at) { return target(first_row + min(at, count - 1)); };
         out += blockIdx.y * SLAB_WORDS;
@@ -127,7 +128,7 @@ pub(super) fn count_shuffles<X: Integer>(
     step: &Step<'_, X>,
     product: Product,
 ) -> Result<Array<u32>> {
-    let Step { table, members, target, deal, shuffles, chunk_rows } = *step;
+    let Step { table, members, target, batch, shuffles, chunk_rows } = *step;
     let (device, machine) = (table.device(), Machine::of(table.device()));
     let (lines, columns) = (members.lines - members.len(), (table.target_classes - 1) * shuffles);
     let mut counts = Array::zeros(device, [lines, columns])?;
@@ -154,7 +155,7 @@ pub(super) fn count_shuffles<X: Integer>(
         unsafe {
             write_target(
                 machine.spread(words, 1, shuffles),
-                deal,
+                batch,
                 &target.starts,
                 strata,
                 ranks,

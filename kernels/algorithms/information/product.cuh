@@ -21,7 +21,8 @@ template <class Chunk> struct Planes {
 
 // The slabs of one layer of the grid.
 struct SlabRange {
-    u32 first, limit;
+    u32 first;
+    u32 limit;
 
     __device__ __forceinline__ SlabRange(u32 slabs, u32 layer, u32 layers)
         : first(u64(slabs) * layer / layers), limit(u64(slabs) * (layer + 1) / layers) {}
@@ -29,7 +30,8 @@ struct SlabRange {
 
 struct Counts {
     u32* cells;
-    u32 lines, columns;
+    u32 lines;
+    u32 columns;
 
     __device__ __forceinline__ void add(u32 line, u32 column, u32 count) const {
         if (line < lines && column < columns && count != 0)
@@ -41,14 +43,18 @@ struct Counts {
 __device__ __forceinline__ void multiply_portably(const u32* left_words, const u32* right_words,
                                                   u32 slabs, Counts counts) {
     using Chunk = ks::Pack<u64, 2>;
-    Planes<Chunk> left{left_words, counts.lines}, right{right_words, counts.columns};
+    Planes<Chunk> left{left_words, counts.lines};
+    Planes<Chunk> right{right_words, counts.columns};
     SlabRange range(slabs, blockIdx.y, gridDim.y);
     u32 across = (counts.columns + 3) / 4;
     for (u64 tile : spread::over_grid(u64(across) * ((counts.lines + 3) / 4))) {
-        u32 line = tile / across * 4, column = tile % across, sums[4][4] = {};
+        u32 line = tile / across * 4;
+        u32 column = tile % across;
+        u32 sums[4][4] = {};
         for (u32 slab = range.first; slab < range.limit; ++slab)
             for (u32 chunk = 0; chunk < left.CHUNKS; ++chunk) {
-                Chunk a[4], b[4];
+                Chunk a[4];
+                Chunk b[4];
 #pragma unroll
                 for (int k = 0; k < 4; ++k) {
                     a[k] = left.load(slab, line + k, chunk);
@@ -84,16 +90,21 @@ __device__ __forceinline__ void multiply_add(u32 (&sums)[4], const Fragment& upp
 // A block of four warps takes 128 x 128 planes, and each warp a quarter of that.
 __device__ __forceinline__ void
 multiply_on_tensor_cores(const u32* left_words, const u32* right_words, u32 slabs, Counts counts) {
-    Planes<Fragment> left{left_words, counts.lines}, right{right_words, counts.columns};
+    Planes<Fragment> left{left_words, counts.lines};
+    Planes<Fragment> right{right_words, counts.columns};
     SlabRange range(slabs, blockIdx.z, gridDim.z);
-    u32 warp = threadIdx.x / 32, group = threadIdx.x % 32 / 4, quarter = threadIdx.x % 4;
-    u32 line = blockIdx.x * 128 + warp / 2 * 64, column = blockIdx.y * 128 + warp % 2 * 64;
+    u32 warp = threadIdx.x / 32;
+    u32 group = threadIdx.x % 32 / 4;
+    u32 quarter = threadIdx.x % 4;
+    u32 line = blockIdx.x * 128 + warp / 2 * 64;
+    u32 column = blockIdx.y * 128 + warp % 2 * 64;
     if (line >= counts.lines || column >= counts.columns) return;
 
     u32 sums[4][8][4] = {};
 #pragma unroll 1
     for (u32 slab = range.first; slab < range.limit; ++slab) {
-        Fragment a[8], b[8];
+        Fragment a[8];
+        Fragment b[8];
 #pragma unroll
         for (int k = 0; k < 8; ++k) {
             a[k] = left.load(slab, line + 8 * k + group, quarter);

@@ -15,7 +15,8 @@ __device__ __forceinline__ u64 term(u32 count, double scale) {
     int exponent = 31 - __clz(count);
     if (count << (31 - exponent) > 0xB504F333u) ++exponent;
     long long power = 1ll << exponent;
-    double s = double(count - power) / double(count + power), square = s * s;
+    double s = double(count - power) / double(count + power);
+    double square = s * s;
     double series = 2.0 / 21;
 #pragma unroll
     for (int odd = 19; odd > 0; odd -= 2) series = fma(series, square, 2.0 / odd);

@@ -18,7 +18,8 @@ raw_kernel! {
         using namespace information;
         Member member = ((const Member*)members)[blockIdx.x];
         const u32* table = tables + (u64(blockIdx.y) * lines + member.first_line) * columns;
-        u64 cells = u64(member.classes) * strata_count * columns, score = 0;
+        u64 cells = u64(member.classes) * strata_count * columns;
+        u64 score = 0;
         for (u64 cell : spread::over_parts(cells, blockIdx.z, gridDim.z))
             score += term(table[cell], scale);
         add_from_block(scores + u64(blockIdx.x) * gridDim.y + blockIdx.y, score);
@@ -71,7 +72,8 @@ raw_kernel! {
         r#"
         using namespace information;
         u64 slack = tolerance(((const Member*)members)[blockIdx.y].classes * cells_per_class);
-        u64 observed = summary[blockIdx.y], count = 0;
+        u64 observed = summary[blockIdx.y];
+        u64 count = 0;
         for (u64 shuffle : spread::over_grid(shuffles))
             count += scores[u64(blockIdx.y) * shuffles + shuffle] + slack >= observed;
         add_from_block(summary + 2 * gridDim.y + blockIdx.y, count);

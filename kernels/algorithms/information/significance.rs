@@ -3,7 +3,7 @@
 use super::plan::{Group, Method, Problem, SLAB_ROWS};
 use super::planes::{self, Product};
 use super::score::{self, Observed, Scale};
-use super::step::{Deal, Members, Step, Table};
+use super::step::{Members, ShuffleBatch, Step, Table};
 use super::tally::{self, Pass};
 use super::target::TargetClasses;
 use super::{Strata, checked_classes, checked_rows};
@@ -226,7 +226,7 @@ impl<X: Integer, Y: Integer> Run<'_, X, Y> {
                 table,
                 members,
                 target,
-                deal: Deal { seed: test.seed, first_shuffle, half: target.half },
+                batch: ShuffleBatch { seed: test.seed, first_shuffle, half: target.half },
                 shuffles: group.batch.min(test.shuffles - done),
                 chunk_rows: group.slabs * SLAB_ROWS,
             };

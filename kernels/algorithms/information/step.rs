@@ -56,10 +56,10 @@ impl Members {
     }
 }
 
-/// Which shuffles the kernels of `dealer.cuh` make.
+/// Which shuffles the kernels of `shuffled_target.cuh` make.
 #[derive(Clone, Copy, Element)]
 #[repr(C)]
-pub(super) struct Deal {
+pub(super) struct ShuffleBatch {
     pub seed: u64,
     pub first_shuffle: u64,
     /// See [`TargetClasses::half`].
@@ -71,7 +71,7 @@ pub(super) struct Step<'a, X: Integer> {
     pub table: &'a Table<'a, X>,
     pub members: &'a Members,
     pub target: &'a TargetClasses,
-    pub deal: Deal,
+    pub batch: ShuffleBatch,
     pub shuffles: usize,
     /// How many rows are in scratch memory at a time: a whole number of slabs.
     pub chunk_rows: usize,

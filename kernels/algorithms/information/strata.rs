@@ -17,7 +17,10 @@ raw_kernel! {
         for (auto run : spread::over_grid(runs))
             for (auto row = run * run_rows; row < rows && row < (run + 1) * run_rows; ++row) {
                 T code = column[row];
-                if (spread::u64(code) >= classes) stray = code, code = 0;
+                if (spread::u64(code) >= classes) {
+                    stray = code;
+                    code = 0;
+                }
                 codes[row] = code;
                 ranks[row] = seen[run * classes + code]++;
             }
@@ -32,7 +35,10 @@ raw_kernel! {
             unsigned earlier = 0;
             spread::stream<8>(
                 {code, spread::u64(runs) * classes, classes}, [&](auto at) { return seen[at]; },
-                [&](auto at, unsigned count) { seen[at] = earlier, earlier += count; });
+                [&](auto at, unsigned count) {
+                    seen[at] = earlier;
+                    earlier += count;
+                });
         }
         "#
     }

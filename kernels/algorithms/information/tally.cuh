@@ -23,8 +23,14 @@ tally(const Feature<X>& feature, const Y* labels, u32 label_classes, u32 first_r
                 return Row{feature.codes[first_row + at], labels[at], feature.base(first_row + at)};
             },
             [&](u64, Row row) {
-                if (!is_below(row.code, feature.classes)) stray_code = row.code, row.code = 0;
-                if (!is_below(row.label, label_classes)) stray_label = row.label, row.label = 0;
+                if (!is_below(row.code, feature.classes)) {
+                    stray_code = row.code;
+                    row.code = 0;
+                }
+                if (!is_below(row.label, label_classes)) {
+                    stray_label = row.label;
+                    row.label = 0;
+                }
                 add((row.base + u32(row.code)) * label_classes + u32(row.label));
             });
     };

@@ -1,6 +1,6 @@
 //! Counts tables row by row.
 
-use super::step::{Deal, Members, Step, Table};
+use super::step::{Members, ShuffleBatch, Step, Table};
 use crate::algorithms::spread::Machine;
 use crate::{Array, ArrayRef, Element, Integer, Launch, Result, raw_kernel};
 
@@ -31,9 +31,9 @@ raw_kernel! {
     #[preamble = include_str!("../spread.cuh")]
     #[preamble = include_str!("../shuffle/permutation.cuh")]
     #[preamble = include_str!("columns.cuh")]
-    #[preamble = include_str!("dealer.cuh")]
+    #[preamble = include_str!("shuffled_target.cuh")]
     unsafe fn write_labels<Y, const STRATIFIED: bool>(
-        deal: Deal, starts: &[u32], strata: &[u32], ranks: &[u32],
+        batch: ShuffleBatch, starts: &[u32], strata: &[u32], ranks: &[u32],
         first_row: u32, count: u32, labels: &mut [Y],
     ) {
         r#"
@@ -41,16 +41,16 @@ raw_kernel! {
         #ifdef KERNELSMITH_CPU
         if (blockDim.x == 1) {
             constexpr u32 RUN = 64;
-            Dealer<STRATIFIED> dealer(deal, starts, strata, ranks);
+            VectorizedTargets<STRATIFIED> targets(batch, starts, strata, ranks);
             auto write_run = [&](u64 shuffle, u32 run, auto class_of) {
                 Y* own = labels + shuffle * count + run * RUN;
                 u32 length = min(RUN, count - run * RUN);
                 for (u32 at = 0; at < length; ++at) own[at] = class_of(at);
             };
-            return dealer.template deal_runs<RUN>(first_row, count, write_run);
+            return targets.template for_each_run<RUN>(first_row, count, write_run);
         }
         #endif
-        ShuffledTarget<STRATIFIED> class_of(deal, starts, strata, ranks);
+        ShuffledTarget<STRATIFIED> class_of(batch, starts, strata, ranks);
         labels += u64(blockIdx.y) * count;
         for (u64 at : spread::over_grid(count)) labels[at] = class_of(first_row + u32(at));
         "#
@@ -147,7 +147,7 @@ impl<'a, X: Integer> Pass<'a, X> {
 
 /// The tables of a step's shuffles, via labels of type `Y`: `[shuffles, lines, target classes]`.
 pub(super) fn count_shuffles<X: Integer, Y: Integer>(step: &Step<'_, X>) -> Result<Array<u32>> {
-    let Step { table, members, target, deal, shuffles, .. } = *step;
+    let Step { table, members, target, batch, shuffles, .. } = *step;
     let pass = Pass::new(table, members);
     let mut tables = pass.zeros(shuffles)?;
     // SAFETY: `write_labels` fills all that the tally after it reads.
@@ -163,7 +163,7 @@ pub(super) fn count_shuffles<X: Integer, Y: Integer>(step: &Step<'_, X>) -> Resu
         unsafe {
             write(
                 launch,
-                deal,
+                batch,
                 &target.starts,
                 strata,
                 ranks,

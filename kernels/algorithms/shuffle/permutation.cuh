@@ -46,7 +46,10 @@ struct Keys {
 //
 // The width is even, so a rotation of a row can be odd and both parities are equally likely.
 struct Grid {
-    unsigned size, width_bits, height, passes;
+    unsigned size;
+    unsigned width_bits;
+    unsigned height;
+    unsigned passes;
 
     // `size` is at least 1.
     __device__ __forceinline__ explicit Grid(unsigned size) : size(size) {
@@ -59,7 +62,8 @@ struct Grid {
     }
 
     __device__ __forceinline__ void split(unsigned place, unsigned& row, unsigned& column) const {
-        row = place >> width_bits, column = place & ((1u << width_bits) - 1);
+        row = place >> width_bits;
+        column = place & ((1u << width_bits) - 1);
     }
 
     __device__ __forceinline__ unsigned join(unsigned row, unsigned column) const {
@@ -102,7 +106,8 @@ public:
 
     // `place` is below `size`, or lies on the way of one that is.
     __device__ __forceinline__ unsigned operator()(unsigned place) const {
-        unsigned row, column;
+        unsigned row;
+        unsigned column;
         grid.split(place, row, column);
         // A place past the end moves on along its cycle, which must lead back inside.
         do {

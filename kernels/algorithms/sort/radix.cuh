@@ -17,7 +17,9 @@ template <class T> __device__ __forceinline__ unsigned digit_of(Bits<T> bits, un
 // Adds to `totals[byte][digit]` the number of keys that have that digit in that byte.
 template <class T, int THREADS, class Count>
 __device__ void count_digits(const Bits<T>* keys, unsigned long long length, Count* totals) {
-    constexpr int BYTES = sizeof(T), BINS = BYTES * DIGITS, BATCH = 8;
+    constexpr int BYTES = sizeof(T);
+    constexpr int BINS = BYTES * DIGITS;
+    constexpr int BATCH = 8;
     // Lanes use different copies of a bin, so that fewer of them meet in one bank.
     constexpr int COPIES = THREADS == 1 ? 1 : 32 / BYTES;
     __shared__ unsigned bins[BINS * COPIES];
@@ -163,7 +165,8 @@ __device__ __forceinline__ unsigned lanes_with(unsigned digit) {
     unsigned lanes = ALL_LANES;
 #pragma unroll
     for (unsigned bit = 1; bit < DIGITS; bit *= 4) {
-        unsigned low = agreeing(bit), high = agreeing(2 * bit);
+        unsigned low = agreeing(bit);
+        unsigned high = agreeing(2 * bit);
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(low), "r"(high));
     }
     return lanes;
@@ -188,7 +191,8 @@ template <int ITEMS> struct PackedDigits {
 
 // The sum of `value` over the threads before this one. Only the first `DIGITS` threads count.
 template <class Count> __device__ __forceinline__ Count sum_before(Count value, Count* warp_sums) {
-    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    unsigned lane = threadIdx.x % 32;
+    unsigned warp = threadIdx.x / 32;
     Count sum = value;
     if (threadIdx.x < DIGITS) {
 #pragma unroll
@@ -209,7 +213,8 @@ template <class Count> __device__ __forceinline__ Count sum_before(Count value, 
 // Moves one tile with a block of threads. `staging` has room for its keys and positions.
 template <int THREADS, int ITEMS, class T, class Count, bool INDEXED>
 __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, void* staging) {
-    constexpr unsigned WARPS = THREADS / 32, TILE = THREADS * ITEMS;
+    constexpr unsigned WARPS = THREADS / 32;
+    constexpr unsigned TILE = THREADS * ITEMS;
     // First each warp's count of a digit, then where its next such key goes in `staged`.
     __shared__ unsigned places[WARPS][DIGITS];
     // From a place in `staged` to the place in the output.
@@ -219,9 +224,13 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     Count* staged_positions = static_cast<Count*>(staging);
     Bits<T>* staged = reinterpret_cast<Bits<T>*>(staged_positions + (INDEXED ? TILE : 0));
 
-    const unsigned tile = blockIdx.x, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const Count tile_start = Count(tile) * TILE, left = pass.length - tile_start;
-    const unsigned size = left < TILE ? left : TILE, first = warp * ITEMS * 32 + lane;
+    const unsigned tile = blockIdx.x;
+    const unsigned lane = threadIdx.x % 32;
+    const unsigned warp = threadIdx.x / 32;
+    const Count tile_start = Count(tile) * TILE;
+    const Count left = pass.length - tile_start;
+    const unsigned size = left < TILE ? left : TILE;
+    const unsigned first = warp * ITEMS * 32 + lane;
     const bool owns_digit = threadIdx.x < DIGITS;
     const TileStatus<Count> status = pass.status(threadIdx.x % DIGITS);
 
@@ -278,7 +287,8 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     // Rank. Keys with equal digits keep the order of warps, then items, then lanes.
 #pragma unroll
     for (int item = 0; item < ITEMS; ++item) {
-        unsigned digit = digits.get(item), peers = lanes_with(digit);
+        unsigned digit = digits.get(item);
+        unsigned peers = lanes_with(digit);
         unsigned place = places[warp][digit] + __popc(peers & ((1u << lane) - 1));
         __syncwarp();
         if (peers >> lane == 1) places[warp][digit] = place + 1;

@@ -31,8 +31,10 @@ elementwise! {
     fn interpolate<T: Number>(sorted: &[T], fraction: f64) -> (value: T::Mean) {
         r#"
         long long last = sorted.size() - 1;
-        double place = __dmul_rn(fraction, double(last)), weight = place - floor(place);
-        double low = T(sorted[(long long)floor(place)]), high = T(sorted[(long long)ceil(place)]);
+        double place = __dmul_rn(fraction, double(last));
+        double weight = place - floor(place);
+        double low = T(sorted[(long long)floor(place)]);
+        double high = T(sorted[(long long)ceil(place)]);
         double largest = T(sorted[last]);
         // Starting from the nearer end keeps the result between the two.
         double between = weight < 0.5 ? low + (high - low) * weight : high - (high - low) * (1 - weight);

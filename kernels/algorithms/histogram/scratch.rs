@@ -13,19 +13,19 @@ raw_kernel! {
     #[preamble = include_str!("tables.cuh")]
     #[preamble = include_str!("partition.cuh")]
     #[launch_bounds = "1024, 1"]
-    unsafe fn deal_keys<T, Weight, Edge, Cell, const RULE: i32, const WEIGHTED: bool>(
+    unsafe fn multisplit_keys<T, Weight, Edge, Cell, const RULE: i32, const WEIGHTED: bool>(
         values: &[T], weights: &[Weight], first: u64, len: u32, bins: u32,
         edges: &[Edge], directory: &[Cell], cells: u32, origin: f64, scale: f64, margin: f64,
-        keys: &mut [u16], dealt: &mut [Weight], starts: &mut [u16], sizes: &mut [u32],
+        keys: &mut [u16], split_weights: &mut [Weight], starts: &mut [u16], sizes: &mut [u32],
         tile: u32, tiles: u32, parts: u32, key_bits: u32, copy_bits: u32, step: u32,
         alarm: &mut [u64],
     ) {
         r#"
         using namespace histogram;
         auto bin_of = binner<T, RULE>(bins, edges, directory, cells, origin, scale, margin);
-        Deck<Weight, false> deck{keys, dealt, starts, sizes, tile, tiles, parts, key_bits};
-        deal<WEIGHTED ? 15 : 30, WEIGHTED>(values + first, weights + first, len, bin_of, deck,
-                                           copy_bits, step, alarm);
+        Scratch<Weight, false> scratch{keys, split_weights, starts, sizes, tile, tiles, parts, key_bits};
+        multisplit<WEIGHTED ? 15 : 30, WEIGHTED>(values + first, weights + first, len, bin_of,
+                                                 scratch, copy_bits, step, alarm);
         "#
     }
 
@@ -36,14 +36,14 @@ raw_kernel! {
     #[preamble = include_str!("partition.cuh")]
     #[launch_bounds = "1024, 1"]
     unsafe fn gather_keys<Weight, Total, const METHOD: i32>(
-        keys: &[u16], dealt: &[Weight], starts: &[u16], sizes: &[u32],
+        keys: &[u16], split_weights: &[Weight], starts: &[u16], sizes: &[u32],
         tile: u32, tiles: u32, parts: u32, key_bits: u32, slots: u32,
         totals: &mut [Total], first: u64, bins: u32,
     ) {
         r#"
         using namespace histogram;
-        Deck<Weight, true> deck{keys, dealt, starts, sizes, tile, tiles, parts, key_bits};
-        gather<METHOD>(deck, bins, slots, totals + first);
+        Scratch<Weight, true> scratch{keys, split_weights, starts, sizes, tile, tiles, parts, key_bits};
+        gather<METHOD>(scratch, bins, slots, totals + first);
         "#
     }
 }
@@ -60,16 +60,16 @@ pub(super) fn add_to_bundle<
     weighted: bool,
 ) -> Result<()> {
     if weighted {
-        deal_keys::kernel::<T, W, E, C, RULE, true>().add_to_bundle()?;
+        multisplit_keys::kernel::<T, W, E, C, RULE, true>().add_to_bundle()?;
         return gather_keys::kernel::<W, S, { Method::Sums as i32 }>().add_to_bundle();
     }
-    deal_keys::kernel::<T, W, E, C, RULE, false>().add_to_bundle()?;
+    multisplit_keys::kernel::<T, W, E, C, RULE, false>().add_to_bundle()?;
     gather_keys::kernel::<W, S, { Method::Halves as i32 }>().add_to_bundle()?;
     gather_keys::kernel::<W, S, { Method::Copies as i32 }>().add_to_bundle()
 }
 
 /// Room for the keys and weights of one round.
-pub(super) struct Deck<'a, T: Element, W: Element> {
+pub(super) struct Scratch<'a, T: Element, W: Element> {
     tally: &'a Tally<'a, T, W>,
     partition: Partition,
     keys: Array<u16>,
@@ -77,10 +77,10 @@ pub(super) struct Deck<'a, T: Element, W: Element> {
     starts: Array<u16>,
 }
 
-impl<'a, T: Element, W: Element> Deck<'a, T, W> {
+impl<'a, T: Element, W: Element> Scratch<'a, T, W> {
     pub fn new(tally: &'a Tally<'a, T, W>, partition: Partition) -> Result<Self> {
         let (device, Partition { tile, round, parts, .. }) = (tally.values.device(), partition);
-        // SAFETY: `deal_keys` writes whole tiles, and `gather_keys` reads only those.
+        // SAFETY: `multisplit_keys` writes whole tiles, and `gather_keys` reads only those.
         unsafe {
             let keys = Array::uninit(device, round)?;
             let weights = Array::uninit(device, round * usize::from(tally.problem.is_weighted()))?;
@@ -99,7 +99,7 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
         for row in 0..problem.rows {
             for done in (0..problem.len).step_by(round) {
                 let len = round.min(problem.len - done);
-                let sizes = self.deal(binner, row * problem.len + done, len)?;
+                let sizes = self.multisplit(binner, row * problem.len + done, len)?;
                 self.gather(&sizes, len, totals, row)?;
             }
         }
@@ -107,7 +107,7 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
     }
 
     /// Takes the `len` values from `first` on, and returns the sizes of their parts.
-    fn deal<E: Element, C: Element, const RULE: i32>(
+    fn multisplit<E: Element, C: Element, const RULE: i32>(
         &mut self,
         binner: &Binner<E, C, RULE>,
         first: usize,
@@ -115,13 +115,13 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
     ) -> Result<Array<u32>> {
         let Tally { values, weights, problem, .. } = *self.tally;
         let Binner { edges, directory, line: Line { origin, scale }, margin } = *binner;
-        let Partition { tile, parts, key_bits, copy_bits, deal: launch, .. } = self.partition;
+        let Partition { tile, parts, key_bits, copy_bits, multisplit: launch, .. } = self.partition;
         let kernel = match problem.is_weighted() {
-            true => deal_keys::<T, W, E, C, RULE, true>,
-            false => deal_keys::<T, W, E, C, RULE, false>,
+            true => multisplit_keys::<T, W, E, C, RULE, true>,
+            false => multisplit_keys::<T, W, E, C, RULE, false>,
         };
         let mut part_sizes = Array::zeros(values.device(), parts)?;
-        let (keys, dealt, starts) = (&mut self.keys, &mut self.weights, &mut self.starts);
+        let (keys, split_weights, starts) = (&mut self.keys, &mut self.weights, &mut self.starts);
         let (first, sizes) = (first as u64, &mut part_sizes);
         let [len, bins, cells, tile, parts] =
             [len, problem.bins, directory.len() / 2, tile, parts].map(|size| size as u32);
@@ -131,15 +131,35 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
         // shared memory, and every bin that a binner returns is in a part.
         unsafe {
             kernel(
-                launch, values, weights, first, len, bins, edges, directory, cells, origin, scale,
-                margin, keys, dealt, starts, sizes, tile, tiles, parts, key_bits, copy_bits, step,
+                launch,
+                values,
+                weights,
+                first,
+                len,
+                bins,
+                edges,
+                directory,
+                cells,
+                origin,
+                scale,
+                margin,
+                keys,
+                split_weights,
+                starts,
+                sizes,
+                tile,
+                tiles,
+                parts,
+                key_bits,
+                copy_bits,
+                step,
                 alarm,
             )
         }?;
         Ok(part_sizes)
     }
 
-    /// Adds the `len` values that were dealt last to a row of `totals`.
+    /// Adds the `len` values that were split last to a row of `totals`.
     fn gather<S: Element>(
         &self,
         sizes: &Array<u32>,
@@ -157,7 +177,7 @@ impl<'a, T: Element, W: Element> Deck<'a, T, W> {
             Method::Halves => gather_keys::<W, S, { Method::Halves as i32 }>,
             _ => gather_keys::<W, S, { Method::Copies as i32 }>,
         };
-        // SAFETY: these tiles have been dealt, the partition gives the table its shared memory, and
+        // SAFETY: these tiles have been split, the partition gives the table its shared memory, and
         // `totals` has this row.
         unsafe {
             kernel(
@@ -196,7 +216,7 @@ mod tests {
             let (rule, shape) = (&Rule::Integers { complaint: "{}" }, &[rows, bins]);
             let tally = Tally { values, weights, problem, rule, machine: SMALL, shape };
             let mut totals = Array::<S>::zeros(&device, [rows, bins])?;
-            Deck::new(&tally, partition)?.add_to(&mut totals, &Binner::integers(values))?;
+            Scratch::new(&tally, partition)?.add_to(&mut totals, &Binner::integers(values))?;
             let expected = counts.iter().map(|&count| S::from(count));
             assert!(totals.to_vec()?.into_iter().eq(expected), "on {device}");
         }
