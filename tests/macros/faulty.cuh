@@ -1,2 +1,2 @@
-// A preamble with a mistake in its third line.
+// A preamble with a mistake in its second line.
 __device__ float halve(float x) { return x / undeclared; }

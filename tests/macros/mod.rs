@@ -207,7 +207,7 @@ on_every_device! {
         }
         let error = halved(Array::from_slice(device, &[1.0f32])?).expect_err("the preamble is faulty");
         assert_eq!(error.kind(), ErrorKind::Compile);
-        assert!(error.to_string().contains("faulty.cuh:3:"), "{error}");
+        assert!(error.to_string().contains("faulty.cuh:2:"), "{error}");
         Ok(())
     }
 }
