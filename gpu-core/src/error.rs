@@ -89,3 +89,16 @@ macro_rules! bail {
 }
 
 pub(crate) use {bail, make_error};
+
+/// Tries the host's memory for work whose allocations would end the process if they failed.
+pub(crate) fn ensure_room(bytes: usize, what: &str) -> Result<()> {
+    /// Covers buffers, a compressor's tables and messages.
+    const MARGIN_BYTES: usize = 1 << 20;
+    let mut probe = Vec::<u8>::new();
+    if probe.try_reserve_exact(bytes.saturating_add(MARGIN_BYTES)).is_err() {
+        bail!(OutOfMemory, "out of memory on the host: {what} does not fit");
+    }
+    // An allocation that nothing uses may be optimised away.
+    std::hint::black_box(&probe);
+    Ok(())
+}

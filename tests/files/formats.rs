@@ -139,6 +139,24 @@ fn a_damaged_npz_gives_an_error_or_the_right_elements() -> Result<()> {
 }
 
 #[test]
+fn an_npz_of_many_arrays_opens_and_names_few_of_them() -> Result<()> {
+    // More than the 16 bits of a zip file's first format can count.
+    const ARRAYS: u32 = 66_000;
+    let (device, folder) = (Device::cpu()?, tempdir().unwrap());
+    let (path, name) = (folder.path().join("x.npz"), |at| format!("array_{at}"));
+    let add = |writer: NpzWriter, at| writer.add(&name(at), Array::from_slice(&device, &[at])?);
+    (0..ARRAYS).try_fold(NpzWriter::create(&path)?, add)?.finish()?;
+    let mut archive = Npz::open(&path)?;
+    assert!(archive.names().into_iter().eq((0..ARRAYS).map(name)));
+    for at in (0..ARRAYS).rev().step_by(97) {
+        assert_eq!(archive.load::<u32>(&device, &name(at))?.to_vec()?, [at]);
+    }
+    let message = archive.load::<u32>(&device, "absent").unwrap_err().to_string();
+    assert!(message.len() < 600 && message.contains("and 65980 more"), "{message}");
+    Ok(())
+}
+
+#[test]
 fn a_failed_save_leaves_the_old_file() -> Result<()> {
     let (device, folder) = (Device::cpu()?, tempdir().unwrap());
     let (path, x) = (folder.path().join("old"), Array::<u8>::zeros(&device, [1, 1, 1])?);

@@ -6,7 +6,6 @@ mod npy;
 mod npz;
 mod replace;
 mod text;
-mod zip;
 
 use std::fs::File;
 use std::io;
@@ -35,6 +34,9 @@ fn open(path: &Path) -> Result<File> {
 fn unreadable(error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => malformed("the file is cut short"),
+        io::ErrorKind::OutOfMemory => {
+            Error::new(ErrorKind::OutOfMemory, "out of memory on the host: the file does not fit")
+        }
         io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => {
             malformed(format!("the file is damaged: {error}"))
         }

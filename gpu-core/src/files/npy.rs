@@ -10,7 +10,7 @@ use super::{about, malformed, open, unreadable};
 use crate::array::{Array, ArrayRef, Source};
 use crate::device::Device;
 use crate::element::Element;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, ensure_room};
 
 const MAGIC: &[u8; 6] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 20;
@@ -38,7 +38,7 @@ pub fn save_npy<T: Element>(path: impl AsRef<Path>, x: impl Source<T>) -> Result
     replace(path.as_ref(), |writer| contents.write(writer))
 }
 
-struct Header {
+struct NpyHeader {
     element: Literal,
     is_fortran: bool,
     shape: Vec<usize>,
@@ -46,7 +46,7 @@ struct Header {
     end: u64,
 }
 
-impl Header {
+impl NpyHeader {
     fn read(source: &mut dyn Read) -> Result<Self> {
         let mut take = |count: u64| {
             let mut bytes = Vec::new();
@@ -97,7 +97,7 @@ pub(super) fn read<T: Element>(
     source: &mut dyn Read,
     length: u64,
 ) -> Result<Array<T>> {
-    let Header { element, is_fortran, shape, end } = Header::read(source)?;
+    let NpyHeader { element, is_fortran, shape, end } = NpyHeader::read(source)?;
     let Some(decoding) = Decoding::new(&element, T::KS_TYPE).filter(|it| it.size > 0) else {
         return Err(Error::new(ErrorKind::Argument, mismatch(&element, T::KS_TYPE)));
     };
@@ -169,7 +169,9 @@ pub(super) struct Contents<T> {
 
 impl<T: Element> Contents<T> {
     pub fn of(x: &ArrayRef<T>) -> Result<Self> {
-        Ok(Self { shape: x.shape().to_vec(), elements: x.to_vec()? })
+        let elements = x.to_vec()?;
+        ensure_room(0, "the array's copy")?;
+        Ok(Self { shape: x.shape().to_vec(), elements })
     }
 
     pub fn write(&self, writer: &mut dyn Write) -> io::Result<()> {

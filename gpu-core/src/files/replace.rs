@@ -1,7 +1,7 @@
 //! Replaces a file all at once.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -11,7 +11,7 @@ use crate::error::Result;
 
 /// A new file that takes a path's place when it is finished, and vanishes if it never is.
 pub struct Replacement {
-    pub writer: BufWriter<File>,
+    writer: BufWriter<File>,
     temporary: TempPath,
     destination: PathBuf,
 }
@@ -43,6 +43,22 @@ impl Replacement {
     }
 }
 
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+impl Seek for Replacement {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.writer.seek(to)
+    }
+}
+
 /// Where a path leads, even if no file is there yet.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     /// As many as Linux follows.
@@ -60,7 +76,7 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let attempt = || {
         let mut replacement = Replacement::new(path)?;
-        write(&mut replacement.writer)?;
+        write(&mut replacement)?;
         replacement.finish()
     };
     attempt().map_err(unwritable).map_err(about(path))

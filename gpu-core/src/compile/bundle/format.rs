@@ -12,7 +12,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::error::{Result, bail, make_error};
+use crate::error::{Result, bail, ensure_room, make_error};
 
 /// The line ends show a transfer as text, as in PNG.
 const MAGIC: &[u8; 16] = b"\x89KERNELSMITH\r\n\x1a\n";
@@ -86,6 +86,8 @@ pub(super) fn read_entries(bytes: &[u8], rest: &[u8]) -> Result<Vec<Entry>> {
     if rest.starts_with(MAGIC) {
         bail!(Format, "the file holds several bundles, end to end; load each by itself");
     }
+    // The entries are copies, and a small one takes more room than its bytes.
+    ensure_room(2 * bytes.len(), "the bundle")?;
     let (mut reader, mut entries) = (Reader(bytes), Vec::new());
     while !reader.0.is_empty() {
         let body = reader.field().filter(|body| reader.array() == Some(checksum(body)));

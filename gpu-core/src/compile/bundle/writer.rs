@@ -156,28 +156,13 @@ fn extend(file: &File, end: u64, entry: &[u8]) -> io::Result<()> {
 
 /// Waits until no other process has the file open in this way.
 fn open_alone(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    options.read(true).write(true).create(true);
-    #[cfg(windows)]
-    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
-    const SHARING_VIOLATION: i32 = 32;
-    let file = loop {
-        match options.open(path) {
-            Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
-                std::thread::sleep(std::time::Duration::from_millis(10));
-            }
-            outcome => break outcome?,
-        }
-    };
-    #[cfg(unix)]
-    // SAFETY: the descriptor is open.
-    while unsafe { libc::flock(std::os::fd::AsRawFd::as_raw_fd(&file), libc::LOCK_EX) } != 0 {
-        let error = io::Error::last_os_error();
-        if error.kind() != io::ErrorKind::Interrupted {
-            return Err(error);
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    loop {
+        match fs4::FileExt::lock(&file) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome.map(|()| file),
         }
     }
-    Ok(file)
 }
 
 #[cfg(test)]
