@@ -30,6 +30,7 @@ fn main() -> Result<()> {
         all_reduce(world, &device)?;
         arrays_longer_than_a_message(world, &device)?;
         mismatched_calls(world, &device)?;
+        calls_from_another_thread(world, &device)?;
         selection(world, &device)?;
         if is_last {
             println!("{} ranks agree on {}", world.size(), device.name());
@@ -126,6 +127,27 @@ fn mismatched_calls(world: &World, device: &Device) -> Result<()> {
             "{error}"
         );
     }
+    Ok(())
+}
+
+fn calls_from_another_thread(world: &World, device: &Device) -> Result<()> {
+    /// Does for any MPI library what MPICH, whose handles are integers, lets safe code do.
+    struct Shared<'a>(&'a World);
+    // SAFETY: the other thread makes no call of MPI, which is what this test shows.
+    unsafe impl Sync for Shared<'_> {}
+
+    let (shared, mut array) = (&Shared(world), Array::full(device, [1], 1u32)?);
+    let elsewhere = || {
+        let (world, place) = (shared.0, (shared.0.rank(), shared.0.size()));
+        let summed = world.all_reduce(&array, Combine::Sum).map(drop);
+        (place, [summed, world.gather(&array, 0).map(drop), world.broadcast(&mut array, 0)])
+    };
+    let (place, outcomes) = std::thread::scope(|scope| scope.spawn(elsewhere).join().unwrap());
+    assert_eq!(place, (world.rank(), world.size()));
+    for error in outcomes.map(Result::unwrap_err) {
+        assert!(error.to_string().contains("only the thread that called"), "{error}");
+    }
+    assert_eq!(world.gather(&array, 0)?.is_some(), world.rank() == 0);
     Ok(())
 }
 

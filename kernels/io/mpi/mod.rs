@@ -17,6 +17,7 @@ mod collectives;
 mod transport;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::thread::{self, ThreadId};
 
 use ::mpi::Threading;
 use ::mpi::topology::{Communicator, SimpleCommunicator};
@@ -36,7 +37,8 @@ pub fn run<T>(job: impl FnOnce(&World) -> Result<T>) -> Result<T> {
     };
     let all = universe.world();
     let local_rank = all.split_shared(all.rank()).rank() as usize;
-    let world = World { all, local_rank };
+    let (rank, size) = (all.rank() as usize, all.size() as usize);
+    let world = World { all, rank, size, local_rank, starter: thread::current().id() };
     let message = match catch_unwind(AssertUnwindSafe(|| job(&world))) {
         Ok(Err(error)) if world.size() > 1 => error.to_string(),
         Ok(result) => return result,
@@ -54,20 +56,37 @@ pub fn run<T>(job: impl FnOnce(&World) -> Result<T>) -> Result<T> {
 /// Every rank must make the same collective calls in the same order, on arrays of one type and
 /// shape; a mismatch is an `Err` on all of them. The arrays may be on any devices. They travel
 /// through host memory, so MPI need not know of CUDA.
+///
+/// Only the thread that called [`run`] may make those calls. Where the MPI library lets a `World`
+/// reach another thread, as MPICH does, they are an `Err` there.
 pub struct World {
     all: SimpleCommunicator,
+    rank: usize,
+    size: usize,
     local_rank: usize,
+    /// The one thread that may call MPI.
+    starter: ThreadId,
 }
 
 impl World {
     /// The number of this process, from 0.
     pub fn rank(&self) -> usize {
-        self.all.rank() as usize
+        self.rank
     }
 
     /// The number of processes.
     pub fn size(&self) -> usize {
-        self.all.size() as usize
+        self.size
+    }
+
+    fn check_thread(&self, call: &str) -> Result<()> {
+        if thread::current().id() == self.starter {
+            return Ok(());
+        }
+        let message = format!(
+            "{call}: only the thread that called `mpi::run` may do this; hand the array to that thread"
+        );
+        Err(Error::new(ErrorKind::Argument, message))
     }
 
     /// The device for this rank: the ranks on one machine take its GPUs in turn.

@@ -24,7 +24,8 @@ unsafe fn bytes_mut<T: Element>(values: &mut [T]) -> &mut [u8] {
     unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
 }
 
-/// Proof that every rank is making the same call, on slices of `T` of one length.
+/// Proof that every rank is making the same call, on slices of `T` of one length, and that this
+/// thread may call MPI.
 pub(super) struct Agreed<'a, T> {
     world: &'a World,
     element: std::marker::PhantomData<T>,
@@ -33,6 +34,7 @@ pub(super) struct Agreed<'a, T> {
 impl<'a, T: Element> Agreed<'a, T> {
     /// Compares this rank's call with those of the others.
     pub fn on(world: &'a World, call: &str, shape: &[usize]) -> Result<Self> {
+        world.check_thread(call)?;
         let mut own = format!("{call} of {shape:?} × {}", std::any::type_name::<T>()).into_bytes();
         own.resize(CALL_BYTES, b' ');
         let mut all = vec![0u8; CALL_BYTES * world.size()];
