@@ -65,7 +65,11 @@ impl Input {
         }
 
         let columns = usable_columns(&table, target_at, &mut notes)?;
-        let mut codes = vec![0; columns.len() * table.rows()];
+        let (mut codes, cells) = (Vec::new(), columns.len() * table.rows());
+        codes.try_reserve_exact(cells).map_err(|_| {
+            Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {cells} classes"))
+        })?;
+        codes.resize(cells, 0);
         let bin = |(codes, &at): (&mut [u8], &usize)| {
             codes.copy_from_slice(&table.columns()[at].classes(options.bins.into())?);
             Ok(count(codes))

@@ -61,6 +61,9 @@ pub struct Options {
     #[arg(long, help_heading = SELECTING, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
 
+    /// The encoding, such as `windows-1251` or `shift_jis`, if it is not Unicode or Western.
+    #[arg(long, help_heading = READING, value_name = "LABEL")]
+    encoding: Option<String>,
     /// The character between cells, `tab`, or `space` for any run of blanks.
     #[arg(long, help_heading = READING, value_parser = separator)]
     separator: Option<char>,
@@ -79,6 +82,9 @@ pub struct Options {
     /// One more spelling of a missing value. May repeat.
     #[arg(long, help_heading = READING, value_name = "VALUE", allow_negative_numbers = true)]
     missing: Vec<String>,
+    /// A text that is no missing value, such as the country `NA`. May repeat.
+    #[arg(long, help_heading = READING, value_name = "VALUE")]
+    keep: Vec<String>,
     /// Reads a column as text, even if it holds numbers. May repeat.
     #[arg(long, help_heading = READING, value_name = "COLUMN")]
     text: Vec<String>,
@@ -114,6 +120,8 @@ impl Options {
         let is_named = self.target.as_ref().is_some_and(|it| it.trim().parse::<usize>().is_err());
         let header = self.header.or((holds_target && is_named).then_some(true));
         let mut reader = Reader::new();
+        reader = self.encoding.iter().fold(reader, Reader::encoding);
+        reader = self.keep.iter().fold(reader, Reader::keep);
         reader = self.separator.into_iter().fold(reader, Reader::separator);
         reader = self.decimal.into_iter().fold(reader, Reader::decimal);
         reader = header.into_iter().fold(reader, Reader::header);

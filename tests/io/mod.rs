@@ -1,3 +1,5 @@
 //! Tables. `ranks.rs` is a program of its own.
 
+mod pitfalls;
 mod table;
+mod with_pandas;

@@ -6,6 +6,7 @@ mod bundles;
 mod cache;
 mod contexts;
 mod faults;
+mod large_files;
 mod launch_path;
 #[cfg(target_os = "linux")]
 mod leaks;

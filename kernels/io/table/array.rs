@@ -10,26 +10,36 @@ use super::dialect::Form;
 use super::number::{EXACT, Mark};
 use super::reader::with_file;
 use super::rows::Rows;
-use super::{Reader, cell, malformed};
+use super::{COLUMN_BYTES, Reader, cell, malformed, room};
 use crate::{Array, Device, Error, Float, Number, Result, bf16, f16};
 
 /// Takes a cell and its value, which is NaN if it is missing, or says why it cannot.
-type Store<'a> = dyn FnMut(&[u8], f64) -> Result<(), &'static str> + 'a;
+type Store<'a> = dyn FnMut(&[u8], f64) -> Result<(), Refusal> + 'a;
+
+enum Refusal {
+    Unfit(&'static str),
+    NoRoom,
+}
 
 impl Reader {
     /// Reads a file of numbers as a matrix, with a row for each row and without the header.
     ///
     /// A missing value is NaN among floats, and an error among integers. A first row of numbers
-    /// is data unless [`header`](Self::header) says otherwise. A row of empty cells between rows
-    /// of data is one of missing values.
+    /// is data unless [`header`](Self::header) says otherwise, but an error where it looks like
+    /// the numbers that pandas gives to columns. A row of empty cells between rows of data is one
+    /// of missing values.
     pub fn read_array<T: Number>(
         &self,
         device: &Device,
         path: impl AsRef<Path>,
     ) -> Result<Array<T>> {
         let (path, mut values) = (path.as_ref(), Vec::new());
-        let mut store = |cell: &[u8], value| convert::<T>(cell, value).map(|it| values.push(it));
+        let mut store = |cell: &[u8], value| {
+            room::reserve(&mut values, 1).map_err(|_| Refusal::NoRoom)?;
+            convert::<T>(cell, value).map(|it| values.push(it)).map_err(Refusal::Unfit)
+        };
         let shape = with_file(path, |file| self.visit_numbers(file, &mut store))?;
+        values.shrink_to_fit();
         Array::from_slice(device, &values)?.reshape(shape)
     }
 
@@ -45,22 +55,21 @@ impl Reader {
         let (decimals, width) = (rows.decimals, rows.filled_width());
         let mut columns: Option<Vec<(usize, Rules<'_>, Option<Mark>)>> = None;
         while let Some(batch) = rows.next_batch()? {
+            room::ensure(COLUMN_BYTES * width)?;
             let columns = match &mut columns {
                 Some(columns) => columns,
                 None => {
                     let ignored = names.find_all(&self.ignore)?;
                     let settled = (0..width).filter(|at| !ignored.contains(at)).map(|at| {
                         let (label, missing) = (label(at, names.get(at)), &self.missing[..]);
-                        let rules = Rules { label, is_text: false, decimals, missing };
-                        let (mut cells, mut lines): (Vec<_>, Vec<_>) = Default::default();
-                        for (cell, line) in
-                            batch.column(at).filter(|it| !rules.is_named_missing(it.0))
-                        {
-                            cells.push(cell);
-                            lines.push(line);
-                        }
-                        let mark = decimals.settle(&cells);
-                        let mark = mark.map_err(|row| rules.ambiguous(cells[row], lines[row]))?;
+                        let rules = Rules { label, is_text: false, decimals, missing, keep: &[] };
+                        let present =
+                            || batch.column(at).filter(|it| !rules.is_named_missing(it.0));
+                        let mark = decimals.settle(&room::collect(present().map(|it| it.0))?);
+                        let mark = mark.map_err(|row| {
+                            let (cell, line) = present().nth(row).unwrap_or_default();
+                            rules.ambiguous(cell, line)
+                        })?;
                         Ok((at, rules, mark))
                     });
                     columns.insert(settled.collect::<Result<_>>()?)
@@ -74,7 +83,7 @@ impl Reader {
                 )));
             }
             let mut cursors: Vec<_> = columns.iter().map(|(at, ..)| batch.column(*at)).collect();
-            for _ in batch.column(0) {
+            for _ in 0..batch.rows() {
                 for ((_, rules, mark), cursor) in columns.iter_mut().zip(&mut cursors) {
                     let (cell, line) = cursor.next().unwrap_or_default();
                     let value = rules.number(cell, line, mark)?;
@@ -87,7 +96,8 @@ impl Reader {
 }
 
 #[cold]
-fn unfit(cell: &[u8], line: u64, label: &str, cause: &str) -> Error {
+fn unfit(cell: &[u8], line: u64, label: &str, refusal: Refusal) -> Error {
+    let Refusal::Unfit(cause) = refusal else { return room::exhausted() };
     malformed(format!("line {line}: {} in {label} {cause}", cell::quote(cell)))
 }
 

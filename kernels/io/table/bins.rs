@@ -1,5 +1,8 @@
 //! Sorts numbers into classes: one for each distinct value, or else one for each quantile.
 
+use super::room;
+use crate::Result;
+
 /// The upper, inclusive edges of the classes of a column. NaN stands for a missing value.
 pub struct Bins {
     edges: Vec<f64>,
@@ -22,17 +25,22 @@ impl Bins {
         Some(Self { missing: edges.len() as u8, edges })
     }
 
-    /// Classes that end at the values of rank `k * n / bins`, for more than `bins` values.
-    pub fn quantiles(values: impl Iterator<Item = f64>, bins: u8) -> Self {
-        let mut values: Vec<_> = values.filter(|value| !value.is_nan()).collect();
+    /// Classes that end at the values of rank `k * n / bins`, for more than `bins` distinct values.
+    pub fn quantiles(values: impl Iterator<Item = f64>, bins: u8) -> Result<Self> {
+        let mut values = room::collect(values.filter(|value| !value.is_nan()))?;
         let rank = |k| (u64::from(k) * values.len() as u64 / u64::from(bins)) as usize;
         let ranks: Vec<_> = (1..bins).map(rank).collect();
         select(&mut values, 0, &ranks);
         let mut edges: Vec<_> = ranks.iter().map(|&rank| values[rank]).collect();
         edges.dedup();
-        let last = edges[edges.len() - 1];
-        let missing = edges.len() as u8 + u8::from(values.iter().any(|&value| value > last));
-        Self { edges, missing }
+        let has_above = |edge: f64| values.iter().any(|&value| value > edge);
+        if !has_above(edges[0]) {
+            // The largest value fills every quantile, and would take the others into its class.
+            let below = values.iter().copied().filter(|&value| value < edges[0]);
+            edges[0] = below.fold(f64::NEG_INFINITY, f64::max);
+        }
+        let missing = edges.len() as u8 + u8::from(has_above(edges[edges.len() - 1]));
+        Ok(Self { edges, missing })
     }
 
     #[inline]

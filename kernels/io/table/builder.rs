@@ -11,7 +11,7 @@ use super::column::{Values, are_identifiers};
 use super::dialect::Decimals;
 use super::dictionary::{Dictionary, Entry};
 use super::number::{self, Mark};
-use super::{MAX_CLASSES, cell, malformed};
+use super::{MAX_CLASSES, cell, malformed, room};
 use crate::{Error, Result};
 
 /// With up to this many distinct numbers, a word among them is one more class: `2`, `3`, `5+`.
@@ -27,6 +27,8 @@ pub struct Rules<'a> {
     pub decimals: Decimals,
     /// The user's own spellings of a missing value.
     pub missing: &'a [String],
+    /// Texts that only look like a missing value.
+    pub keep: &'a [String],
 }
 
 /// A column that is being read.
@@ -63,11 +65,15 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds cells, each with its line.
-    pub fn extend<'c>(&mut self, mut cells: impl Iterator<Item = (&'c [u8], u64)>) -> Result<()> {
+    pub fn extend<'c>(
+        &mut self,
+        mut cells: impl ExactSizeIterator<Item = (&'c [u8], u64)>,
+    ) -> Result<()> {
         let rules = &self.rules;
         if let State::Coded { dictionary, codes } = &mut self.state {
+            room::reserve(codes, cells.len())?;
             for (cell, line) in cells.by_ref() {
-                let Ok(code) = u8::try_from(dictionary.code(cell, line)) else {
+                let Ok(code) = u8::try_from(dictionary.code(cell, line)?) else {
                     let dictionary = std::mem::replace(dictionary, Dictionary::new());
                     self.state = rules.outgrow(dictionary, codes)?;
                     break;
@@ -77,13 +83,14 @@ impl<'a> Builder<'a> {
         }
         match &mut self.state {
             State::Numbers { values, mark } => {
+                room::reserve(values, cells.len())?;
                 for (cell, line) in cells {
                     values.push(rules.number(cell, line, mark)?);
                 }
             }
             State::Crowded { dictionary, present } => {
                 for (cell, line) in cells.filter(|(cell, _)| !rules.is_missing(cell)) {
-                    dictionary.code(cell, line);
+                    dictionary.code(cell, line)?;
                     *present += 1;
                 }
                 let distinct = dictionary.entries().len();
@@ -128,7 +135,8 @@ impl Rules<'_> {
     }
 
     fn is_missing(&self, cell: &[u8]) -> bool {
-        self.is_named_missing(cell) || cell::is_missing(cell)
+        self.is_named_missing(cell)
+            || cell::is_missing(cell) && !self.keep.iter().any(|word| word.as_bytes() == cell)
     }
 
     /// The cell as a number, NaN if it is missing, or `None` if it is a word.
@@ -153,6 +161,8 @@ impl Rules<'_> {
 
     /// Reads the entries as numbers, or gives `None` if the column is text.
     fn as_numbers(&self, entries: &[Entry], codes: &[u8]) -> Result<Option<Numbers>> {
+        // Weighing the entries, as numbers or as text, takes copies of them.
+        room::ensure(4 * entries.iter().map(|entry| entry.cell.len()).sum::<usize>())?;
         if self.is_text {
             return Ok(None);
         }
@@ -161,6 +171,10 @@ impl Rules<'_> {
         let values: Vec<_> =
             cells.iter().map(|cell| self.value(cell, mark.unwrap_or(None))).collect();
         if number::are_rounded_together(cells.iter().copied().zip(values.iter().copied())) {
+            return Ok(None);
+        }
+        let is_kept = |cell: &&[u8]| cell::is_missing(cell) && !self.is_missing(cell);
+        if cells.iter().any(is_kept) && cells.iter().all(|cell| cell::is_missing(cell)) {
             return Ok(None);
         }
         let Some(word) = values.iter().position(Option::is_none) else {
@@ -202,6 +216,14 @@ impl Rules<'_> {
             let (one, other) = (cell::quote(one), cell::quote(other));
             notes.push(format!("{} has both {one} and {other}, as two classes", self.label));
         }
+        let mut missing = entries.iter().map(|it| &*it.cell).filter(|cell| self.is_missing(cell));
+        if missing.clone().count() > 1 && missing.any(|cell| cell == b"NA") {
+            notes.push(format!(
+                "{} has both `NA` and another missing value, as one class; if `NA` is a code, give \
+                 it to option `keep`",
+                self.label
+            ));
+        }
         Values::Text { codes, distinct: texts.count() }
     }
 
@@ -211,7 +233,10 @@ impl Rules<'_> {
         let entries = dictionary.entries();
         let rows = codes.iter().map(|&code| usize::from(code)).chain([MAX_CLASSES]);
         if let Some((numbers, mark)) = self.as_numbers(entries, codes)? {
-            return Ok(State::Numbers { values: rows.map(|code| numbers[code]).collect(), mark });
+            return Ok(State::Numbers {
+                values: room::collect(rows.map(|code| numbers[code]))?,
+                mark,
+            });
         }
         let present = rows.filter(|&code| !self.is_missing(&entries[code].cell)).count();
         Ok(State::Crowded { dictionary, present })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::bins::Bins;
-use super::{MAX_CLASSES, cell};
+use super::{MAX_CLASSES, cell, room};
 use crate::{Error, ErrorKind, Result};
 
 /// Among fewer values than this, it means nothing that they all differ.
@@ -58,9 +58,9 @@ pub struct Column {
 }
 
 impl Column {
-    pub(super) fn new(position: usize, name: Option<String>, values: Values) -> Self {
-        let kind = values.kind(name.as_deref().unwrap_or_default());
-        Self { position, name, kind, values }
+    pub(super) fn new(position: usize, name: Option<String>, values: Values) -> Result<Self> {
+        let kind = values.kind(name.as_deref().unwrap_or_default())?;
+        Ok(Self { position, name, kind, values })
     }
 
     /// The column's cell in the header, if it has one.
@@ -77,7 +77,7 @@ impl Column {
     ///
     /// Each distinct text or number is a class, in sorted order. More than `bins` distinct numbers
     /// are cut at their quantiles instead, into at most `bins` classes that never part equal
-    /// values. Missing values follow, as one more class.
+    /// values, and at least two. Missing values follow, as one more class.
     ///
     /// Fails unless `bins` is from 2 to 255, and for a column that is ignored or has more than 256
     /// distinct texts.
@@ -90,16 +90,16 @@ impl Column {
         match &self.values {
             Values::Coded { codes, numbers } => {
                 let bins = Bins::distinct(numbers, bins)
-                    .unwrap_or_else(|| Bins::quantiles(look_up(numbers, codes), bins));
+                    .map_or_else(|| Bins::quantiles(look_up(numbers, codes), bins), Ok)?;
                 let classes: Vec<_> = numbers.iter().map(|&number| bins.class(number)).collect();
-                Ok(look_up(&classes, codes).collect())
+                room::collect(look_up(&classes, codes))
             }
             Values::Numbers(values) => {
                 let bins = Bins::distinct(values, bins)
-                    .unwrap_or_else(|| Bins::quantiles(values.iter().copied(), bins));
-                Ok(values.iter().map(|&value| bins.class(value)).collect())
+                    .map_or_else(|| Bins::quantiles(values.iter().copied(), bins), Ok)?;
+                room::collect(values.iter().map(|&value| bins.class(value)))
             }
-            Values::Text { codes, .. } => Ok(codes.clone()),
+            Values::Text { codes, .. } => room::collect(codes.iter().copied()),
             Values::Identifiers | Values::TooManyClasses => refuse(format!(
                 "{} has more than the limit of {MAX_CLASSES} distinct texts",
                 label()
@@ -108,25 +108,32 @@ impl Column {
         }
     }
 
-    /// A note for numbers that may as well be identifiers: whole ones that never repeat.
-    pub(super) fn doubt(&self) -> Option<String> {
-        let numbers = match &self.values {
-            Values::Coded { codes, numbers } if codes.len() == numbers.len() => {
-                &look_up(numbers, codes).collect()
+    /// A note for a column that may as well hold identifiers: a data frame's index, or whole
+    /// numbers that never repeat. `is_corner` says that the header's names start after it.
+    pub(super) fn doubt(&self, is_corner: bool) -> Result<Option<String>> {
+        let note = |sign| {
+            let label = label(self.position, self.name());
+            Ok(Some(format!("{label} {sign}; if it holds identifiers, give it to option `ignore`")))
+        };
+        let numbers = match (&self.values, self.kind) {
+            (_, ColumnKind::Numbers | ColumnKind::Text)
+                if is_corner || self.name().is_some_and(names_a_former_index) =>
+            {
+                return note("is headed as the row labels of a data frame are");
             }
-            Values::Numbers(numbers) => numbers,
-            _ => return None,
+            (Values::Coded { codes, numbers }, ColumnKind::Numbers)
+                if codes.len() == numbers.len() =>
+            {
+                numbers
+            }
+            (Values::Numbers(numbers), ColumnKind::Numbers) => numbers,
+            _ => return Ok(None),
         };
-        if self.kind != ColumnKind::Numbers || distinct_whole_numbers(numbers).is_none() {
-            return None;
+        match sorted_whole_numbers(numbers)? {
+            Some(_) if numbers.is_sorted() => note("rises with every row"),
+            Some(_) if numbers.len() >= MIN_DOUBTFUL => note("never repeats a number"),
+            _ => Ok(None),
         }
-        let sign = match numbers.is_sorted() {
-            true => "rises with every row",
-            false if numbers.len() >= MIN_DOUBTFUL => "never repeats a number",
-            false => return None,
-        };
-        let label = label(self.position, self.name());
-        Some(format!("{label} {sign}; if it holds identifiers, give it to option `ignore`"))
     }
 
     /// Whether this is only what a separator at the end of each line leaves.
@@ -145,27 +152,23 @@ impl std::fmt::Debug for Column {
 }
 
 impl Values {
-    fn kind(&self, name: &str) -> ColumnKind {
-        let numbers = match self {
-            Self::Coded { codes, numbers } if codes.len() > numbers.len() => {
-                return ColumnKind::Numbers;
+    fn kind(&self, name: &str) -> Result<ColumnKind> {
+        let is_issued = |sorted| names_identifiers(name) || are_issued(sorted);
+        Ok(match self {
+            Self::Coded { codes, numbers } if codes.len() > numbers.len() => ColumnKind::Numbers,
+            Self::Coded { numbers, .. } | Self::Numbers(numbers) => {
+                let identifiers = sorted_whole_numbers(numbers)?.is_some_and(is_issued);
+                if identifiers { ColumnKind::Identifiers } else { ColumnKind::Numbers }
             }
-            Self::Coded { numbers, .. } | Self::Numbers(numbers) => numbers,
             Self::Text { codes, distinct } => {
                 let present = codes.iter().filter(|&&code| usize::from(code) < *distinct).count();
                 let identifiers = are_identifiers(*distinct, present);
-                return if identifiers { ColumnKind::Identifiers } else { ColumnKind::Text };
+                if identifiers { ColumnKind::Identifiers } else { ColumnKind::Text }
             }
-            Self::Identifiers => return ColumnKind::Identifiers,
-            Self::TooManyClasses => return ColumnKind::TooManyClasses,
-            Self::Ignored => return ColumnKind::Ignored,
-        };
-        match distinct_whole_numbers(numbers) {
-            Some(sorted) if names_identifiers(name) || are_issued(&sorted) => {
-                ColumnKind::Identifiers
-            }
-            _ => ColumnKind::Numbers,
-        }
+            Self::Identifiers => ColumnKind::Identifiers,
+            Self::TooManyClasses => ColumnKind::TooManyClasses,
+            Self::Ignored => ColumnKind::Ignored,
+        })
     }
 }
 
@@ -183,29 +186,31 @@ pub fn are_identifiers(distinct: usize, present: usize) -> bool {
 }
 
 /// The values in order, if they are many and whole, and all differ.
-fn distinct_whole_numbers(values: &[f64]) -> Option<Vec<f64>> {
+fn sorted_whole_numbers(values: &[f64]) -> Result<Option<Vec<f64>>> {
     if values.len() < MIN_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
-        return None;
+        return Ok(None);
     }
     // Measurements repeat early as a rule, which spares them the sort.
     let mut seen = HashSet::new();
     if !values.iter().take(4096).all(|value| seen.insert(value.to_bits())) {
-        return None;
+        return Ok(None);
     }
-    let mut sorted = values.to_vec();
+    let mut sorted = room::collect(values.iter().copied())?;
     sorted.sort_unstable_by(f64::total_cmp);
-    sorted.is_sorted_by(|a, b| a < b).then_some(sorted)
+    Ok(sorted.is_sorted_by(|a, b| a < b).then_some(sorted))
 }
 
 /// Whether distinct numbers lie too regularly for measurements, which would have met by chance.
 ///
 /// Among `n` independent draws, the smallest gap is about the usual one divided by `n`. The chance
 /// that it is 32 times that is about 2⁻³².
-fn are_issued(sorted: &[f64]) -> bool {
-    let mut gaps: Vec<_> = sorted.windows(2).map(|pair| pair[1] - pair[0]).collect();
+fn are_issued(mut sorted: Vec<f64>) -> bool {
+    let count = sorted.len();
+    (1..count).rev().for_each(|at| sorted[at] -= sorted[at - 1]);
+    let gaps = &mut sorted[1..];
     gaps.sort_unstable_by(f64::total_cmp);
     let (smallest, median) = (gaps[0], gaps[gaps.len() / 2]);
-    gaps.last() == Some(&smallest) || 32.0 * median <= smallest * sorted.len() as f64
+    gaps.last() == Some(&smallest) || 32.0 * median <= smallest * count as f64
 }
 
 /// Whether the last word of a name, as in `order_id` or `PassengerNo`, stands for an identifier.
@@ -225,6 +230,11 @@ fn names_identifiers(name: &str) -> bool {
         };
         starts_word && end.eq_ignore_ascii_case(word)
     })
+}
+
+/// Whether a name is one that pandas or R gives to the labels of rows, when it makes them a column.
+fn names_a_former_index(name: &str) -> bool {
+    ["index", "level_0", "...1"].contains(&name) || name.starts_with("Unnamed: 0")
 }
 
 fn look_up<T: Copy>(table: &[T], codes: &[u8]) -> impl Iterator<Item = T> {

@@ -2,12 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use encoding_rs::Encoding;
+
+use super::cell::is_missing_number;
 use super::number::{Mark, Spelling, is_number, spelling};
-use super::split::{BLANKS, Position, split_record};
+use super::split::{BLANKS, MAX_CELLS, Position, split_record};
+use super::{COLUMN_BYTES, room};
+use crate::Result;
+
+/// Of equals the last wins, which is the one that is rarest inside cells.
+const SEPARATORS: [u8; 4] = *b"|,;\t";
 
 /// The user's word on the form of a file. `None` leaves the matter to be worked out.
 #[derive(Clone, Copy, Debug)]
 pub struct Form<'a> {
+    pub encoding: Option<&'static Encoding>,
     pub separator: Option<u8>,
     pub decimal: Option<Mark>,
     pub header: Option<bool>,
@@ -54,12 +63,13 @@ impl<'a> Sample<'a> {
     const RECORDS: usize = 500;
 
     /// Splits the start of `text` at a known separator.
-    pub fn new(text: &'a [u8], mut at: Position, separator: u8) -> Self {
+    pub fn new(text: &'a [u8], mut at: Position, separator: u8) -> Result<Self> {
         let (mut records, mut spans, mut after_empty_row) = (Vec::new(), Vec::new(), false);
+        room::reserve(&mut spans, text.len().min(MAX_CELLS))?;
         while records.len() < Self::RECORDS
             && let Some(next) = split_record(text, at, separator, &mut spans)
         {
-            let cells: Vec<_> = spans.drain(..).map(|span| span.of(text)).collect();
+            let cells = room::collect(spans.drain(..).map(|span| span.of(text)))?;
             let is_empty = cells.iter().all(|cell| cell.is_empty());
             if !is_empty {
                 let is_comment = starts_comment(&text[at.offset..]);
@@ -81,27 +91,56 @@ impl<'a> Sample<'a> {
             *counts.entry(record.cells.len()).or_insert(0) += usize::from(!record.is_comment);
         }
         let width = counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |most| most.0);
-        Self { separator, records, width }
+        // Judging a record takes copies of its cells.
+        let work = |record: &Record<'_>| COLUMN_BYTES * record.cells.len() + 4 * record.text.len();
+        room::ensure(records.iter().map(work).max().unwrap_or(0))?;
+        Ok(Self { separator, records, width })
     }
 
     /// Splits the start of `text` at the separator that gives the most regular table.
-    pub fn guess(text: &'a [u8], at: Position) -> Self {
-        // Of equals the last wins, which is the one that is rarest inside cells.
-        let best = (b"|,;\t".iter().map(|&separator| Self::new(text, at, separator)))
-            .filter(|sample| sample.width > 1)
-            .max_by_key(Self::score);
-        // Text is full of spaces, so they only beat commas that all lie in numbers: `pear 1,5`.
-        let blanks = Self::new(text, at, BLANKS);
-        let beats = |best: &Self| {
-            let cells = blanks.records.iter().flat_map(|record| &record.cells);
-            cells.filter(|cell| cell.contains(&best.separator)).all(|cell| is_number(cell))
-                && blanks.score() > best.score()
-        };
+    pub fn guess(text: &'a [u8], at: Position) -> Result<Self> {
+        let rank = |it: &Self| (it.percent_regular(), it.splits_cleanly(), it.percent_numbers());
+        let mut best: Option<Self> = None;
+        for separator in SEPARATORS {
+            let sample = Self::new(text, at, separator)?;
+            if sample.width > 1 && best.as_ref().is_none_or(|best| rank(&sample) >= rank(best)) {
+                best = Some(sample);
+            }
+        }
+        let blanks = Self::new(text, at, BLANKS)?;
         match best {
-            Some(best) if blanks.width < 2 || !beats(&best) => best,
-            _ if blanks.width > 1 => blanks,
+            Some(best) if blanks.width < 2 || !best.yields_to(&blanks) => Ok(best),
+            _ if blanks.width > 1 => Ok(blanks),
             _ => Self::new(text, at, b','),
         }
+    }
+
+    /// Whether runs of blanks split the text better than this sample's separator.
+    fn yields_to(&self, blanks: &Self) -> bool {
+        let score = |sample: &Self| (sample.percent_regular(), sample.percent_numbers());
+        if self.separator != b'\t' {
+            // Text is full of spaces, so they only beat commas that all lie in numbers: `pear 1,5`.
+            let cells = blanks.records.iter().flat_map(|record| &record.cells);
+            return cells.filter(|cell| cell.contains(&self.separator)).all(|cell| is_number(cell))
+                && score(blanks) > score(self);
+        }
+        // Tabs that give every row one width part cells, and an empty cell or a space is meant.
+        // They are mere blanks where they line up columns, or stand beside spaces between numbers.
+        let rows = self.records.iter().skip_while(|record| record.cells.len() == 1);
+        let mut rows = rows.filter(|record| !record.is_comment);
+        let has_gap = |row: &Record<'_>| row.cells.iter().rev().skip(1).any(|it| it.is_empty());
+        let keeps_gaps = rows.clone().any(has_gap) && rows.all(|row| row.cells.len() == self.width);
+        match blanks.percent_numbers() == 100 && self.percent_numbers() < 100 {
+            true => score(blanks) > score(self),
+            false => blanks.percent_regular() > self.percent_regular() && !keeps_gaps,
+        }
+    }
+
+    /// Whether no other separator is left in the last records, but for the comma of a number.
+    fn splits_cleanly(&self) -> bool {
+        let is_mixed =
+            |cell: &[u8]| cell.iter().any(|it| *it != self.separator && SEPARATORS.contains(it));
+        self.last_cells().all(|cell| !is_mixed(cell) || is_number(cell))
     }
 
     /// The records that have the usual number of cells.
@@ -126,20 +165,23 @@ impl<'a> Sample<'a> {
         self.regular().filter_map(last_filled).max().map_or(0, |last| last + 1)
     }
 
-    fn score(&self) -> (usize, usize) {
-        (self.percent_regular(), self.percent_numbers())
-    }
-
     fn percent_regular(&self) -> usize {
         let all = self.records.iter().filter(|record| !record.is_comment).count();
         100 * self.regular().count() / all.max(1)
     }
 
-    /// The share of numbers in the last records, which are the least likely to be a header.
-    fn percent_numbers(&self) -> usize {
+    /// The cells of the last records, which are the least likely to be a header.
+    fn last_cells(&self) -> impl Iterator<Item = &'a [u8]> {
         let last = self.regular().rev().take((self.regular().count() / 2).clamp(1, 8));
-        let cells: Vec<_> = last.flat_map(|record| &record.cells).collect();
-        100 * cells.iter().filter(|cell| is_number(cell)).count() / cells.len().max(1)
+        last.flat_map(|record| record.cells.iter().copied())
+    }
+
+    /// The share of numbers among those of them that hold a value.
+    fn percent_numbers(&self) -> usize {
+        let values = || self.last_cells().filter(|cell| !is_missing_number(cell));
+        (100 * values().filter(|cell| is_number(cell)).count())
+            .checked_div(values().count())
+            .unwrap_or(100)
     }
 }
 

@@ -1,5 +1,8 @@
 //! Numbers the distinct cells of a column, with no allocation for a cell that was seen before.
 
+use super::room;
+use crate::Result;
+
 /// Distinct cells, in the order of their first appearance.
 pub struct Dictionary {
     /// An open-addressed table, at most a quarter full so that the first probe nearly always hits.
@@ -54,16 +57,16 @@ impl Dictionary {
 
     /// The position of the cell among the entries, where it is added if it is new.
     #[inline]
-    pub fn code(&mut self, cell: &[u8], line: u64) -> usize {
+    pub fn code(&mut self, cell: &[u8], line: u64) -> Result<usize> {
         let key = key(cell);
         let mut at = self.home(key);
         loop {
             let slot = self.slots[at];
             if slot.key == key && (cell.len() <= SHORT || *self.entries[slot.code].cell == *cell) {
-                return slot.code;
+                return Ok(slot.code);
             }
             if slot.key == 0 {
-                return self.add(key, Entry { cell: cell.into(), line });
+                return self.add(key, cell, line);
             }
             at = (at + 1) & (self.slots.len() - 1);
         }
@@ -75,16 +78,18 @@ impl Dictionary {
     }
 
     #[cold]
-    fn add(&mut self, key: u64, entry: Entry) -> usize {
+    fn add(&mut self, key: u64, cell: &[u8], line: u64) -> Result<usize> {
         let code = self.entries.len();
-        self.entries.push(entry);
+        room::reserve(&mut self.entries, 1)?;
+        room::ensure(cell.len())?;
+        self.entries.push(Entry { cell: cell.into(), line });
         if 4 * self.entries.len() > self.slots.len() {
-            let larger = vec![Slot::default(); 2 * self.slots.len()];
+            let larger = room::collect(std::iter::repeat_n(Slot::default(), 2 * self.slots.len()))?;
             let old = std::mem::replace(&mut self.slots, larger);
             old.into_iter().filter(|slot| slot.key != 0).for_each(|slot| self.place(slot));
         }
         self.place(Slot { key, code });
-        code
+        Ok(code)
     }
 
     fn place(&mut self, slot: Slot) {
@@ -111,7 +116,7 @@ mod tests {
         ) {
             let (mut dictionary, mut seen) = (Dictionary::new(), Vec::new());
             for cell in cells {
-                let code = dictionary.code(&cell, 1);
+                let code = dictionary.code(&cell, 1)?;
                 if !seen.contains(&cell) {
                     seen.push(cell.clone());
                 }

@@ -8,8 +8,8 @@ use super::malformed;
 use super::names::Names;
 use super::number::{Mark, is_number, parse};
 use super::split::BLANKS;
-use super::votes::{Header, Votes, verdict};
-use crate::Result;
+use super::votes::{FirstRow, Votes, numbers_the_columns, verdict};
+use crate::{Error, Result};
 
 /// What stands above the data.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct Heading {
     /// The number of records above the data.
     pub records: usize,
     pub notes: Vec<String>,
-    pub header: Option<Header>,
+    pub header: Option<FirstRow>,
 }
 
 impl Heading {
@@ -43,15 +43,13 @@ impl Heading {
         let line = first.start.line;
         let is_numeric = first.cells.iter().all(|it| is_number(it) || is_missing_number(it));
         let is_named_missing = |cell: &&[u8]| form.missing.iter().any(|it| it.as_bytes() == *cell);
+        let numbered = numbers_the_columns(sample, titles);
         let has_header = match (form.header, verdict(sample, titles)) {
             (None, _) if first.cells.iter().all(is_named_missing) => false,
+            (None, None | Some(false)) if numbered == Some(true) => return Err(unclear(first)),
             (None, _) if is_numeric && !form.allows_numbers_as_names => false,
             (Some(answer), _) | (None, Some(answer)) => answer,
-            (None, None) => {
-                return Err(malformed(format!(
-                    "line {line} may be a header or data; say which with option `header`"
-                )));
-            }
+            (None, None) => return Err(unclear(first)),
         };
         let apart = Votes::without_repeats(sample, titles);
         // Words that come in no other row may be names, unless their row is a common one.
@@ -60,19 +58,33 @@ impl Heading {
             && apart.verdict() != Some(false)
             && 3 * apart.repeats < sample.regular().count();
         if has_header || may_be_header {
-            heading.header = Some(Header::new(first, has_header && apart.words_over_numbers > 0));
+            heading.header = Some(FirstRow::new(first, has_header && apart.words_over_numbers > 0));
         }
-        if !has_header {
-            return Ok(heading);
-        }
-        heading.names = Some(names(sample, first)?);
-        heading.records += 1;
-
-        let Some(second) = records.get(heading.records) else { return Ok(heading) };
-        let votes = Votes::of(sample, heading.records);
-        if sample.width > 1 && second.cells.iter().all(|cell| cell.iter().all(|&c| c == b'-')) {
-            heading.notes.push(format!("skipped the dashes on line {}", second.start.line));
+        let is_doubtful = match has_header {
+            true => apart.has_little_for_a_header(),
+            false => numbered.is_some() && apart.repeats == 0,
+        };
+        if has_header {
+            heading.names = Some(names(sample, first)?);
             heading.records += 1;
+            heading.check_second_row(sample, form, line)?;
+        }
+        if is_doubtful && form.header.is_none() {
+            let (taken, other) = if has_header { ("the header", "off") } else { ("data", "on") };
+            let note =
+                format!("took line {line} for {taken}; if it is not, turn option `header` {other}");
+            heading.notes.push(note);
+        }
+        Ok(heading)
+    }
+
+    /// Looks for more of the header below the one on `line`.
+    fn check_second_row(&mut self, sample: &Sample<'_>, form: Form<'_>, line: u64) -> Result<()> {
+        let Some(second) = sample.records.get(self.records) else { return Ok(()) };
+        let votes = Votes::of(sample, self.records);
+        if sample.width > 1 && second.cells.iter().all(|cell| cell.iter().all(|&c| c == b'-')) {
+            self.notes.push(format!("skipped the dashes on line {}", second.start.line));
+            self.records += 1;
         } else if !form.expects_words && votes.words_over_numbers > 0 && votes.for_data() == 0 {
             return Err(malformed(format!(
                 "lines {line} and {} both look like a header; remove one, set option `skip` to \
@@ -81,10 +93,18 @@ impl Heading {
             )));
         } else if votes.new_words > 1 && votes.for_data() == 0 {
             let line = second.start.line;
-            heading.notes.push(format!("read line {line} as data, though it may be a header too"));
+            self.notes.push(format!("read line {line} as data, though it may be a header too"));
         }
-        Ok(heading)
+        Ok(())
     }
+}
+
+fn unclear(first: &Record<'_>) -> Error {
+    malformed(format!(
+        "line {}, which starts with {}, may be a header or data; say which with option `header`",
+        first.start.line,
+        cell::quote(first.text)
+    ))
 }
 
 /// Whether a guessed separator only cuts up the numbers of a single column, such as `1,5`.
@@ -183,7 +203,9 @@ fn is_title(sample: &Sample<'_>, at: usize) -> bool {
     let is_header = |at| verdict(sample, at) == Some(true);
     // In a single column, a word that recurs below another one is a class below its header.
     let is_class = || sample.width == 1 && Votes::of(sample, at + 1).repeated_words > 0;
-    let above_header = || fits(sample, next) && is_header(at + 1) && !is_class();
+    // Nor is the last word there a header, with nothing below it to name.
+    let is_last_word = sample.width == 1 && !record.is_comment && at + 2 == sample.records.len();
+    let above_header = || fits(sample, next) && is_header(at + 1) && !is_class() && !is_last_word;
     if record.is_comment {
         // NumPy writes the header as the last comment.
         return next.is_comment || !fits(sample, record) || !is_header(at) || above_header();
@@ -195,9 +217,16 @@ fn is_title(sample: &Sample<'_>, at: usize) -> bool {
     if fits(sample, record) {
         // A spreadsheet pads a title with separators, but so is a row with missing values padded.
         let is_unique = || sample.regular().filter(|row| row.cells[0] == first).count() <= 1;
-        let next_is_alone = next.cells[1..].iter().all(|cell| cell.is_empty());
-        let is_set_off = next.after_empty_row || next_is_alone;
-        return is_alone && is_unique() && (sample.width > 1 && is_set_off || above_header());
+        // Several such lines are a title if they end at an empty row or a header.
+        let is_padded = |at: usize| sample.records[at].cells[1..].iter().all(|it| it.is_empty());
+        let is_set_off = || {
+            let mut lines = at + 1..sample.records.len();
+            let end = lines.clone().find(|&at| !is_padded(at)).unwrap_or(lines.end - 1);
+            lines.end = end + 1;
+            lines.any(|at| sample.records[at].after_empty_row)
+                || end > at + 1 && (is_header(end) || is_header(end - 1))
+        };
+        return is_alone && is_unique() && (sample.width > 1 && is_set_off() || above_header());
     }
     let is_prose = sample.separator == BLANKS && !fits(sample, next);
     is_alone || first.starts_with(b"#") || next.after_empty_row || is_prose || above_header()

@@ -22,9 +22,11 @@ mod header;
 mod names;
 mod number;
 mod reader;
+mod room;
 mod rows;
 mod split;
 mod votes;
+mod window;
 
 pub use column::{Column, ColumnKind};
 pub use reader::Reader;
@@ -36,6 +38,8 @@ use names::Names;
 const MAX_CLASSES: usize = 256;
 /// The most columns that a table may have.
 const MAX_COLUMNS: usize = 100_000;
+/// A bound on the memory for a column's name and its other small parts.
+const COLUMN_BYTES: usize = 512;
 
 /// Columns of equal length, made by a [`Reader`].
 #[derive(Clone, Debug)]

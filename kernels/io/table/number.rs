@@ -57,6 +57,24 @@ pub fn is_decorated(cell: &[u8]) -> bool {
     is_number(bare.trim_matches(|c| "$€£¥%()- ".contains(c)).as_bytes())
 }
 
+/// Whether the cell holds a fraction or a decorated number, whatever else it holds: `1.5x`, `$5`.
+pub fn is_spoilt_number(cell: &[u8]) -> bool {
+    let is_fraction = |it: &[u8]| matches!(it, [b'0'..=b'9', b'.' | b',', b'0'..=b'9']);
+    has_digits_first(cell) && (cell.windows(3).any(is_fraction) || is_decorated(cell))
+}
+
+/// Whether the cell starts as a number, and has too few letters for a word: `15x`, but not `2020_sales`.
+pub fn is_nearly_number(cell: &[u8]) -> bool {
+    const SHORTEST_WORD: usize = 4;
+    let letters = cell::text(cell).chars().filter(|c| c.is_alphabetic()).count();
+    has_digits_first(cell) && letters < SHORTEST_WORD
+}
+
+/// Whether the cell has a digit before any letter.
+fn has_digits_first(cell: &[u8]) -> bool {
+    cell::text(cell).chars().find(|c| c.is_alphanumeric()).is_some_and(|c| c.is_ascii_digit())
+}
+
 /// Whether two different whole numbers have been given one value, as long account numbers are.
 pub fn are_rounded_together<'a>(cells: impl Iterator<Item = (&'a [u8], Option<f64>)>) -> bool {
     let mut seen = HashMap::new();

@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::Table;
+use encoding_rs::Encoding;
+
 use super::builder::{Builder, Rules};
 use super::column::{Column, label};
 use super::dialect::Form;
 use super::encoding::unreadable;
 use super::number::Mark;
 use super::rows::Rows;
+use super::{COLUMN_BYTES, Table, room};
 use crate::{Error, ErrorKind, Result};
 
 /// Reads delimited text into a [`Table`].
@@ -24,12 +26,14 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Reader {
+    encoding: Option<String>,
     separator: Option<char>,
     decimal: Option<char>,
     header: Option<bool>,
     skip: usize,
     rows: Option<usize>,
     pub(super) missing: Vec<String>,
+    keep: Vec<String>,
     text: Vec<String>,
     pub(super) ignore: Vec<String>,
 }
@@ -38,6 +42,14 @@ impl Reader {
     /// A reader that works everything out from the file.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Names the file's encoding by any [label] of `encoding_rs`, such as `windows-1251` or
+    /// `shift_jis`. A byte order mark overrules it.
+    ///
+    /// [label]: https://encoding.spec.whatwg.org/#names-and-labels
+    pub fn encoding(self, label: impl Into<String>) -> Self {
+        Self { encoding: Some(label.into()), ..self }
     }
 
     /// Sets the ASCII character between cells. A space stands for any run of spaces and tabs.
@@ -73,6 +85,13 @@ impl Reader {
         self
     }
 
+    /// Keeps a text that looks like a missing value, such as the country `NA`, as a class of its
+    /// own. Among numbers it is still missing.
+    pub fn keep(mut self, value: impl Into<String>) -> Self {
+        self.keep.push(value.into());
+        self
+    }
+
     /// Reads a column, given as for [`Table::find`], as text even if it holds numbers.
     pub fn text(mut self, column: impl Into<String>) -> Self {
         self.text.push(column.into());
@@ -102,10 +121,17 @@ impl Reader {
         let decimals = rows.decimals;
         while let Some(batch) = rows.next_batch()? {
             if builders.is_empty() {
+                room::ensure(COLUMN_BYTES * names.cells.len())?;
                 let (text, ignored) = (names.find_all(&self.text)?, names.find_all(&self.ignore)?);
                 builders.extend((0..names.cells.len()).map(|at| {
                     let (label, is_text) = (label(at, names.get(at)), text.contains(&at));
-                    let rules = Rules { label, is_text, decimals, missing: &self.missing };
+                    let rules = Rules {
+                        label,
+                        is_text,
+                        decimals,
+                        missing: &self.missing,
+                        keep: &self.keep,
+                    };
                     Builder::new(rules, ignored.contains(&at))
                 }));
             }
@@ -114,19 +140,38 @@ impl Reader {
             }
         }
 
+        room::ensure(COLUMN_BYTES * builders.len())?;
         let mut columns = Vec::with_capacity(builders.len());
         for (at, builder) in builders.into_iter().enumerate() {
             let values = builder.finish(&mut rows.notes)?;
-            columns.push(Column::new(at, names.get(at).map(str::to_owned), values));
+            columns.push(Column::new(at, names.get(at).map(str::to_owned), values)?);
         }
-        while columns.len() > 1 && columns.pop_if(|last| last.is_blank()).is_some() {}
+        while columns.len() > rows.filled_width().max(1)
+            && columns.pop_if(|last| last.is_blank()).is_some()
+        {}
         names.cells.truncate(columns.len());
-        rows.notes.extend(columns.iter().filter_map(Column::doubt));
+        let first_named = columns.iter().position(|column| column.name().is_some());
+        for (at, column) in columns.iter().enumerate() {
+            rows.notes.extend(column.doubt(Some(at) < first_named)?);
+        }
         Ok(Table { columns, names, rows: rows.count, notes: rows.notes })
     }
 
     pub(super) fn form(&self) -> Result<Form<'_>> {
         let refuse = |message: String| Err(Error::new(ErrorKind::Argument, message));
+        let encoding = self
+            .encoding
+            .as_ref()
+            .map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or(label));
+        let encoding = match encoding.transpose() {
+            Ok(encoding) => encoding,
+            Err(label) => {
+                return refuse(format!(
+                    "option `encoding` is {label:?}, which names none; give a label such as `utf-8`, \
+                 `windows-1251`, `iso-8859-2`, `shift_jis` or `gbk`"
+                ));
+            }
+        };
         let separator = match self.separator {
             Some(c) if !c.is_ascii() || "\"\r\n".contains(c) => {
                 return refuse(format!(
@@ -147,6 +192,7 @@ impl Reader {
         let Self { header, skip, rows, .. } = *self;
         let expects_words = self.missing.len() + self.text.len() + self.ignore.len() > 0;
         Ok(Form {
+            encoding,
             separator,
             decimal,
             header,

@@ -4,87 +4,16 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::dialect::{Decimals, Form, Sample, starts_comment};
-use super::encoding::{self, unreadable};
 use super::header::{Heading, is_one_column};
 use super::names::Names;
-use super::split::{BLANKS, Position, Span, UNSPLIT, count_lines, line_end, split_record};
-use super::votes::Header;
-use super::{MAX_COLUMNS, cell, malformed};
+use super::split::{BLANKS, MAX_CELLS, Position, Span, UNSPLIT, split_record};
+use super::votes::FirstRow;
+use super::window::Window;
+use super::{MAX_COLUMNS, cell, malformed, room};
 use crate::Result;
 
-/// The text of one batch, small enough to stay in the cache while its columns are read in turn.
-const CHUNK_BYTES: usize = 1 << 17;
-const MAX_ROW_BYTES: usize = 16 << 20;
-
-/// A window on the text that moves forward.
-struct Window<'a> {
-    source: Box<dyn Read + 'a>,
-    bytes: Vec<u8>,
-    at: Position,
-    ended: bool,
-}
-
-impl Window<'_> {
-    /// Drops what lies before the position, and reads at least as much again as is left.
-    fn advance(&mut self) -> Result<()> {
-        self.bytes.drain(..std::mem::take(&mut self.at.offset));
-        let line = self.at.line;
-        if self.ended {
-            return Err(malformed(format!("a quote opens on line {line} and never closes")));
-        }
-        if self.bytes.len() >= MAX_ROW_BYTES {
-            return Err(malformed(format!(
-                "line {line} is longer than the limit of {} MiB, or a quote in it never closes",
-                MAX_ROW_BYTES >> 20
-            )));
-        }
-        let wanted = CHUNK_BYTES.max(self.bytes.len());
-        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
-        self.ended = read.map_err(unreadable)? < wanted;
-        if self.ended {
-            // DOS programs end a file with Ctrl-Z.
-            self.bytes.pop_if(|last| *last == 0x1A);
-            self.bytes.push(b'\n');
-        }
-        Ok(())
-    }
-
-    /// The text, less a last CR whose LF may be still to come.
-    fn text(&self) -> &[u8] {
-        self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes)
-    }
-
-    fn rest(&self) -> &[u8] {
-        &self.text()[self.at.offset..]
-    }
-
-    fn is_done(&self) -> bool {
-        self.ended && self.rest().is_empty()
-    }
-
-    fn skip_lines(&mut self, mut lines: usize) -> Result<()> {
-        while lines > 0 && !self.is_done() {
-            let Some(end) = line_end(self.rest()) else {
-                self.advance()?;
-                continue;
-            };
-            self.at = Position { offset: self.at.offset + end, line: self.at.line + 1 };
-            lines -= 1;
-        }
-        Ok(())
-    }
-
-    /// Reads on until there are enough lines to judge the file's form by.
-    fn fill_sample(&mut self) -> Result<()> {
-        while !self.ended && self.rest().len() < MAX_ROW_BYTES {
-            self.advance()?;
-            if count_lines(self.rest()) >= 32 {
-                break;
-            }
-        }
-        Ok(())
-    }
-}
+/// Ends a batch early where short rows are padded to a great width.
+const BATCH_CELLS: usize = 1 << 20;
 
 /// The rows of data in a file.
 pub struct Rows<'a> {
@@ -95,7 +24,7 @@ pub struct Rows<'a> {
     window: Window<'a>,
     has_names: bool,
     /// The row whose repeat is still to be reported.
-    header: Option<Header>,
+    header: Option<FirstRow>,
     separator: u8,
     width: usize,
     least_width: usize,
@@ -115,8 +44,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Works out the file's form and its columns' names, and moves to its first row of data.
     pub fn open(source: impl Read + 'a, form: Form<'_>) -> Result<(Self, Names)> {
-        let (source, at) = (encoding::open(source)?, Position { offset: 0, line: 1 });
-        let mut window = Window { source, bytes: Vec::new(), at, ended: false };
+        let mut window = Window::open(source, form.encoding)?;
         window.skip_lines(form.skip)?;
         window.fill_sample()?;
         let mut separator = form.separator;
@@ -126,17 +54,18 @@ impl<'a> Rows<'a> {
             window.skip_lines(1)?;
         }
         let sample = match separator {
-            Some(separator) => Sample::new(window.text(), window.at, separator),
-            None => match Sample::guess(window.text(), window.at) {
+            Some(separator) => Sample::new(window.text(), window.at, separator)?,
+            None => match Sample::guess(window.text(), window.at)? {
                 guess if is_one_column(&guess, form)? => {
-                    Sample::new(window.text(), window.at, UNSPLIT)
+                    Sample::new(window.text(), window.at, UNSPLIT)?
                 }
                 guess => guess,
             },
         };
         let Sample { separator, width, .. } = sample;
         if width > MAX_COLUMNS {
-            let message = format!("there are {width} columns, and the limit is {MAX_COLUMNS}");
+            let message =
+                format!("there are {width} columns or more, and the limit is {MAX_COLUMNS}");
             return Err(malformed(message));
         }
         let Heading { names, records, notes, header } = Heading::read(&sample, form)?;
@@ -176,7 +105,11 @@ impl<'a> Rows<'a> {
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
         self.cells.clear();
         self.lines.clear();
-        while Some(self.count) != self.limit && !self.window.is_done() {
+        while Some(self.count) != self.limit
+            && !self.window.is_done()
+            && self.cells.len() < BATCH_CELLS
+        {
+            room::reserve(&mut self.cells, self.window.rest().len().min(MAX_CELLS))?;
             let (at, first) = (self.window.at, self.cells.len());
             match split_record(self.window.text(), at, self.separator, &mut self.cells) {
                 Some(next) if self.drops_comments && starts_comment(self.window.rest()) => {
@@ -192,6 +125,8 @@ impl<'a> Rows<'a> {
             }
         }
         if self.lines.is_empty() {
+            self.window.drop_passed()?;
+            self.notes.extend(self.window.misfit.take());
             self.notes.extend(self.dropped.take().map(|(count, line)| match count {
                 1 => format!("dropped the row of empty cells on line {line}"),
                 _ => format!("dropped {count} rows of empty cells, the first on line {line}"),
@@ -207,12 +142,13 @@ impl<'a> Rows<'a> {
     fn admit(&mut self, first: usize, Position { offset, line }: Position) -> Result<()> {
         let cells = &self.cells[first..];
         if cells.iter().all(Span::is_empty) {
-            let text = self.window.bytes[offset..self.window.at.offset].trim_ascii();
+            let text = self.window.text()[offset..self.window.at.offset].trim_ascii();
             // Tabs are separators if there are enough of them for a row.
             let is_blank = text.is_empty() && cells.len() < self.least_width.max(2);
             // `""` is how a lone column spells a missing value, so it is data wherever it stands.
             if is_blank || (cells.len(), self.width) != (1, 1) {
                 if !is_blank && self.count > 0 {
+                    room::reserve(&mut self.gap, 1)?;
                     self.gap.push((line, cells.len()));
                 }
                 self.cells.truncate(first);
@@ -224,7 +160,7 @@ impl<'a> Rows<'a> {
         }
         if let Some(header) = &self.header
             && line > header.line
-            && header.is_repeated_by(cells.iter().map(|cell| cell.of(&self.window.bytes)))
+            && header.is_repeated_by(cells.iter().map(|cell| cell.of(self.window.text())))
         {
             let (above, count) = (header.line, self.count);
             if header.is_certain {
@@ -239,7 +175,7 @@ impl<'a> Rows<'a> {
             ));
             self.header = None;
         }
-        let is_total = |word: &[u8]| cells[0].of(&self.window.bytes).eq_ignore_ascii_case(word);
+        let is_total = |word: &[u8]| cells[0].of(self.window.text()).eq_ignore_ascii_case(word);
         if is_total(b"total") || is_total(b"totals") || is_total(b"grand total") {
             let gap = if self.keeps_empty_rows { self.gap.len() } else { 0 };
             self.total.get_or_insert((self.count..self.count + gap + 1, line));
@@ -247,18 +183,22 @@ impl<'a> Rows<'a> {
         if !self.gap.is_empty() {
             self.close_gap(first)?;
         }
-        self.push(line);
-        Ok(())
+        self.push(line)
     }
 
     /// Makes a row of the cells that follow the last row, unless that was the last one wanted.
     #[inline]
-    fn push(&mut self, line: u64) {
+    fn push(&mut self, line: u64) -> Result<()> {
         if Some(self.count) != self.limit {
+            room::reserve(&mut self.lines, 1)?;
             self.lines.push(line);
             self.count += 1;
         }
-        self.cells.resize(self.lines.len() * self.width, Span::default());
+        let length = self.lines.len() * self.width;
+        let padding = length.saturating_sub(self.cells.len());
+        room::reserve(&mut self.cells, padding)?;
+        self.cells.resize(length, Span::default());
+        Ok(())
     }
 
     /// Keeps or drops the rows of empty cells above the record whose cells start at `first`.
@@ -269,13 +209,14 @@ impl<'a> Rows<'a> {
             self.dropped.get_or_insert((0, gap[0].0)).0 += gap.len();
             return Ok(());
         }
-        let record = self.cells.split_off(first);
+        let record = room::collect(self.cells.drain(first..))?;
         for (line, width) in gap {
             if width < self.least_width {
                 return Err(self.ragged(&vec![Span::default(); width], line));
             }
-            self.push(line);
+            self.push(line)?;
         }
+        room::reserve(&mut self.cells, record.len())?;
         self.cells.extend(record);
         Ok(())
     }
@@ -327,8 +268,12 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
     /// The cells of one column, each with the line on which its row starts.
-    pub fn column(&self, column: usize) -> impl Iterator<Item = (&'a [u8], u64)> {
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = (&'a [u8], u64)> {
         let rows = self.cells.chunks_exact(self.width).zip(self.lines);
         rows.map(move |(cells, &line)| (cells[column].of(self.text), line))
     }

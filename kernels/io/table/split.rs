@@ -3,10 +3,14 @@
 //! The `csv` crate has no separator for a run of blanks, does not see the quote in `a, "b, c"`, and
 //! takes the rest of the file as one cell after a quote that never closes.
 
+use super::MAX_COLUMNS;
+
 /// The separator that stands for any run of spaces and tabs.
 pub const BLANKS: u8 = b' ';
 /// The separator that leaves each line as one cell.
 pub const UNSPLIT: u8 = b'\n';
+/// The most cells that one record yields. The last then stands for all that follow it.
+pub const MAX_CELLS: usize = MAX_COLUMNS + 1;
 
 /// Where a cell lies, without the blanks and quotes around it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,6 +85,7 @@ struct Splitter<'a, const RUNS: bool> {
 impl<const RUNS: bool> Splitter<'_, RUNS> {
     fn record(self, from: Position, cells: &mut Vec<Span>) -> Option<Position> {
         let (text, Position { offset: mut at, mut line }) = (self.text, from);
+        let full = cells.len() + MAX_CELLS;
         loop {
             at = self.skip_blanks(at)?;
             if RUNS && is_line_end(text[at]) {
@@ -105,7 +110,12 @@ impl<const RUNS: bool> Splitter<'_, RUNS> {
                     end -= 1;
                 }
             }
-            cells.push(Span { start: start as u32, end: end as u32 });
+            let cell = Span { start: start as u32, end: end as u32 };
+            if cells.len() < full {
+                cells.push(cell);
+            } else if !cell.is_empty() {
+                cells[full - 1] = cell;
+            }
             if is_line_end(text[at]) {
                 break;
             }
