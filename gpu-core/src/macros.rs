@@ -29,8 +29,8 @@
 /// | `-> (z: T, …)` | nothing: new arrays are returned | the element, which starts at zero |
 ///
 /// `i` is the row-major index and `n` the number of elements, unless a parameter has that name.
-/// `continue` skips an element. An `x[k]` out of range touches nothing, and makes the next
-/// read-back fail. What a snippet does with pointers is not checked, and is up to its author.
+/// `continue` skips an element. An `x[k]` out of range touches nothing, and fails the first
+/// read-back of all that is computed from it. What a snippet does with pointers is not checked, and is up to its author.
 ///
 /// Type and integer generics are visible to the snippet. `#[preamble = "…"]` puts device functions
 /// and types before the kernel, and may repeat. Any string may also be an `include_str!` or a

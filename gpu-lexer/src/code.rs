@@ -70,6 +70,26 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// Whether these statements are sure to run `name = …;` before anything else mentions `name`.
+    pub fn assigns_first(&self, name: &str) -> bool {
+        self.around(name).next().is_some_and(|(before, after)| {
+            let depth = |open, close| -> isize {
+                texts(before)
+                    .map(|text| isize::from(text == open) - isize::from(text == close))
+                    .sum()
+            };
+            let may_be_skipped = texts(before)
+                .any(|text| matches!(text, "#" | "return" | "continue" | "break" | "goto"));
+            let mut rest = texts(after).take_while(|text| *text != ";");
+            statement(before).next().is_none()
+                && [depth("{", "}"), depth("(", ")")] == [0; 2]
+                && !may_be_skipped
+                && rest.next() == Some("=")
+                && rest.next().is_some_and(|text| text != "=" && text != name)
+                && rest.all(|text| text != name)
+        })
+    }
+
     /// The tokens before and after each `name`.
     fn around(&self, name: &str) -> impl Iterator<Item = (&[Token<'a>], &[Token<'a>])> {
         let places = self.tokens.iter().enumerate().filter(move |(_, token)| token.text == name);
@@ -129,6 +149,30 @@ mod tests {
         let code = Code::of(["#include <ab.h>\nks::f16x2 a.n, b->n, c::n, next; struct Food {};"]);
         assert!(!code.includes("b.h") && !code.says("ks::f16") && !code.uses("n"));
         assert!(!code.declares_type("Foo") && !code.defines_struct("Foo"));
+    }
+
+    #[test]
+    fn only_a_sure_assignment_comes_first() {
+        for text in ["z = x;", "int t = x; if (t) { t = 1; } z = t; z += z;"] {
+            assert!(Code::of([text]).assigns_first("z"), "{text}");
+        }
+        for text in [
+            "y = x;",
+            "z += x;",
+            "z = z + 1;",
+            "z = 1 + z;",
+            "z == x;",
+            "z.a = x;",
+            "if (x) z = x;",
+            "if (x) { y = 1; z = x; }",
+            "if (x) return; z = x;",
+            "for (; z = x;) {}",
+            "y = z; z = x;",
+            "#if A\ny = 1; z = x;\n#endif",
+            "if (x) {} else z = x;",
+        ] {
+            assert!(!Code::of([text]).assigns_first("z"), "{text}");
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Streams, graphs, textures and memory, and the emulator.
 
+mod alarms;
 mod cpu;
 pub(crate) mod full_card;
 mod graphs;

@@ -145,11 +145,13 @@ on_every_device! {
     fn printing_does_not_use_up_a_report(device: &Device) -> Result<()> {
         let table = Array::from_slice(device, &[5, 6])?;
         let spoiled = look_up(&table, Array::from_slice(device, &[2, 0])?)?;
-        for text in [spoiled.to_string(), spoiled.slice(s![..;-1])?.to_string(), table.to_string()] {
+        for text in [spoiled.to_string(), spoiled.slice(s![..;-1])?.to_string()] {
             assert!(text.starts_with("<unreadable array: look_up: index 2"), "{text}");
         }
         assert_eq!(device.synchronize().unwrap_err().kind(), ErrorKind::Fault);
         assert_eq!(table.to_string(), "[5, 6]");
+        assert!(spoiled.to_vec().is_err());
+        assert_eq!(spoiled.slice(s![1..])?.to_string(), "[5]");
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use crate::heap::ALLOCATIONS;
 
 elementwise! {
     fn add(x: f32, y: f32) -> (z: f32) { "z = x + y;" }
+    fn pick(table: &[f32], at: f32) -> (y: f32) { "y = table[int(at)];" }
 }
 
 raw_kernel! {
@@ -23,6 +24,8 @@ fn launches_allocate_nothing(test: &str, open: fn() -> Result<Device>) -> Result
     let mut allocations = || -> Result<usize> {
         let before = ALLOCATIONS.get();
         add(add(&x, 1.0)?, x.t())?.sum_axis(0)?.sum()?;
+        // Enough to use several pages of alarms, and to use them again.
+        (0..20).try_fold(pick(&x, &x)?, |at, _| pick(&x, at))?.sum()?;
         // SAFETY: there is one thread for each element.
         unsafe { clear(Launch::new(1, 64), &mut x) }?;
         Ok(ALLOCATIONS.get() - before)

@@ -1,7 +1,7 @@
 //! Lets a raw kernel report bad data without making the host wait.
 
 use super::{RawArray, ViewMut};
-use crate::device::{AlarmSlot, Cause, Device};
+use crate::device::{Alarms, Device};
 use crate::element::Described;
 use crate::error::Result;
 use crate::layout::{Dimensions, Layout};
@@ -9,9 +9,10 @@ use crate::layout::{Dimensions, Layout};
 impl Device {
     /// The argument for a raw kernel's `alarm: &mut [u64]`, to raise with `ks::raise(alarm, value)`.
     ///
-    /// The calling thread's next read-back or [`synchronize`](Self::synchronize) then fails with
-    /// `message`, in which `{}` stands for the value. The view is only for passing to a kernel: its
-    /// length and contents are unspecified, and calls with one message may share them.
+    /// That counts as an index error: all that is computed from what the kernel writes fails its first
+    /// read-back with `message`, in which `{}` stands for the value, and so does the launching thread's
+    /// [`synchronize`](Self::synchronize). The view is only for passing to a kernel: its length and
+    /// contents are unspecified, and calls with one message may share them.
     ///
     /// ```
     /// # use kernelsmith_core::{Array, Device, Launch, raw_kernel};
@@ -28,8 +29,8 @@ impl Device {
     /// # kernelsmith_core::Result::<()>::Ok(())
     /// ```
     pub fn alarm(&self, message: &'static str) -> Result<ViewMut<'static, u64>> {
-        let buffer = AlarmSlot::of(self, Cause::Message(message))?.buffer().clone();
-        let layout = Layout::row_major(Dimensions::new(&[AlarmSlot::WORDS])?);
+        let buffer = self.alarm_stand_in(message)?;
+        let layout = Layout::row_major(Dimensions::new(&[Alarms::WORDS])?);
         Ok(ViewMut::new(RawArray { buffer, layout, element: u64::KS_TYPE }))
     }
 }

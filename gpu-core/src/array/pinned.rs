@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::ArrayRef;
-use crate::device::{Access, AlarmSlot, Device, Event, HostMemory, report_alarms};
+use super::{ArrayRef, RawArray};
+use crate::device::{Access, Buffer, Device, Event, HostMemory, Taint};
 use crate::element::Element;
 use crate::error::{Result, bail};
 
@@ -70,8 +70,9 @@ pub struct Transfer<T> {
     // It is dropped before the memory.
     end: End,
     host: Pinned<T>,
-    /// For a download: the array's device, and the alarm that it watched.
-    source: Option<(Device, Option<&'static AlarmSlot>)>,
+    is_download: bool,
+    /// For a download that may fail: its taint, and what it counts as a read-back of.
+    doubt: Option<(Taint, Buffer)>,
 }
 
 /// Waits when it is dropped.
@@ -93,8 +94,10 @@ impl<T: Element> Transfer<T> {
     /// Waits for the copy, and gives the host memory back.
     pub fn wait(self) -> Result<Pinned<T>> {
         self.end.0.wait()?;
-        if let Some((device, alarm)) = self.source {
-            report_alarms(&device, alarm)?;
+        if let Some((taint, source)) = &self.doubt {
+            taint.report([source].into_iter())?;
+        }
+        if self.is_download {
             // SAFETY: the memory holds `len` elements, and the copy has ended.
             unsafe { T::KS_TYPE.repair_bools(self.host.memory.start(), self.host.len) };
         }
@@ -116,15 +119,35 @@ impl<T: Element> ArrayRef<T> {
         }
         Ok(())
     }
+}
 
+impl RawArray {
     /// # Safety
-    /// The array must be contiguous, as long as `host`, and the caller's to access so.
-    pub(crate) unsafe fn start_copy(&self, access: Access, host: Pinned<T>) -> Result<Transfer<T>> {
+    /// The array must be contiguous, hold as many `T` as `host`, and be the caller's to change.
+    pub(crate) unsafe fn start_upload<T>(&self, host: Pinned<T>) -> Result<Transfer<T>> {
         let (start, bytes) = (host.memory.start(), size_of_val(&*host));
         // SAFETY: the caller's promise; and the transfer keeps `host` to itself until the event.
-        let end = unsafe { self.raw.buffer.start_copy(access, self.raw.address(), start, bytes) }?;
-        let source =
-            (access == Access::Read).then(|| (self.device().clone(), self.raw.buffer.take_alarm()));
-        Ok(Transfer { end: End(end), host, source })
+        let (end, _) =
+            unsafe { self.buffer.start_copy(Access::Write, self.address(), start, bytes) }?;
+        Ok(Transfer { end: End(end), host, is_download: false, doubt: None })
+    }
+
+    /// Starts what [`Self::download`] does.
+    ///
+    /// # Safety
+    /// The array must be contiguous, and hold as many `T` as `host`.
+    pub(crate) unsafe fn start_download<T>(
+        &self,
+        host: Pinned<T>,
+        source: &Buffer,
+        earlier: Taint,
+    ) -> Result<Transfer<T>> {
+        let (start, bytes) = (host.memory.start(), size_of_val(&*host));
+        // SAFETY: the caller's promise; and the transfer keeps `host` to itself until the event.
+        let (end, taint) =
+            unsafe { self.buffer.start_copy(Access::Read, self.address(), start, bytes) }?;
+        let taint = earlier.with_copy(taint);
+        let doubt = (!taint.is_empty()).then(|| (taint, source.clone()));
+        Ok(Transfer { end: End(end), host, is_download: true, doubt })
     }
 }

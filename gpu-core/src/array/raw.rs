@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::SliceInfoElem;
 
-use crate::device::{Buffer, Device};
+use crate::device::{Buffer, Device, Taint};
 use crate::element::{Element, ElementType};
 use crate::error::{Result, bail};
 use crate::layout::{Dimensions, Layout};
@@ -63,6 +63,11 @@ impl RawArray {
         self.address_of(span.start)..self.address_of(span.end)
     }
 
+    /// Whether these distinct elements are all that the buffer's array has.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.buffer.is_covered_by(self.layout.count() * self.element.size)
+    }
+
     /// Overwrites the elements.
     ///
     /// # Safety
@@ -72,11 +77,16 @@ impl RawArray {
         unsafe { self.buffer.upload(data.as_ptr().cast(), self.address(), size_of_val(data)) }
     }
 
-    /// Waits for the device and copies the elements to the host.
+    /// Waits for the device and copies the elements to the host, as a read-back of `source`, which
+    /// had the taint `earlier` when this array was copied from it.
     ///
     /// # Safety
     /// The array must be contiguous and hold `T`.
-    pub(crate) unsafe fn download<T: Element>(&self) -> Result<Vec<T>> {
+    pub(crate) unsafe fn download<T: Element>(
+        &self,
+        source: &Buffer,
+        earlier: Taint,
+    ) -> Result<Vec<T>> {
         let (count, mut host) = (self.layout.count(), Vec::<T>::new());
         if host.try_reserve_exact(count).is_err() {
             bail!(
@@ -87,11 +97,12 @@ impl RawArray {
         }
         // SAFETY: there is room for `count` elements, which the copy writes and the repair makes valid.
         unsafe {
-            self.buffer.download(
+            let taint = self.buffer.download(
                 self.address(),
                 host.as_mut_ptr().cast(),
                 count * size_of::<T>(),
             )?;
+            earlier.with_copy(taint).report([source].into_iter())?;
             T::KS_TYPE.repair_bools(host.as_mut_ptr().cast(), count);
             host.set_len(count);
         }

@@ -1,6 +1,6 @@
 //! Devices and their memory.
 
-mod alarm;
+mod alarms;
 mod backend;
 mod cpu;
 mod cuda;
@@ -16,7 +16,7 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
-pub(crate) use alarm::{AlarmSlot, Cause, report as report_alarms};
+pub(crate) use alarms::{Alarms, Cause, Flow, Taint, peek};
 pub use backend::Resources;
 pub(crate) use backend::{Backend, Function, Operand, Operands};
 #[cfg(feature = "opengl")]
@@ -65,7 +65,7 @@ struct State {
     /// See [`Device::note_new_module`].
     new_modules: AtomicUsize,
     mapped: memory::mapped::Slots,
-    retired_alarms: alarm::Retired,
+    retired_ledgers: alarms::Retired,
 }
 
 /// Which of the three kinds a device is.
@@ -95,17 +95,19 @@ impl Device {
             turn: Mutex::default(),
             new_modules: AtomicUsize::default(),
             mapped: memory::mapped::Slots::default(),
-            retired_alarms: alarm::Retired::default(),
+            retired_ledgers: alarms::Retired::default(),
             properties,
             backend,
         })))
     }
 
     /// Waits until all work on all the device's streams has ended, and reports what went wrong in it.
+    ///
+    /// It tells of the index errors in this thread's launches that no read-back here has reported.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_in_recording("wait for the device")?;
         self.finish()?;
-        alarm::report(self, None)
+        alarms::report_to_thread(self)
     }
 
     /// The GPU's model, such as `NVIDIA H100 80GB HBM3`, or `CPU` or `checked CPU`.

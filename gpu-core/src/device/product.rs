@@ -1,6 +1,6 @@
 //! Matrix products, which each device leaves to a library.
 
-use super::{Access, Buffer, Class, Device, cpu};
+use super::{Access, Buffer, Class, Device, Flow, cpu};
 use crate::element::ElementType;
 use crate::error::Result;
 
@@ -22,6 +22,8 @@ pub(crate) struct Product {
     /// If this is 0, `out` is not read.
     pub keep: f64,
     pub allows_tf32: bool,
+    /// Whether this and the products that follow it replace all that `out`'s buffer holds.
+    pub starts_afresh: bool,
 }
 
 /// Where the matrices of one operand lie. Distances are in elements.
@@ -46,11 +48,11 @@ impl Device {
         product: Product,
         [left, right, out]: [&Buffer; 3],
     ) -> Result<()> {
-        left.alarm().or(right.alarm()).inspect(|alarm| out.watch(alarm));
+        let flow = Flow::plain(product.starts_afresh);
         let uses = [(left, Access::Read), (right, Access::Read), (out, Access::Write)];
         let Some(gpu) = self.gpu() else {
             let is_checked = self.properties().class == Class::Checked;
-            return self.queue(uses, move || {
+            return self.queue(uses, flow, move || {
                 // SAFETY: the caller's promise; and a graph holds the buffers.
                 unsafe { cpu::product::multiply(&product, is_checked) };
                 Ok(())
@@ -63,6 +65,6 @@ impl Device {
         let room = workspace.address()..workspace.address() + bytes as u64;
         // SAFETY: the caller's promise; and a graph holds the buffers.
         let work = move || unsafe { blas.multiply(&product, &room) };
-        self.queue(uses.into_iter().chain([(&workspace, Access::Write)]), work)
+        self.queue(uses.into_iter().chain([(&workspace, Access::Write)]), flow, work)
     }
 }

@@ -160,10 +160,9 @@ impl RawTexture {
     pub(crate) unsafe fn fill(&mut self, source: &Buffer, from: u64) -> Result<()> {
         let (device, to, form) = (self.buffer.device(), self.buffer.address(), self.form);
         let (backend, bytes) = (device.backend(), form.row_bytes() * form.size[1] * form.size[2]);
-        source.alarm().inspect(|alarm| self.buffer.watch(alarm));
-        let gpu = device.gpu();
+        let (gpu, uses) = (device.gpu(), [(source, Access::Read), (&self.buffer, Access::Write)]);
         // SAFETY: the caller's promise; and `new` has made the room.
-        device.queue([(source, Access::Read), (&self.buffer, Access::Write)], move || unsafe {
+        device.queue(uses, super::Flow::plain(true), move || unsafe {
             match gpu {
                 Some(gpu) => gpu.fill_texture(from, to, &form),
                 None => backend.copy(from, to + size_of::<Descriptor>() as u64, bytes),

@@ -1,7 +1,7 @@
 //! Filling, copying and reading back, whatever the strides.
 
 use crate::array::{Array, ArrayRef, Input, View, ViewMut};
-use crate::device::Device;
+use crate::device::{Access, Device, Taint};
 use crate::element::Element;
 use crate::error::Result;
 use crate::kernel::assign;
@@ -10,12 +10,25 @@ use crate::layout::Shape;
 impl<T: Element> ArrayRef<T> {
     /// Waits for the device, and copies the elements to the host in row-major order.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        if !self.is_contiguous() {
-            return self.to_owned()?.to_vec();
-        }
+        let (copy, earlier) = self.copy_to_read(!self.is_contiguous())?;
         assign::kernel::<T>().add_to_bundle()?;
         // SAFETY: the array is contiguous and holds `T`.
-        unsafe { self.raw.download() }
+        unsafe { copy.as_deref().unwrap_or(self).raw.download(&self.raw.buffer, earlier) }
+    }
+
+    /// Waits for the work that writes the array, and fails as a read-back would. Copies nothing.
+    pub fn synchronize(&self) -> Result<()> {
+        self.device().refuse_in_recording("wait for an array")?;
+        self.raw.buffer.finish(Access::Read)
+    }
+
+    /// A contiguous copy for a read-back, if one is wanted, and this array's taint before it.
+    pub(super) fn copy_to_read(&self, is_wanted: bool) -> Result<(Option<Array<T>>, Taint)> {
+        if !is_wanted {
+            return Ok(Default::default());
+        }
+        let earlier = Taint::of(&self.raw.buffer);
+        Ok((Some(self.to_owned()?), earlier))
     }
 
     /// A new, contiguous array with the same elements, on the same device.
@@ -43,10 +56,10 @@ impl<T: Element> ArrayRef<T> {
         if device == self.device() {
             return self.to_owned();
         }
-        if !self.is_contiguous() {
-            return self.to_owned()?.to_device(device);
-        }
         if self.device().is_gpu() && device.is_gpu() {
+            if !self.is_contiguous() {
+                return self.to_owned()?.to_device(device);
+            }
             // SAFETY: the copy writes every element, or else the array is dropped unread.
             let copy = unsafe { Array::uninit(device, self.shape()) }?;
             let (from, bytes) = (self.raw.address(), self.len() * size_of::<T>());

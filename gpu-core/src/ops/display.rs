@@ -3,13 +3,14 @@
 use std::fmt::{self, Debug, Display, Formatter};
 
 use crate::array::{Array, ArrayRef, View, ViewMut};
+use crate::device::peek;
 use crate::element::Element;
 
 /// Copies the elements to the host and prints them as ndarray does. If that fails, it prints why,
-/// and the next read-back still gets the error.
+/// and its next read-back still gets the error.
 impl<T: Element + Display> Display for ArrayRef<T> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        match self.raw.buffer.peek(|| self.to_ndarray()) {
+        match peek(|| self.to_ndarray()) {
             Ok(host) => Display::fmt(&host, formatter),
             Err(error) => write!(formatter, "<unreadable array: {error}>"),
         }

@@ -61,6 +61,7 @@ pub trait HostSlices: sealed::HostSlices<Self::Copies> {
 mod sealed {
     pub trait HostSlices<Copies> {
         fn copy_in(&self, device: &super::Device) -> super::Result<Copies>;
+        fn check(copies: &Copies) -> super::Result<()>;
         fn copy_out(self, copies: &Copies) -> super::Result<()>;
     }
 }
@@ -83,7 +84,7 @@ impl Device {
     ) -> Result<R> {
         let mut copies = slices.copy_in(self)?;
         let result = work(&mut copies)?;
-        self.synchronize()?;
+        Slices::check(&copies)?;
         slices.copy_out(&copies).map(|()| result)
     }
 }
@@ -95,6 +96,10 @@ impl<T: Element> HostSlices for &[T] {
 impl<T: Element> sealed::HostSlices<Array<T>> for &[T] {
     fn copy_in(&self, device: &Device) -> Result<Array<T>> {
         Array::from_slice(device, self)
+    }
+
+    fn check(_: &Array<T>) -> Result<()> {
+        Ok(())
     }
 
     fn copy_out(self, _: &Array<T>) -> Result<()> {
@@ -109,6 +114,10 @@ impl<T: Element> HostSlices for &mut [T] {
 impl<T: Element> sealed::HostSlices<Array<T>> for &mut [T] {
     fn copy_in(&self, device: &Device) -> Result<Array<T>> {
         Array::from_slice(device, self)
+    }
+
+    fn check(copy: &Array<T>) -> Result<()> {
+        copy.synchronize()
     }
 
     fn copy_out(self, copy: &Array<T>) -> Result<()> {
@@ -129,6 +138,11 @@ macro_rules! tuples {
         impl<$($slice: HostSlices),+> sealed::HostSlices<($($slice::Copies,)+)> for ($($slice,)+) {
             fn copy_in(&self, device: &Device) -> Result<($($slice::Copies,)+)> {
                 Ok(($(self.$at.copy_in(device)?,)+))
+            }
+
+            fn check(copies: &($($slice::Copies,)+)) -> Result<()> {
+                $($slice::check(&copies.$at)?;)+
+                Ok(())
             }
 
             fn copy_out(self, copies: &($($slice::Copies,)+)) -> Result<()> {

@@ -54,7 +54,7 @@ impl<T: Element> ArrayRef<T> {
     /// The elements at `indices` along one axis: NumPy's `take`, or `x[indices]` for axis 0.
     ///
     /// The axes of `indices` take the place of that axis. A negative index counts from the end.
-    /// One that is out of range makes the next read-back fail.
+    /// One that is out of range fails the first read-back of all that is computed from it.
     pub fn gather<I: Integer>(&self, indices: impl Source<I>, axis: usize) -> Result<Array<T>> {
         let Selection { indices, extent, picked, inner } =
             Selection::new("gather", self.shape(), indices.as_array_ref(), axis)?;

@@ -175,6 +175,7 @@ impl Matmul {
         }
         let ([rows, columns], [_, inner]) = (sides(shape), sides(arrays[0].layout.shape()));
         for mut number in 0..shape[..looped].iter().product() {
+            let starts_afresh = number == 0 && self.keep == 0.0 && arrays[2].is_whole();
             let mut placed = [0, 1, 2].map(|at| Matrix { step: steps[at], ..matrices[at] });
             for axis in 0..looped {
                 for (matrix, stride) in placed.iter_mut().zip(strides(axis)) {
@@ -203,6 +204,7 @@ impl Matmul {
                 scale,
                 keep,
                 allows_tf32,
+                starts_afresh,
             };
             // SAFETY: the caller's promise.
             unsafe { arrays[2].buffer.device().multiply(product, arrays.map(|it| &it.buffer)) }?;

@@ -1,7 +1,6 @@
 //! Starts copies to and from pinned memory, whatever the strides.
 
 use crate::array::{Array, ArrayRef, Pinned, Transfer, ViewMut};
-use crate::device::Access;
 use crate::element::Element;
 use crate::error::Result;
 
@@ -9,11 +8,11 @@ impl<T: Element> ArrayRef<T> {
     /// Queues a copy of the elements, in row-major order, to `host`. Does not wait.
     pub fn start_download(&self, host: Pinned<T>) -> Result<Transfer<T>> {
         self.check_length("start_download", host.len())?;
-        if !self.is_contiguous() {
-            return self.to_owned()?.start_download(host);
+        let (copy, earlier) = self.copy_to_read(!self.is_contiguous())?;
+        // SAFETY: the array is contiguous and as long as `host`.
+        unsafe {
+            copy.as_deref().unwrap_or(self).raw.start_download(host, &self.raw.buffer, earlier)
         }
-        // SAFETY: the array is contiguous and as long as `host`, and is only read.
-        unsafe { self.start_copy(Access::Read, host) }
     }
 }
 
@@ -23,7 +22,7 @@ impl<T: Element> ViewMut<'_, T> {
         self.check_length("start_upload", host.len())?;
         if self.is_contiguous() {
             // SAFETY: the view is contiguous, as long as `host`, and borrowed mutably.
-            return unsafe { self.start_copy(Access::Write, host) };
+            return unsafe { self.raw.start_upload(host) };
         }
         // SAFETY: the upload writes every element.
         let mut staged = unsafe { Array::uninit(self.device(), self.shape()) }?;

@@ -21,7 +21,7 @@ const MAX_BINS: usize = i32::MAX as usize;
 
 /// How often each of the integers `0..bins` occurs in `x`, an array of integers or `bool`.
 ///
-/// It does not wait for the device. Any other value in `x` gives an `Err` by the next read-back.
+/// It does not wait for the device. Any other value in `x` fails the first read-back of the counts.
 ///
 /// ```
 /// # use kernelsmith::prelude::*;

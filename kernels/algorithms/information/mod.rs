@@ -17,8 +17,8 @@ use crate::{Array, Error, ErrorKind, Integer, Result, Source};
 
 /// How often each pair of codes occurs in two arrays of one shape: `[x_classes, y_classes]`.
 ///
-/// It does not wait for the device. A code outside `0..classes` gives an `Err` by the next
-/// read-back.
+/// It does not wait for the device. A code outside `0..classes` gives an `Err` at the first
+/// read-back of the counts.
 ///
 /// ```
 /// # use kernelsmith::prelude::*;

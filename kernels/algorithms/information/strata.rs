@@ -102,7 +102,7 @@ impl Strata {
             rank_across_runs(by_row, &codes, rows, count, run_rows, &seen, &mut ranks)?;
         }
         // A bad code must not live on as class 0 in a value that outlasts the error.
-        device.synchronize()?;
+        codes.synchronize()?;
         Ok(Self { codes, ranks, classes })
     }
 }

@@ -11,7 +11,7 @@ use super::driver::failure;
 use super::sys::CUresult;
 use crate::device::backend::{Handle, Streams};
 use crate::device::streams::scope::{self, Change};
-use crate::device::{Access, Buffer, Device, Stream, alarm};
+use crate::device::{Access, Buffer, Device, Stream};
 use crate::error::{Error, Result, bail, make_error};
 
 /// The handle that means another stream in each thread.
@@ -211,8 +211,7 @@ impl Buffer {
         if self.is_managed() {
             bail!(Argument, "a `CudaSlice` cannot own managed memory; call `.to_owned()` first");
         }
-        self.history().finish(&device, Access::Write)?;
-        alarm::report(&device, self.take_alarm())?;
+        self.finish(Access::Write)?;
         stream.context().check_err().map_err(refusal)?;
         let _current = device.real_gpu()?.enter()?;
         if let Some(owner) = self.disown()? {

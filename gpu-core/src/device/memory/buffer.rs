@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::pool::{COUNTERS, size_class};
-use crate::device::Device;
-use crate::device::alarm::{AlarmSlot, Watch};
+use crate::device::alarms::SharedTaint;
 use crate::device::streams::history::{Access, History};
 use crate::device::streams::scope;
 use crate::device::streams::timeline::UPCOMING;
+use crate::device::{Device, Mapped};
 use crate::element::ElementType;
 use crate::error::{ErrorKind, Result, bail};
 
@@ -24,7 +25,9 @@ pub(in crate::device) struct Block {
     /// What the library has allocated, and must free. It may be 0.
     pub bytes: usize,
     origin: Origin,
-    watch: Watch,
+    /// What the array that it serves has of that, if it serves one.
+    array_bytes: AtomicUsize,
+    taint: SharedTaint,
     pub history: History,
 }
 
@@ -33,8 +36,8 @@ enum Origin {
     Pooled(usize),
     /// An allocation of its own, or no memory at all.
     Single,
-    /// The words of an alarm, which last as long as the process and which no borrow protects.
-    Alarm,
+    /// The stand-in for an alarm with this message, which no borrow protects.
+    Alarm(&'static str),
     Managed,
     /// Something else, which is dropped once all work on the memory has ended.
     Owner(Box<dyn Any + Send + Sync>),
@@ -56,13 +59,19 @@ impl Buffer {
             let make = || Self::outside_recording(device, bytes)?.cleared();
             return Self::temporary(device, size_class(bytes).0, make);
         }
-        Self::outside_recording(device, bytes)
+        let buffer = Self::outside_recording(device, bytes)?;
+        if bytes == 0 {
+            // It has no memory to share, but each replay must find it untainted.
+            scope::recording(device, |recording| recording.adopt(&buffer));
+        }
+        Ok(buffer)
     }
 
     /// As [`Self::new`], for elements that a kernel will write and the host may read.
     #[inline]
     pub fn for_elements(device: &Device, count: usize, element: &ElementType) -> Result<Self> {
         let buffer = Self::new(device, count, element.size)?;
+        buffer.0.array_bytes.store(count * element.size, Ordering::Relaxed);
         // Kernels leave padding unwritten, which compute-sanitizer would report at each read-back.
         let is_watched = device.0.pool.capacity == 0 && device.is_gpu();
         if is_watched && count > 0 && element.has_padding() { buffer.cleared() } else { Ok(buffer) }
@@ -106,13 +115,18 @@ impl Buffer {
     pub fn managed(device: &Device, count: usize, size: usize) -> Result<Self> {
         match total_bytes(device, count, size)? {
             0 => Ok(Self::of(device, 0, 0, Origin::Managed)),
-            bytes => Self::allocate(device, bytes, Origin::Managed)?.cleared(),
+            bytes => {
+                let buffer = Self::allocate(device, bytes, Origin::Managed)?;
+                buffer.0.array_bytes.store(bytes, Ordering::Relaxed);
+                buffer.cleared()
+            }
         }
     }
 
-    /// Refers to the words of an alarm.
-    pub(in crate::device) fn of_alarm(device: &Device, address: u64) -> Self {
-        Self::of(device, address, 0, Origin::Alarm)
+    /// The stand-in for an alarm. Its memory lasts as long as the process.
+    pub(in crate::device) fn for_alarm(device: &Device, message: &'static str) -> Result<Self> {
+        let memory = ManuallyDrop::new(Mapped::new(device)?);
+        Ok(Self::of(device, memory.address(), 0, Origin::Alarm(message)))
     }
 
     /// Refers to memory that `owner` keeps, and that the current stream may still be writing.
@@ -148,8 +162,8 @@ impl Buffer {
     }
 
     fn of(device: &Device, address: u64, bytes: usize, origin: Origin) -> Self {
-        let (watch, history) = Default::default();
-        let block = Block { device: device.clone(), address, bytes, origin, watch, history };
+        let (device, (array_bytes, taint, history)) = (device.clone(), Default::default());
+        let block = Block { device, address, bytes, origin, array_bytes, taint, history };
         Self(ManuallyDrop::new(Arc::new(block)))
     }
 
@@ -192,7 +206,7 @@ impl Buffer {
     /// Drops the buffer and leaves the memory allocated. Returns its owner, if it is not the library's.
     pub(in crate::device) fn disown(mut self) -> Result<Option<Box<dyn Any + Send + Sync>>> {
         let Some(block) = Arc::get_mut(&mut self.0) else {
-            bail!(Argument, "a graph holds this array; drop the graph first");
+            bail!(Argument, "a graph or a transfer holds this array; drop that first");
         };
         block.device.0.pool.write_off(std::mem::take(&mut block.bytes));
         match std::mem::replace(&mut block.origin, Origin::Single) {
@@ -213,8 +227,15 @@ impl Buffer {
         matches!(self.0.origin, Origin::Managed)
     }
 
-    pub(in crate::device) fn is_alarm(&self) -> bool {
-        matches!(self.0.origin, Origin::Alarm)
+    /// The message of the alarm that it stands for, if it does.
+    #[inline]
+    pub fn alarm_message(&self) -> Option<&'static str> {
+        if let Origin::Alarm(message) = self.0.origin { Some(message) } else { None }
+    }
+
+    /// Whether this many distinct bytes of it are all that its array has.
+    pub fn is_covered_by(&self, bytes: usize) -> bool {
+        bytes > 0 && bytes == self.0.array_bytes.load(Ordering::Relaxed)
     }
 
     pub(in crate::device) fn is_borrowed(&self) -> bool {
@@ -230,7 +251,7 @@ impl Buffer {
     }
 
     /// A number that all the shares in one allocation have, and no others.
-    pub(in crate::device) fn identity(&self) -> usize {
+    pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 
@@ -239,17 +260,9 @@ impl Buffer {
         &self.0.history
     }
 
-    /// The alarm that says whether the content can be trusted.
-    pub fn alarm(&self) -> Option<&'static AlarmSlot> {
-        self.0.watch.get()
-    }
-
-    pub fn take_alarm(&self) -> Option<&'static AlarmSlot> {
-        self.alarm().inspect(|_| self.0.watch.set(None))
-    }
-
-    pub fn watch(&self, alarm: &'static AlarmSlot) {
-        self.0.watch.set(Some(alarm));
+    #[inline]
+    pub(in crate::device) fn taint(&self) -> &SharedTaint {
+        &self.0.taint
     }
 }
 
@@ -272,7 +285,7 @@ impl Drop for Buffer {
             && Arc::strong_count(&block) == 1
             && let Some(only) = Arc::get_mut(&mut block)
         {
-            only.watch = Watch::default();
+            only.taint.clear();
             only.device.0.pool.put(class, block);
         }
     }

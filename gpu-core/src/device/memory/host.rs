@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::ptr::NonNull;
 
 use crate::device::streams::history::Access;
-use crate::device::{Buffer, Device, Event, alarm};
+use crate::device::{Buffer, Device, Event, Flow, Taint};
 use crate::error::{Result, bail, make_error};
 
 /// Zeroed host memory, which is locked in place if it was made for a GPU.
@@ -55,8 +55,30 @@ impl Drop for HostMemory {
     }
 }
 
+impl Device {
+    /// Has the backend queue a copy to pinned or mapped memory.
+    ///
+    /// # Safety
+    /// Both ranges must be valid for `bytes` until the stream gets past the copy.
+    pub(in crate::device) unsafe fn start_download(
+        &self,
+        from: u64,
+        to: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.gpu() {
+                Some(gpu) => gpu.start_download(from, to, bytes),
+                None => self.backend().download(from, to, bytes),
+            }
+        }
+    }
+}
+
 impl Buffer {
-    /// Queues a copy from the host for [`Access::Write`], or to it for [`Access::Read`].
+    /// Queues a copy from the host for [`Access::Write`], or to it for [`Access::Read`]. Returns its
+    /// end and its taint.
     ///
     /// # Safety
     /// Both ranges must be valid for `bytes`, and `address` must lie in this buffer and be the
@@ -67,25 +89,26 @@ impl Buffer {
         address: u64,
         host: *mut u8,
         bytes: usize,
-    ) -> Result<Event> {
+    ) -> Result<(Event, Taint)> {
         let (device, backend) = (self.device(), self.device().backend());
         device.refuse_in_recording("start a transfer")?;
         let _span = match access {
             Access::Write => tracing::debug_span!("upload", %device, bytes).entered(),
             Access::Read => tracing::debug_span!("download", %device, bytes).entered(),
         };
+        let flow = Flow::plain(self.is_covered_by(bytes));
         // SAFETY: the caller's promise.
-        device.submit([(self, access)], || unsafe {
+        let taint = device.submit_with([(self, access)], flow, || unsafe {
             match (access, device.gpu()) {
                 _ if bytes == 0 => Ok(()),
                 (Access::Write, Some(gpu)) => gpu.start_upload(host, address, bytes),
-                (Access::Read, Some(gpu)) => gpu.start_download(address, host, bytes),
                 (Access::Write, None) => backend.upload(host, address, bytes),
-                (Access::Read, None) => backend.download(address, host, bytes),
+                (Access::Read, _) => device.start_download(address, host, bytes),
             }
         })?;
         // With no event, the caller is about to free the host's range.
-        Event::record(device).inspect_err(|_| drop(backend.synchronize()))
+        let end = Event::record(device).inspect_err(|_| drop(backend.synchronize()))?;
+        Ok((end, taint))
     }
 
     /// Waits until the host may access managed memory, for as long as the caller's borrow lasts.
@@ -97,8 +120,17 @@ impl Buffer {
                 "a graph holds this array, and could use it while the host does; use `to_vec` and `copy_from_slice`, or drop the graph"
             );
         }
+        self.finish(access)
+    }
+
+    /// Waits for the uses that conflict with `access`, and counts as a read-back.
+    pub fn finish(&self, access: Access) -> Result<()> {
+        let look = || Ok(Taint::of(self));
+        let is_contested = self.history().is_contested(Access::Read);
+        let taint =
+            if is_contested { self.device().submit([(self, Access::Read)], look) } else { look() }?;
         self.history().finish(self.device(), access)?;
-        alarm::report(self.device(), self.take_alarm())
+        taint.report([self].into_iter())
     }
 
     /// Queues a move of managed memory to the device, or else to the host.

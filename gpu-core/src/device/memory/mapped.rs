@@ -3,11 +3,16 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::device::Device;
+use crate::device::alarms::PAGE_BYTES;
 use crate::error::Result;
 
-/// The slots that are not in use.
+/// The slots that are not in use, for each of [`SIZES`].
 #[derive(Default)]
-pub(in crate::device) struct Slots(Mutex<Vec<Place>>);
+pub(in crate::device) struct Slots([Mutex<Vec<Place>>; SIZES.len()]);
+
+const SIZES: [usize; 2] = [Mapped::BYTES, PAGE_BYTES];
+/// How many slots are allocated at once.
+const BATCH: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -18,36 +23,45 @@ struct Place {
 /// One slot, which goes back on drop. No queued kernel may write to it by then.
 pub(crate) struct Mapped {
     device: Device,
+    class: usize,
     place: Place,
 }
 
 impl Slots {
-    fn free(&self) -> MutexGuard<'_, Vec<Place>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn free(&self, class: usize) -> MutexGuard<'_, Vec<Place>> {
+        self.0[class].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Mapped {
     /// The size and alignment of a slot.
     pub const BYTES: usize = 128;
-    const PAGE: usize = 4096;
 
     /// A slot with unspecified content.
     pub fn new(device: &Device) -> Result<Self> {
-        let mut free = device.0.mapped.free();
+        Self::of_class(device, 0)
+    }
+
+    /// A slot for a page of alarms.
+    pub(in crate::device) fn page(device: &Device) -> Result<Self> {
+        Self::of_class(device, 1)
+    }
+
+    fn of_class(device: &Device, class: usize) -> Result<Self> {
+        let (mut free, bytes) = (device.0.mapped.free(class), SIZES[class]);
         let place = match free.pop() {
             Some(place) => place,
             None => {
-                let (host, address) = device.backend().allocate_mapped(Self::PAGE)?;
+                let (host, address) = device.backend().allocate_mapped(BATCH * bytes)?;
                 let place = |start| Place {
                     host: host.expose_provenance() + start,
                     address: address + start as u64,
                 };
-                free.extend((Self::BYTES..Self::PAGE).step_by(Self::BYTES).map(place));
+                free.extend((bytes..BATCH * bytes).step_by(bytes).map(place));
                 place(0)
             }
         };
-        Ok(Self { device: device.clone(), place })
+        Ok(Self { device: device.clone(), class, place })
     }
 
     pub fn host(&self) -> *mut u8 {
@@ -61,6 +75,6 @@ impl Mapped {
 
 impl Drop for Mapped {
     fn drop(&mut self) {
-        self.device.0.mapped.free().push(self.place);
+        self.device.0.mapped.free(self.class).push(self.place);
     }
 }

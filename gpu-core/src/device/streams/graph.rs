@@ -7,12 +7,12 @@ use std::cell::RefCell;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::history::Access;
 use super::queue::Uses;
 use super::recording::Recording;
 use super::scope::{self, Change};
+use crate::device::alarms::RecordedFlows;
 use crate::device::cuda::Executable;
-use crate::device::{AlarmSlot, Device, alarm, select};
+use crate::device::{Device, select};
 use crate::error::{Error, Result};
 
 /// A sequence of launches that replays for a fraction of what launching each of them costs.
@@ -38,8 +38,6 @@ pub struct Graph {
     /// The driver's form, with the count of [`Device::note_new_module`] at which it was made.
     captured: Mutex<Option<(usize, Executable)>>,
     recording: Arc<Recording>,
-    /// The alarm that each written buffer watches after a replay, by its place among the holds.
-    watches: Vec<(usize, &'static AlarmSlot)>,
 }
 
 impl Graph {
@@ -51,10 +49,7 @@ impl Graph {
         let recording = RefCell::default();
         let result = scope::enter(device, Change::Record(&recording), work)?;
         let recording = Arc::new(recording.into_inner());
-        let holds = recording.holds.iter().enumerate();
-        let written = holds.filter(|(_, hold)| hold.access == Access::Write);
-        let watches = written.filter_map(|(at, hold)| Some((at, hold.buffer.alarm()?))).collect();
-        let graph = Self { device: device.clone(), captured: Mutex::default(), recording, watches };
+        let graph = Self { device: device.clone(), captured: Mutex::default(), recording };
         graph.with_executable(|_| Ok(())).map_err(|error| error.during("Graph::record"))?;
         Ok((graph, result))
     }
@@ -63,10 +58,13 @@ impl Graph {
     pub fn replay(&self) -> Result<()> {
         let (device, steps) = (&self.device, self.recording.steps.len());
         let _span = tracing::trace_span!("replay", %device, steps).entered();
-        self.pass_alarms_on();
-        if device.is_recording() {
+        let pass_taints_on = || RecordedFlows::replay(&self.recording, device);
+        let nest = |outer: &mut Recording| {
             let recording = self.recording.clone();
-            return device.queue(self.uses(), move || run(&recording));
+            outer.push(self.uses(), Box::new(move || run(&recording)))
+        };
+        if let Some(nested) = scope::recording(device, nest) {
+            return nested.and_then(|()| pass_taints_on());
         }
         let _turn = device.turn();
         // Only a replay step by step can tell which kernel faulted.
@@ -74,7 +72,9 @@ impl Graph {
             Some(whole) if !select::launches_wait() => device.with_room(|| whole.launch()),
             _ => run(&self.recording).map_err(|error| self.recover(error)),
         };
-        device.submit_in_turn(self.uses(), || self.with_executable(replay))?;
+        device.submit_in_turn(self.uses(), || {
+            self.with_executable(replay).and_then(|()| pass_taints_on())
+        })?;
         if select::launches_wait() { device.backend().synchronize() } else { Ok(()) }
     }
 
@@ -85,20 +85,6 @@ impl Graph {
 
     fn uses(&self) -> impl Uses<'_> {
         self.recording.holds.iter().map(|hold| (&hold.buffer, hold.access))
-    }
-
-    /// Does what each launch does: what is written watches the alarm of what led to it.
-    fn pass_alarms_on(&self) {
-        let holds = &self.recording.holds;
-        if let Some(alarm) = holds.iter().find_map(|hold| hold.buffer.alarm()) {
-            let written = holds.iter().filter(|hold| hold.access == Access::Write);
-            written.filter(|it| it.buffer.alarm().is_none()).for_each(|it| it.buffer.watch(alarm));
-        }
-        self.watches.iter().for_each(|&(place, alarm)| holds[place].buffer.watch(alarm));
-        for &alarm in &self.recording.alarms {
-            self.device.may_raise(alarm);
-            alarm::listen(alarm);
-        }
     }
 
     /// A kernel that stopped halfway has not reset its counters.
@@ -140,11 +126,6 @@ impl Device {
     /// Tells the graphs that some kernels now run from another module, with other variables.
     pub(crate) fn note_new_module(&self) {
         self.0.new_modules.fetch_add(1, Ordering::AcqRel);
-    }
-
-    /// Tells the graph that is being recorded, if any, of an alarm that its work may raise.
-    pub(crate) fn may_raise(&self, alarm: &'static AlarmSlot) {
-        scope::recording(self, |recording| recording.may_raise(alarm));
     }
 }
 

@@ -136,6 +136,18 @@ impl History {
         })
     }
 
+    /// Whether all the uses have ended. Does not wait.
+    pub fn has_ended(&self, device: &Device) -> Result<bool> {
+        let Some(streams) = device.streams() else { return Ok(true) };
+        for visit in self.visits().iter().copied().chain([self.home(device)]) {
+            let stamp = visit.conflict(Access::Write);
+            if stamp != 0 && !streams.is_done(visit.timeline.mark(streams, stamp)?)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// The number of graphs that hold the buffer for `access`.
     pub fn graphs(&self, access: Access) -> &AtomicUsize {
         &self.graphs[access as usize]

@@ -6,8 +6,9 @@
 use std::sync::{MutexGuard, PoisonError};
 
 use super::history::Access;
+use super::recording::Recording;
 use super::scope;
-use crate::device::{Buffer, Device, alarm};
+use crate::device::{Buffer, Device, Flow, Taint};
 use crate::error::{Result, bail};
 
 /// The buffers that a piece of work uses.
@@ -21,12 +22,27 @@ impl Device {
     pub(crate) fn queue<'a>(
         &self,
         uses: impl Uses<'a>,
+        flow: Flow<'_>,
         work: impl Fn() -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
         if !self.is_recording() {
-            return self.submit(uses, work);
+            return self.submit_with(uses, flow, work).map(drop);
         }
-        scope::recording(self, |recording| recording.push(uses, Box::new(work))).unwrap_or(Ok(()))
+        let record = |recording: &mut Recording| {
+            recording.push(uses.clone(), Box::new(work)).map(|()| flow.record(recording, uses))
+        };
+        scope::recording(self, record).unwrap_or(Ok(()))
+    }
+
+    /// As [`Self::submit`], for work that writes or reads data. Returns its taint.
+    #[inline]
+    pub(crate) fn submit_with<'a>(
+        &self,
+        uses: impl Uses<'a>,
+        flow: Flow<'_>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<Taint> {
+        self.submit(uses.clone(), || work().map(|()| flow.apply(uses)))
     }
 
     /// Has `work` call the backend now, even during a recording.
@@ -99,7 +115,7 @@ impl Buffer {
     /// Whether another thread could write the buffer between two pieces of this thread's work. A
     /// graph replays as one piece, so no replay can come between those that are being recorded.
     pub fn may_change(&self) -> bool {
-        self.is_alarm()
+        self.alarm_message().is_some()
             || self.history().is_contested(Access::Read) && !self.device().is_recording()
     }
 
@@ -111,7 +127,8 @@ impl Buffer {
         let backend = self.device().backend();
         // SAFETY: the caller's promise.
         let zero = move || unsafe { backend.zero(address, bytes) };
-        if bytes == 0 { Ok(()) } else { self.device().queue([(self, Access::Write)], zero) }
+        let flow = Flow::plain(self.is_covered_by(bytes));
+        if bytes == 0 { Ok(()) } else { self.device().queue([(self, Access::Write)], flow, zero) }
     }
 
     /// Copies from the host, which may reuse `from` as soon as this returns.
@@ -125,9 +142,11 @@ impl Buffer {
         }
         let (device, backend) = (self.device(), self.device().backend());
         let _span = tracing::debug_span!("upload", %device, bytes).entered();
+        let flow = Flow::plain(self.is_covered_by(bytes));
         let upload = |buffer: &Buffer, to| {
             // SAFETY: the caller's promise, or else the buffer is new and of this size.
-            device.submit([(buffer, Access::Write)], || unsafe { backend.upload(from, to, bytes) })
+            let work = || unsafe { backend.upload(from, to, bytes) };
+            device.submit_with([(buffer, Access::Write)], flow, work).map(drop)
         };
         if !device.is_recording() {
             return upload(self, to);
@@ -138,23 +157,22 @@ impl Buffer {
         upload(&kept, source)?;
         // SAFETY: the graph holds both buffers.
         let copy = move || unsafe { backend.copy(source, to, bytes) };
-        device.queue([(&kept, Access::Read), (self, Access::Write)], copy)
+        device.queue([(&kept, Access::Read), (self, Access::Write)], flow, copy)
     }
 
-    /// Waits for the stream and copies to the host, unless a kernel has raised an alarm.
+    /// Waits for the stream and copies to the host. The caller must report the taint.
     ///
     /// # Safety
     /// `from` must lie in this buffer, and both ranges must be valid for `bytes`.
-    pub unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
+    pub unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<Taint> {
         let (device, backend) = (self.device(), self.device().backend());
         device.refuse_in_recording("read an array back")?;
         let _span = tracing::debug_span!("download", %device, bytes).entered();
-        device.submit([(self, Access::Read)], || match bytes {
+        device.submit_with([(self, Access::Read)], Flow::plain(false), || match bytes {
             0 => backend.synchronize(),
             // SAFETY: the caller's promise.
             _ => unsafe { backend.download(from, to, bytes) },
-        })?;
-        alarm::report(device, self.take_alarm())
+        })
     }
 
     /// Copies to another GPU without the host, and says whether the two devices can do that.
@@ -168,10 +186,12 @@ impl Buffer {
             return Ok(false);
         }
         let _span = tracing::debug_span!("peer_copy", %device, to = %other, bytes).entered();
-        self.alarm().inspect(|alarm| target.watch(alarm));
         // SAFETY: the caller's promise.
         let copy = || unsafe { gpu.copy_to_peer(from, peer, target.address(), bytes) };
         let write = || other.submit([(target, Access::Write)], copy);
-        device.submit([(self, Access::Read)], write).map(|()| true)
+        let uses = [(self, Access::Read), (target, Access::Write)];
+        device
+            .submit([(self, Access::Read)], || write().map(|()| Flow::plain(true).apply(uses)))?;
+        Ok(true)
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use super::history::Access;
 use super::queue::Uses;
-use crate::device::{AlarmSlot, Buffer};
+use crate::device::alarms::RecordedFlows;
+use crate::device::{Buffer, Flow};
 use crate::error::{Result, bail};
 
 pub(in crate::device) type Step = Box<dyn Fn() -> Result<()> + Send + Sync>;
@@ -14,8 +15,7 @@ pub(in crate::device) type Step = Box<dyn Fn() -> Result<()> + Send + Sync>;
 pub(in crate::device) struct Recording {
     pub steps: Vec<Step>,
     pub holds: Vec<Hold>,
-    /// The alarms that the steps may raise.
-    pub alarms: Vec<&'static AlarmSlot>,
+    pub flows: RecordedFlows,
     /// The place in `holds` of each buffer, by its identity.
     places: HashMap<usize, usize>,
     /// The places of those that were allocated during the recording, by their size class.
@@ -56,13 +56,8 @@ impl Recording {
         Ok(())
     }
 
-    pub fn may_raise(&mut self, alarm: &'static AlarmSlot) {
-        if !self.alarms.iter().any(|known| std::ptr::eq(*known, alarm)) {
-            self.alarms.push(alarm);
-        }
-    }
-
-    fn hold(&mut self, buffer: &Buffer, access: Access) -> usize {
+    /// Keeps a buffer, and returns its place among the holds.
+    pub fn hold(&mut self, buffer: &Buffer, access: Access) -> usize {
         let place = *self.places.entry(buffer.identity()).or_insert(self.holds.len());
         match self.holds.get_mut(place) {
             None => self.holds.push(Hold::new(buffer, access)),
@@ -75,6 +70,7 @@ impl Recording {
     /// Keeps a buffer that was allocated during the recording.
     pub fn adopt(&mut self, buffer: &Buffer) {
         let place = self.hold(buffer, Access::Write);
+        self.start_afresh(buffer);
         if let Some(class) = buffer.size_class() {
             self.temporaries.entry(class).or_default().push(place);
         }
@@ -82,10 +78,14 @@ impl Recording {
 
     /// An adopted buffer that the recorded code has dropped. Steps run in order, so later ones may
     /// have it.
-    pub fn reuse(&self, class: usize) -> Option<Buffer> {
+    pub fn reuse(&mut self, class: usize) -> Option<Buffer> {
         let places = self.temporaries.get(&class)?.iter().rev();
         let spare = places.map(|&place| &self.holds[place].buffer).find(|it| it.is_only_share())?;
-        spare.take_alarm();
-        Some(spare.clone())
+        Some(spare.clone()).inspect(|spare| self.start_afresh(spare))
+    }
+
+    /// From here on, each replay finds a new array in the buffer.
+    fn start_afresh(&mut self, buffer: &Buffer) {
+        Flow::plain(true).record(self, [(buffer, Access::Write)]);
     }
 }

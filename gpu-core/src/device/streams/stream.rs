@@ -2,7 +2,7 @@
 
 use super::scope::{self, Change};
 use super::timeline::{Timeline, UPCOMING};
-use crate::device::{Device, Event, alarm};
+use crate::device::{Device, Event, alarms};
 use crate::error::Result;
 
 /// A queue of work on one device, which may run at the same time as that of other streams.
@@ -52,7 +52,7 @@ impl Stream {
     pub fn synchronize(&self) -> Result<()> {
         self.device.refuse_in_recording("wait for a stream")?;
         self.device.streams().map_or(Ok(()), |streams| self.timeline.finish(streams))?;
-        alarm::report(&self.device, None)
+        alarms::report_to_thread(&self.device)
     }
 
     /// Holds this stream's later work back until `event`, of any device, has happened.

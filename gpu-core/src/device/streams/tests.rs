@@ -173,7 +173,7 @@ fn copy(from: &Buffer, to: &Buffer) -> Result<()> {
     // SAFETY: the model follows no address.
     let work =
         move || unsafe { backend.copy(source, middle, 1).and(backend.copy(middle, target, 1)) };
-    device.queue([(from, Access::Read), (to, Access::Write)], work)
+    device.queue([(from, Access::Read), (to, Access::Write)], Flow::plain(false), work)
 }
 
 fn run(program: Vec<(u8, usize, usize, usize)>) -> Result<()> {
@@ -192,7 +192,9 @@ fn run(program: Vec<(u8, usize, usize, usize)>) -> Result<()> {
             // SAFETY: the model follows no address.
             6 => unsafe { buffers[a].zero(buffers[a].address(), 1) },
             // SAFETY: as above.
-            7 if a == b => unsafe { buffers[a].download(buffers[a].address(), &mut 0, 1) },
+            7 if a == b => {
+                unsafe { buffers[a].download(buffers[a].address(), &mut 0, 1) }.map(drop)
+            }
             8 if a == b => {
                 device.trim_memory();
                 Ok(())

@@ -32,7 +32,6 @@ pub(in crate::device) struct Timeline {
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
     marks: VecDeque<(Stamp, Handle)>,
     guest: Option<Guest>,
@@ -48,7 +47,8 @@ pub(in crate::device) struct Timelines {
 
 impl Timeline {
     fn new(own: Handle, is_home: bool) -> Self {
-        Self { is_home, own, next_mark: AtomicU64::new(1), state: Mutex::default() }
+        let state = State { marks: VecDeque::with_capacity(KEPT_MARKS), guest: None };
+        Self { is_home, own, next_mark: AtomicU64::new(1), state: state.into() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

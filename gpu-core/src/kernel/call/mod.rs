@@ -1,7 +1,10 @@
 //! One call of a kernel: checks that its arguments belong together, and launches it.
 
+mod alarms;
 mod packed;
 mod packer;
+
+use std::cell::{Cell, OnceCell};
 
 pub(crate) use packed::Packed;
 pub(crate) use packer::Packer;
@@ -10,7 +13,7 @@ use super::definition::{Compiled, Kernel, Parameter, Role};
 use super::walk::Hardware;
 use crate::array::{Argument, RawArray};
 use crate::compile::bundle;
-use crate::device::{Access, AlarmSlot, Buffer, Class, Device, Launch, Operand};
+use crate::device::{Access, Alarms, Buffer, Class, Device, Flow, Launch, Operand, Taint};
 use crate::error::{Error, Result, bail};
 use crate::layout::Dimensions;
 
@@ -19,8 +22,10 @@ pub(crate) struct Call<'a> {
     /// One for each parameter that is no output.
     pub arguments: &'a [Argument<'a>],
     pub device: &'a Device,
-    /// The alarm that the written arrays will watch.
-    pub alarm: Option<&'static AlarmSlot>,
+    /// Those that its launches may raise, once one has asked.
+    alarms: OnceCell<Alarms>,
+    /// That of its last launch.
+    taint: Cell<Taint>,
 }
 
 impl<'a> Call<'a> {
@@ -35,7 +40,7 @@ impl<'a> Call<'a> {
                 "{name}: no argument is an array, so there is no device to run on{advice}"
             );
         };
-        let (device, mut alarm) = (buffer.device(), buffer.alarm());
+        let device = buffer.device();
         for (other, buffer) in buffers {
             if buffer.device() != device {
                 bail!(
@@ -46,15 +51,18 @@ impl<'a> Call<'a> {
                     buffer.device()
                 );
             }
-            alarm = buffer.alarm().or(alarm);
         }
-        Ok(Self { kernel, arguments, device, alarm })
+        Ok(Self::unchecked(device, kernel, arguments))
+    }
+
+    fn unchecked(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Self {
+        Self { kernel, arguments, device, alarms: OnceCell::new(), taint: Cell::default() }
     }
 
     /// Checks that any arrays are on `device`.
     pub fn on(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
         match buffers(kernel, arguments).next() {
-            None => Ok(Self { kernel, arguments, device, alarm: None }),
+            None => Ok(Self::unchecked(device, kernel, arguments)),
             Some((_, buffer)) if buffer.device() == device => Self::new(kernel, arguments),
             Some((parameter, buffer)) => bail!(
                 DeviceMismatch,
@@ -107,8 +115,10 @@ impl<'a> Call<'a> {
         Ok(shape)
     }
 
-    /// Queues or records the kernel. `outputs` follow the parameters, and `scratch` is the library's
-    /// own memory, which this call has allocated.
+    /// Queues or records the kernel, and passes index errors on to all that it writes.
+    ///
+    /// `outputs` are the arrays that it overwrites without reading: those of the output parameters,
+    /// and then any results. `scratch` is the library's own memory, which this call has allocated.
     ///
     /// # Safety
     /// As for [`Device::launch`].
@@ -125,12 +135,6 @@ impl<'a> Call<'a> {
         let all =
             all.filter_map(|(position, (parameter, array))| Some((position, parameter, array?)));
         let writable = |parameter: &Parameter| !matches!(parameter.role, Role::Value | Role::Whole);
-        if let Some(alarm) = self.alarm {
-            self.device.may_raise(alarm);
-            all.clone()
-                .filter(|(_, parameter, _)| writable(parameter))
-                .for_each(|(.., array)| array.buffer.watch(alarm));
-        }
         let operands = || -> Vec<Operand> {
             let describe = |(position, parameter, array): (usize, &Parameter, &RawArray)| Operand {
                 name: parameter.name,
@@ -139,11 +143,16 @@ impl<'a> Call<'a> {
                 element_size: array.element.size,
                 writable: writable(parameter),
             };
-            all.clone().map(describe).chain(scratch()).collect()
+            all.clone().map(describe).chain(self.alarm_operand()).chain(scratch()).collect()
         };
-        let uses = buffers(self.kernel, self.arguments).map(|(parameter, buffer)| {
-            (buffer, if writable(parameter) { Access::Write } else { Access::Read })
-        });
+        let replaces = |buffer: &Buffer| self.replaces(buffer, outputs);
+        let flow = Flow::new(self.alarms.get(), &replaces);
+        let uses = buffers(self.kernel, self.arguments);
+        let uses = uses.filter(|(_, buffer)| buffer.alarm_message().is_none()).map(
+            |(parameter, buffer)| {
+                (buffer, if writable(parameter) { Access::Write } else { Access::Read })
+            },
+        );
         let uses = uses.chain(outputs.iter().map(|output| (&output.buffer, Access::Write)));
         let (device, name, function) = (self.device, self.kernel.name(), &*compiled.function);
         let named = move |error: Error| error.during(name);
@@ -152,7 +161,8 @@ impl<'a> Call<'a> {
             // SAFETY: the caller's promise.
             let run =
                 || unsafe { device.launch(name, function, launch, packed.pointers, &operands) };
-            return device.submit(uses, run).map_err(named);
+            self.taint.set(device.submit_with(uses, flow, run).map_err(named)?);
+            return Ok(());
         }
         // SAFETY: the caller vouches for the values.
         let (launch, kept, operands) = (*launch, unsafe { packed.keep() }, operands());
@@ -168,7 +178,7 @@ impl<'a> Call<'a> {
                 }
             }
         };
-        device.queue(uses, move || run().map_err(named)).map_err(named)
+        device.queue(uses, flow, move || run().map_err(named)).map_err(named)
     }
 }
 

@@ -14,6 +14,8 @@ pub struct CodeStore {
     first: OnceCell<Box<Node>>,
     /// Whether the snippets use `i`.
     pub(crate) counts: OnceCell<bool>,
+    /// The parameters whose old values they never read.
+    pub(crate) assigned: OnceCell<Vec<&'static str>>,
 }
 
 /// A loaded kernel.
@@ -52,7 +54,7 @@ impl CodeStore {
     /// An empty set.
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Self { first: OnceCell::new(), counts: OnceCell::new() }
+        Self { first: OnceCell::new(), counts: OnceCell::new(), assigned: OnceCell::new() }
     }
 
     /// Finds the place of a variant, or makes one.

@@ -18,7 +18,7 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
     kernel: Kernel,
     arguments: &[Argument<'_>],
 ) -> Result<[RawArray; OUTPUTS]> {
-    let mut call = Call::new(kernel, arguments)?;
+    let call = Call::new(kernel, arguments)?;
     let shape = call.shape()?;
     let types = &kernel.instance.parameters[arguments.len()..];
     let outputs: [_; OUTPUTS] =
@@ -34,14 +34,14 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
         // SAFETY: the caller's promise, and the arguments suit.
         Some(variant) => unsafe { dense::run(&call, &variant, count, &outputs) }?,
         // SAFETY: the caller's promise.
-        None => unsafe { run(&mut call, &shape, &outputs) }?,
+        None => unsafe { run(&call, &shape, &outputs) }?,
     }
     Ok(outputs)
 }
 
 /// # Safety
 /// As for [`elementwise`].
-unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
+unsafe fn run(call: &Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
     let mut space = Space::new(call.kernel.counter() + 1);
     call.describe(&mut space, shape, outputs, |_| true);
     let mut plan = MapPlan::new(&mut space, hardware(call.device));
@@ -71,6 +71,6 @@ unsafe fn run(call: &mut Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> 
     let launch = call.grid(blocks, &variant)?;
     // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.
     packed.with_pointers(call.kernel.name(), |parameters| unsafe {
-        call.launch(compiled, &launch, parameters, outputs, &|| call.alarm_operands())
+        call.launch(compiled, &launch, parameters, outputs, &Vec::new)
     })
 }

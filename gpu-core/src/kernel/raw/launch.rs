@@ -36,14 +36,14 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
 
     let mut addresses = [0u64; MAX_PARAMETERS];
     let mut parameters = [std::ptr::null::<c_void>(); MAX_PARAMETERS];
-    for ((argument, address), parameter) in
-        arguments.iter().zip(&mut addresses).zip(&mut parameters)
+    for (position, ((argument, address), parameter)) in
+        arguments.iter().zip(&mut addresses).zip(&mut parameters).enumerate()
     {
         *parameter = match argument {
             Argument::Scalar(value, _) => value.cast(),
             Argument::Texture(texture) => (&raw const texture.handle).cast(),
             Argument::Array(array) => {
-                *address = array.address();
+                *address = call.address(position, array)?;
                 std::ptr::from_ref(address).cast()
             }
         };

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::plan::ReducePlan;
 use super::{launch, laws};
 use crate::array::{Argument, Array, RawArray, typed};
-use crate::device::{Buffer, Class, Mapped, report_alarms};
+use crate::device::{Buffer, Class, Mapped};
 use crate::element::{Element, ElementType};
 use crate::error::{Result, bail};
 use crate::kernel::call::{Call, hardware};
@@ -47,7 +47,7 @@ unsafe fn reduce_to_host(
     element: &'static ElementType,
     host: *mut u8,
 ) -> Result<()> {
-    let mut call = Call::new(kernel, arguments)?;
+    let call = Call::new(kernel, arguments)?;
     let (shape, device) = (call.shape()?, call.device);
     device.refuse_in_recording("return a result").map_err(|error| error.during(kernel.name()))?;
     // SAFETY: the caller's promise; each branch gives the kernel room for one element, and reads
@@ -55,19 +55,17 @@ unsafe fn reduce_to_host(
     unsafe {
         if element.size <= Mapped::BYTES {
             let slot = Mapped::new(device)?;
-            run(&mut call, &shape, |_| true, slot.address(), element)?;
+            run(&call, &shape, |_| true, slot.address(), element, &[])?;
             device.backend().synchronize()?;
-            report_alarms(device, call.alarm)?;
             slot.host().copy_to_nonoverlapping(host, element.size);
         } else {
             let buffer = Buffer::for_elements(device, 1, element)?;
-            run(&mut call, &shape, |_| true, buffer.address(), element)?;
-            call.alarm.inspect(|alarm| buffer.watch(alarm));
+            run(&call, &shape, |_| true, buffer.address(), element, &[])?;
             buffer.download(buffer.address(), host, element.size)?;
         }
         element.repair_bools(host, 1);
     }
-    Ok(())
+    call.report()
 }
 
 /// # Safety
@@ -78,7 +76,7 @@ unsafe fn reduce_to_device(
     arguments: &[Argument<'_>],
     element: &'static ElementType,
 ) -> Result<RawArray> {
-    let mut call = Call::new(kernel, arguments)?;
+    let call = Call::new(kernel, arguments)?;
     let (shape, name) = (call.shape()?, kernel.name());
     for (at, axis) in axes.iter().enumerate() {
         if *axis >= shape.len() {
@@ -93,8 +91,9 @@ unsafe fn reduce_to_device(
         .map_err(|error| error.during(name))?;
     if result.layout.count() > 0 {
         // SAFETY: the caller's promise; and `result` has the kept axes.
-        unsafe { run(&mut call, &shape, reduced, result.address(), element) }?;
-        call.alarm.inspect(|alarm| result.buffer.watch(alarm));
+        unsafe {
+            run(&call, &shape, reduced, result.address(), element, std::slice::from_ref(&result))
+        }?;
     }
     Ok(result)
 }
@@ -102,11 +101,12 @@ unsafe fn reduce_to_device(
 /// # Safety
 /// As for [`reduce_all`], and `result` must be a row-major array of the axes that are kept.
 unsafe fn run(
-    call: &mut Call<'_>,
+    call: &Call<'_>,
     shape: &Dimensions,
     reduced: impl Fn(usize) -> bool + Copy,
     result: u64,
     element: &ElementType,
+    outputs: &[RawArray],
 ) -> Result<()> {
     let track = call.kernel.counter() + 1;
     let mut space = Space::new(track + 1);
@@ -125,6 +125,6 @@ unsafe fn run(
         if call.device.properties().class == Class::Checked && !call.device.is_recording() {
             laws::check(call, &space, &plan, element)?;
         }
-        launch::launch(call, &space, plan, element).map(drop)
+        launch::launch(call, &space, plan, element, outputs).map(drop)
     }
 }

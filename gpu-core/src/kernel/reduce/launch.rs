@@ -2,6 +2,7 @@
 
 use super::plan::{MOST_SPLIT_GROUPS, ReducePlan};
 use super::{PROBES, ROWS};
+use crate::array::RawArray;
 use crate::device::Buffer;
 use crate::element::ElementType;
 use crate::error::Result;
@@ -14,12 +15,13 @@ const _: () = assert!(MOST_SPLIT_GROUPS <= Buffer::COUNTERS);
 ///
 /// # Safety
 /// `space` must describe the call's arguments, and as its last track the room for the plan's
-/// results, of type `element`.
+/// results, of type `element`. `outputs` are the arrays that have that room, if any do.
 pub(crate) unsafe fn launch(
-    call: &mut Call<'_>,
+    call: &Call<'_>,
     space: &Space,
     mut plan: ReducePlan,
     element: &ElementType,
+    outputs: &[RawArray],
 ) -> Result<Option<(Buffer, usize)>> {
     call.note_whole_arrays(&mut plan.variant);
     let compiled = match call.kernel.tuned(call.device, &plan.variant)? {
@@ -68,8 +70,7 @@ pub(crate) unsafe fn launch(
             .sum::<usize>();
         let lowest =
             result - if variant.walk == PROBES { 0 } else { (before * element.size) as u64 };
-        let mut operands = call.alarm_operands();
-        operands.push(scratch("result", lowest, results, element.size));
+        let mut operands = vec![scratch("result", lowest, results, element.size)];
         operands.extend(
             tickets.as_ref().map(|tickets| scratch("tickets", tickets.address(), plan.groups, 4)),
         );
@@ -82,7 +83,7 @@ pub(crate) unsafe fn launch(
     };
     // SAFETY: the parameters are those that the source declares, and the plan keeps to their layouts.
     let outcome = packed.with_pointers(call.kernel.name(), |parameters| unsafe {
-        call.launch(compiled, &launch, parameters, &[], &own_memory)
+        call.launch(compiled, &launch, parameters, outputs, &own_memory)
     });
     if let (Err(_), Some(tickets)) = (&outcome, tickets) {
         // A kernel that stopped halfway has not reset them.

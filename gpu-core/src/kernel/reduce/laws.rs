@@ -49,7 +49,7 @@ const LAWS: [Law; 5] = [
 /// # Safety
 /// As for [`launch`].
 pub(crate) unsafe fn check(
-    call: &mut Call<'_>,
+    call: &Call<'_>,
     space: &Space,
     plan: &ReducePlan,
     element: &ElementType,
@@ -65,7 +65,7 @@ pub(crate) unsafe fn check(
     let mut space = space.clone();
     space.tracks[space.used - 1].start = results.address();
     // SAFETY: the caller's promise, and the last track now has room for the probes.
-    let Some((states, state_bytes)) = unsafe { launch(call, &space, plan, element) }? else {
+    let Some((states, state_bytes)) = unsafe { launch(call, &space, plan, element, &[]) }? else {
         return Ok(());
     };
     let results = read(&results, count, element.size, Some(element))?;

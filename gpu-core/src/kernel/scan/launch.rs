@@ -24,7 +24,7 @@ pub unsafe fn scan(
     is_exclusive: bool,
     arguments: &[Argument<'_>],
 ) -> Result<RawArray> {
-    let mut call = Call::new(kernel, arguments)?;
+    let call = Call::new(kernel, arguments)?;
     let (shape, name) = (call.shape()?, kernel.name());
     let result_shape = match axis {
         None => Dimensions::new(&[shape.count()])?,
@@ -36,9 +36,8 @@ pub unsafe fn scan(
     if shape.count() > 0 {
         let mut space = space(&call, &shape, axis, &result);
         // SAFETY: the caller's promise; and `space` describes the arguments and `result`.
-        unsafe { run(&mut call, &mut space, is_exclusive, &result) }?;
+        unsafe { run(&call, &mut space, is_exclusive, &result) }?;
     }
-    call.alarm.inspect(|alarm| result.buffer.watch(alarm));
     Ok(result)
 }
 
@@ -60,7 +59,7 @@ fn space(call: &Call<'_>, shape: &Dimensions, axis: Option<usize>, result: &RawA
 /// # Safety
 /// As for [`scan`], and `space` must be that of the call, with `result` as its last track.
 unsafe fn run(
-    call: &mut Call<'_>,
+    call: &Call<'_>,
     space: &mut Space,
     is_exclusive: bool,
     result: &RawArray,
@@ -101,19 +100,14 @@ unsafe fn run(
     call.pack_operands(&mut packed, space, axes, plan.length)?;
 
     let own_memory = || {
-        let mut operands = call.alarm_operands();
-        operands.push(scratch(
-            "result",
-            result.address(),
-            result.layout.count(),
-            result.element.size,
-        ));
+        let mut operands =
+            vec![scratch("result", result.address(), result.layout.count(), result.element.size)];
         operands.extend((words > 0).then(|| scratch("status", status_address, words, 8)));
         operands
     };
     // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.
     packed.with_pointers(kernel.name(), |parameters| unsafe {
-        call.launch(compiled, &launch, parameters, &[], &own_memory)
+        call.launch(compiled, &launch, parameters, std::slice::from_ref(result), &own_memory)
     })
 }
 

@@ -61,15 +61,23 @@ template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
     return both.to;
 }
 
-// Makes the host's next read-back fail. The first thread to get here is the one reported.
-// The first word tells how to read the value: 1 as unsigned, 2 as signed.
-template <class Value>
-KS_DEVICE void raise(unsigned long long* alarm, Value value, long long bound = 0) {
+// The first word of an alarm that is raised tells how to read the value.
+enum AlarmMark : unsigned long long { UNSIGNED_VALUE = 1, SIGNED_VALUE, ABSENT_AXIS };
+
+// The first thread to get here is the one reported.
+KS_DEVICE void raise_as(AlarmMark mark, unsigned long long* alarm, long long value,
+                        long long bound) {
     if (*(volatile unsigned long long*)alarm == 0 &&
-        atomicCAS(alarm, 0ull, value > 0 ? 1ull : 2ull) == 0) {
-        alarm[1] = (long long)value;
+        atomicCAS(alarm, 0ull, (unsigned long long)mark) == 0) {
+        alarm[1] = value;
         alarm[2] = bound;
     }
+}
+
+// Fails the first read-back of all that is computed from what this launch writes.
+template <class Value>
+KS_DEVICE void raise(unsigned long long* alarm, Value value, long long bound = 0) {
+    raise_as(value > 0 ? UNSIGNED_VALUE : SIGNED_VALUE, alarm, (long long)value, bound);
 }
 
 // Every kernel that the library writes starts with this wait for the one before it. In return the

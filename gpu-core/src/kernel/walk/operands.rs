@@ -4,10 +4,10 @@ use super::{Access, Axis, Space, Track, Usage, Variant};
 use crate::array::{Argument, RawArray};
 use crate::compile::Snippet;
 use crate::compile::tokens::mentions;
-use crate::device::{AlarmSlot, Cause, Launch, Operand};
+use crate::device::Launch;
 use crate::element::ElementType;
 use crate::error::{Result, bail};
-use crate::kernel::call::{Call, Packer, scratch};
+use crate::kernel::call::{Call, Packer};
 use crate::kernel::definition::{Kernel, Role};
 use crate::layout::{Dimensions, MAX_RANK};
 
@@ -111,24 +111,9 @@ impl Call<'_> {
         }
     }
 
-    fn index_alarm(&self, track: usize) -> Result<&'static AlarmSlot> {
-        let parameter = self.kernel.definition.parameters[track].name;
-        AlarmSlot::of(self.device, Cause::Index { kernel: self.kernel.name(), parameter })
-    }
-
-    /// The alarms of the whole arrays, as memory that the kernel may write.
-    pub fn alarm_operands(&self) -> Vec<Operand> {
-        let parameters = self.kernel.definition.parameters.iter().enumerate();
-        let wholes = parameters.filter(|(_, parameter)| usage(parameter.role) == Usage::Fixed);
-        let alarms = wholes.filter_map(|(track, _)| self.index_alarm(track).ok());
-        alarms
-            .map(|alarm| scratch("alarm", alarm.buffer().address(), AlarmSlot::WORDS, 8))
-            .collect()
-    }
-
     /// Adds the parameters that `Source::operands` declares. `axes` are the plan's, padded.
     pub fn pack_operands<'s>(
-        &mut self,
+        &self,
         packed: &mut Packer,
         space: &Space,
         axes: impl Iterator<Item = &'s Axis> + Clone,
@@ -141,9 +126,11 @@ impl Call<'_> {
             let strides = axes.clone().map(|axis| axis.strides[track]);
             match (usage(parameter.role), self.arguments.get(track)) {
                 (Usage::Fixed, Some(Argument::Array(array))) => {
-                    let alarm = self.index_alarm(track)?;
-                    self.alarm = Some(alarm);
-                    pack_whole(packed, array, alarm);
+                    pack_whole(
+                        packed,
+                        array,
+                        [self.address(track, array)?, self.index_alarm(track)?],
+                    );
                 }
                 // SAFETY: a scalar argument points to a value of its parameter's type.
                 (_, Some(&Argument::Scalar(value, _))) => unsafe {
@@ -211,17 +198,11 @@ unsafe fn pack_elements(
 }
 
 /// Adds a `ks::Whole`.
-fn pack_whole(packed: &mut Packer, array: &RawArray, alarm: &AlarmSlot) {
+fn pack_whole(packed: &mut Packer, array: &RawArray, [address, alarm]: [u64; 2]) {
     let layout = &array.layout;
     let step = layout.linear_stride().unwrap_or(0);
     packed.begin(8);
-    for word in [
-        array.address(),
-        alarm.buffer().address(),
-        layout.count() as u64,
-        layout.shape().len() as u64,
-        step as u64,
-    ] {
+    for word in [address, alarm, layout.count() as u64, layout.shape().len() as u64, step as u64] {
         packed.word(word);
     }
     (0..MAX_RANK)

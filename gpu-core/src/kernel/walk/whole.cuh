@@ -12,6 +12,22 @@ template <class T> struct Unqualified<const T> {
     typedef T type;
 };
 
+// The lengths of an array's axes. It converts to a pointer for functions that take one.
+struct Shape {
+    const long long* extents;
+    long long rank;
+    unsigned long long* alarm;
+
+    KS_DEVICE operator const long long*() const { return extents; }
+
+    template <class Axis> KS_DEVICE long long operator[](Axis given) const {
+        long long axis = given;
+        if ((unsigned long long)axis < (unsigned long long)rank) return extents[axis];
+        raise_as(ABSENT_AXIS, alarm, axis, rank);
+        return 1;
+    }
+};
+
 // LINEAR says that one stride steps through all the elements.
 template <class T, bool LINEAR> struct Whole {
     static constexpr int MAX_RANK = 8;
@@ -22,7 +38,7 @@ template <class T, bool LINEAR> struct Whole {
 
     KS_DEVICE long long size() const { return count; }
     KS_DEVICE int ndim() const { return int(rank); }
-    KS_DEVICE const long long* shape() const { return extents; }
+    KS_DEVICE Shape shape() const { return {extents, rank, alarm}; }
 
     // The element with this row-major index.
     template <class Index> KS_DEVICE T& operator[](Index given) const {
