@@ -1,9 +1,10 @@
 """Show one run as a table, and draw it for the manual.
 
-Usage: python3 report.py RUN.jsonl [PREFIX ...] [--markdown] [--svg FILE]
+Usage: python3 report.py RUN.jsonl [PREFIX ...] [--markdown] [--svg FILE] [--sweep FILE]
 """
 
 import argparse
+import csv
 import math
 import statistics
 from collections.abc import Sequence
@@ -64,6 +65,12 @@ def sweep_summary(results: Sequence[Result]) -> str:
     )
 
 
+def write_sweep(path: Path, results: Sequence[Result]) -> None:
+    rows = [[cell.replace(",", "") for cell in cells(result)] for result in results]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([HEADINGS, *rows])
+
+
 def chart(results: Sequence[Result]) -> str:
     """An SVG with a bar for each ratio, from 1 on a logarithmic axis."""
     bars = [(result, result.ratio) for result in results if result.ratio]
@@ -116,10 +123,15 @@ def main() -> None:
     parser.add_argument("prefixes", nargs="*", help="only workloads that start with one of these")
     parser.add_argument("--markdown", action="store_true", help="print the table as Markdown")
     parser.add_argument("--svg", type=Path, help="draw the ratios, less the sweep's, in this file")
+    parser.add_argument("--sweep", type=Path, help="move the sweep's rows to this CSV file")
     options = parser.parse_intermixed_args()
     wanted = tuple(options.prefixes) or ""
     results = [result for result in read_results(options.run) if result.workload.startswith(wanted)]
-    print((markdown_table if options.markdown else plain_table)(results))
+    shown = results
+    if options.sweep:
+        write_sweep(options.sweep, [result for result in results if is_sweep(result)])
+        shown = [result for result in results if not is_sweep(result)]
+    print((markdown_table if options.markdown else plain_table)(shown))
     if summary := sweep_summary(results):
         print(f"\n{summary}")
     if options.svg:

@@ -18,6 +18,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # scripts/check-release reads an older commit.
       # Clippy's lints and the snapshots of compile errors change with the compiler.
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
       # Without it, scripts/check-platforms would skip the oldest Rust, Windows and macOS.

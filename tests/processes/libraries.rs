@@ -146,6 +146,43 @@ fn version_skew_is_no_obstacle() -> Result<()> {
     Ok(())
 }
 
+/// Builds a driver in a folder of its own.
+fn mock_driver(source: &str) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    write(&root.path().join("driver.cpp"), source);
+    let mut build = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
+    build.args(["-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so"]).current_dir(&root);
+    assert!(build.status().unwrap().success());
+    root
+}
+
+#[test]
+fn a_newer_status_is_a_lasting_fault_or_a_plain_error() {
+    if is_child() {
+        let error = Device::cuda(0).unwrap_err();
+        return println!("{:?}: {error}", error.kind());
+    }
+    let root = mock_driver(
+        r#"#include <cstdlib>
+        extern "C" {
+        int cuDriverGetVersion(int* version) { *version = 14000; return 0; }
+        int cuInit(unsigned) { return 0; }
+        int cuGetErrorString(int, const char**) { return 1; }
+        int cuDeviceGetCount(int*) { return atoi(getenv("STATUS")); }
+        }"#,
+    );
+    for (status, start) in [
+        ("226", "Fault: the GPU failed"),
+        ("721", "Fault: a kernel faulted on the GPU"),
+        ("12345", "Driver: could not count the GPUs"),
+    ] {
+        let mut command = child("libraries::a_newer_status_is_a_lasting_fault_or_a_plain_error");
+        let report = run(command.env("LD_LIBRARY_PATH", root.path()).env("STATUS", status));
+        let expected = format!("{start}: unknown error (CUDA error {status})");
+        assert!(report.contains(&expected), "{report}");
+    }
+}
+
 #[test]
 fn an_old_or_broken_driver_is_an_error() {
     if is_child() {
@@ -160,11 +197,7 @@ fn an_old_or_broken_driver_is_an_error() {
         int cuGetErrorString(int, const char**) { return 1; }
     }";
     for (source, words) in [(old, "version 11.8"), ("", "cuDriverGetVersion")] {
-        let root = tempfile::tempdir().unwrap();
-        write(&root.path().join("driver.cpp"), source);
-        let mut build = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-        build.args(["-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so"]).current_dir(&root);
-        assert!(build.status().unwrap().success());
+        let root = mock_driver(source);
         let mut command = child("libraries::an_old_or_broken_driver_is_an_error");
         let report =
             run(command.env("LD_LIBRARY_PATH", root.path()).env_remove("KERNELSMITH_DEVICE"));

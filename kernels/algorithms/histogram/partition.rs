@@ -28,6 +28,8 @@ pub(super) struct Partition {
     pub copy_bits: u32,
     /// The table in which `gather` counts a part.
     pub table: Table,
+    /// The blocks of `multisplit` in each multiprocessor.
+    resident: usize,
     pub multisplit: Launch,
     pub gather: Launch,
 }
@@ -40,7 +42,7 @@ impl Partition {
         }
         // An odd number of warps puts the lanes in different banks when all have the same part.
         let sized = |warps| Self::new(problem, machine, warps);
-        let partition = sized(15).filter(|partition| partition.parts < FEW_PARTS);
+        let partition = sized(15).filter(|it| it.parts < FEW_PARTS && it.resident > 1);
         let partition = partition.or_else(|| [31, 15, 7].into_iter().find_map(sized))?;
         // With fewer values, the launches and the tables cost more than they save.
         let least = (machine.multiprocessors * 30_000).max(problem.bins / 4);
@@ -76,12 +78,15 @@ impl Partition {
         // Every tile pays for clearing and summing the counters.
         let fits =
             |bits: u32| parts << bits <= 9 * threads && multisplit_bytes(bits) <= shared_bytes;
-        let copy_bits = (0..=5).rev().find(|&bits| fits(bits))?;
+        // Copies of the counters are worth less than another block.
+        let resident_with = |bits: u32| machine.resident(32 / warps, multisplit_bytes(bits));
+        let resident = resident_with(0);
+        let copy_bits = (0..=5).rev().find(|&bits| fits(bits) && resident_with(bits) == resident)?;
 
         let most = (SCRATCH_BYTES / entry_bytes).div_ceil(tile).min(MAX_TILES);
         let tiles = len.div_ceil(tile);
         let round = tiles.div_ceil(tiles.div_ceil(most)) * tile;
-        let multisplit = Launch::new((multiprocessors * (32 / warps)) as u32, threads as u32);
+        let multisplit = Launch::new((multiprocessors * resident) as u32, threads as u32);
         (parts * SHORTEST_RUN <= tile).then(|| Self {
             tile,
             round,
@@ -89,6 +94,7 @@ impl Partition {
             key_bits,
             copy_bits,
             table,
+            resident,
             multisplit: multisplit.shared_bytes(multisplit_bytes(copy_bits)),
             gather: Launch::new(multiprocessors as u32, 1024).shared_bytes(gather_bytes),
         })
@@ -122,6 +128,22 @@ mod tests {
                     parts << key_bits > bins && table.bytes < machine.shared_bytes,
                     "{found:?}"
                 );
+            }
+        }
+    }
+
+    #[test]
+    fn every_card_holds_the_threads_that_split_the_values() {
+        for machine in Machine::every_gpu() {
+            for bins in [400_000, 1 << 20, 10_000_000] {
+                let problem = Problem { rows: 1, len: 1 << 30, bins, value_bytes: 4, weight_bytes: 0 };
+                let found = Partition::instead_of(&problem.plan(&machine), &problem, &machine);
+                let Partition { tile, resident, parts, copy_bits, .. } = found.unwrap();
+                let bytes = 2 * tile + 4 * (parts << copy_bits);
+                assert_eq!(machine.resident(resident, bytes), resident, "{found:?}");
+                // A thread takes 30 values, and 28 warps hide the memory's latency.
+                let is_full = resident * tile >= 28 * 32 * 30;
+                assert!(is_full || bins > 1 << 20, "{found:?} on {machine:?}");
             }
         }
     }

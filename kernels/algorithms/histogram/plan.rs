@@ -83,6 +83,15 @@ const MAX_SLICES: usize = 6;
 const MAX_WEIGHTED_SLICES: usize = 2;
 /// Keeps a block's 32-bit counters from wrapping.
 const MAX_PART: usize = 1 << 31;
+/// The threads that a plan counts on in each multiprocessor, and the blocks that any one holds.
+const RESIDENT_THREADS: usize = 1024;
+const RESIDENT_BLOCKS: usize = 16;
+
+/// At least `wanted` threads, and enough to fill a multiprocessor that holds few tables of `bytes`.
+fn block_size(machine: &Machine, wanted: usize, bytes: usize) -> usize {
+    let least = RESIDENT_THREADS.div_ceil(machine.resident(32, bytes));
+    machine.threads(wanted.max(least).next_power_of_two().min(RESIDENT_THREADS))
+}
 
 impl Problem {
     pub fn is_weighted(&self) -> bool {
@@ -108,8 +117,8 @@ impl Problem {
         let slices = if method == Method::Bytes { 1 } else { bins.div_ceil(span) };
 
         let loads = (len * self.value_bytes / 64).max(bytes / 128);
-        let threads = machine.threads(loads.next_power_of_two().clamp(32, 1024));
-        let resident = machine.multiprocessors * (1024 / threads).min(32);
+        let threads = block_size(machine, loads.max(32), bytes);
+        let resident = machine.multiprocessors * (RESIDENT_THREADS / threads).min(RESIDENT_BLOCKS);
         let worth_a_block = if machine.serial { 1 << 16 } else { threads * 16 }.max(bytes / 8);
         let wanted = if machine.serial { machine.multiprocessors } else { resident };
         // Several waves of blocks even out rows that do not divide among the multiprocessors.
@@ -133,7 +142,7 @@ impl Problem {
         let copies = if self.is_weighted() { (len / bins / 2).clamp(1, 32) } else { 1 };
         let table =
             Table::copies(Method::Rows, span * bins, 1 << copies.ilog2(), self.counter_bytes());
-        let threads = (table.bytes / 160).next_power_of_two().clamp(256, 1024);
+        let threads = block_size(machine, (table.bytes / 160).max(256), table.bytes);
         let launch = Launch::new(rows.div_ceil(span).min(i32::MAX as usize) as u32, threads as u32);
         let plan = Plan {
             table: Table { span, ..table },
@@ -205,5 +214,17 @@ mod tests {
             assert_eq!(method, expected, "{problem:?}");
             assert!(bytes <= Machine::H100.shared_bytes, "{problem:?}");
         }
+    }
+
+    #[test]
+    fn the_tables_leave_room_for_the_threads_on_every_card() {
+        for machine in Machine::every_gpu() {
+            for bytes in (0..=machine.shared_bytes).step_by(500) {
+                let blocks = RESIDENT_THREADS / block_size(&machine, 32, bytes);
+                assert_eq!(machine.resident(blocks, bytes), blocks, "{bytes} on {machine:?}");
+            }
+        }
+        let t4 = Machine { shared_bytes: 64 << 10, ..Machine::H100 };
+        assert_eq!([t4, Machine::H100].map(|it| block_size(&it, 256, 30_000)), [512, 256]);
     }
 }

@@ -95,10 +95,8 @@ impl Gpu {
         if bundles.is_empty() {
             return compile();
         }
-        let (entries, wanted) = (bundles.iter().copied().flatten(), fingerprints(program));
-        let held = entries.clone().filter(|entry| entry.holds(&wanted));
-        let best = held.filter_map(|it| Some((self.rank(it)?, it))).max_by_key(|(rank, _)| *rank);
-        best.and_then(|(_, entry)| entry.cubin(&wanted)).map(Ok).unwrap_or_else(|| {
+        let entries = bundles.iter().copied().flatten();
+        self.best(entries.clone(), &fingerprints(program)).map(Ok).unwrap_or_else(|| {
             compile().map_err(|error| match error.kind() {
                 ErrorKind::Unavailable => self.explain_miss(program, entries.collect(), &error),
                 _ => error,
@@ -106,10 +104,20 @@ impl Gpu {
         })
     }
 
+    fn best<'a>(self, entries: impl Iterator<Item = &'a Entry>, wanted: &[Fingerprint]) -> Option<Cubin> {
+        let held = entries.filter(|entry| entry.holds(wanted));
+        let best = held.filter_map(|it| Some((self.rank(it)?, it))).max_by_key(|(rank, _)| *rank);
+        best?.1.cubin(wanted)
+    }
+
     /// How well the entry suits, if it loads at all. Machine code beats PTX, and newer beats older.
     fn rank(self, entry: &Entry) -> Option<(bool, u32)> {
         let Target { is_ptx, number, suffix } = Target::parse(&entry.architecture).ok()?;
-        let is_in_family = number / 10 == self.architecture / 10;
+        let stands_alone = nvrtc::is_tegra(number) || nvrtc::is_tegra(self.architecture);
+        let is_in_family = match stands_alone {
+            true => number == self.architecture,
+            false => number / 10 == self.architecture / 10,
+        };
         let suits_card = match suffix {
             "a" => number == self.architecture,
             _ => number <= self.architecture && (is_in_family || is_ptx && suffix.is_empty()),
@@ -141,7 +149,8 @@ impl Gpu {
                     "the run that made it never called this kernel".into()
                 }
                 None if program.siblings.is_empty() => {
-                    "it has the kernel only with other types, constants or source".into()
+                    "it has the kernel only with other types, constants or source, which an upgrade \
+                     of kernelsmith changes too".into()
                 }
                 None => "no one run called all these kernels that share variables".into(),
             };
@@ -178,16 +187,18 @@ impl Entry {
 /// One for the program's entry, and one for each sibling. Each is that of the kernel by itself, so
 /// a module serves any of its kernels, in whatever order a run comes to them.
 fn fingerprints(program: &Program) -> Vec<Fingerprint> {
-    let of = |program: &Program| {
-        let own = [&program.source, &program.entry].into_iter().chain(&program.options);
-        // A bundle that was made on Linux must serve a build from a checkout on Windows.
-        let parts = nvrtc::SUPPLIED.into_iter().chain(own.map(String::as_str));
-        format::fingerprint(parts.map(|part| part.replace("\r\n", "\n")))
-    };
+    let of = |program: &Program| fingerprint(nvrtc::SUPPLIED, program);
     match &program.apart[..] {
         [] => vec![of(program)],
         programs => programs.iter().map(of).collect(),
     }
+}
+
+fn fingerprint(supplied: [&str; 2], program: &Program) -> Fingerprint {
+    let own = [&program.source, &program.entry].into_iter().chain(&program.options);
+    // A bundle that was made on Linux must serve a build from a checkout on Windows.
+    let parts = supplied.into_iter().chain(own.map(String::as_str));
+    format::fingerprint(parts.map(|part| part.replace("\r\n", "\n")))
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
@@ -220,21 +231,43 @@ mod tests {
         for (made_for, cuda, cards) in [
             ("sm_80", 12_000, &[80, 86, 89][..]),
             ("sm_86", 13_040, &[86, 89]),
+            ("sm_87", 13_000, &[87]),
+            ("compute_75", 13_000, &[75, 80, 86, 87, 89, 90, 100, 101, 103, 120]),
             ("sm_100a", 13_000, &[100]),
             ("sm_100f", 13_000, &[100, 103]),
             ("compute_100f", 13_000, &[100, 103]),
-            ("compute_90", 13_000, &[90, 100, 103, 120]),
+            ("compute_90", 13_000, &[90, 100, 101, 103, 120]),
             ("compute_90", 13_010, &[]),
             ("sm_90", 14_000, &[]),
             ("unknown", 12_000, &[]),
         ] {
             let entry = entry(made_for, cuda, &["a"]);
-            let mut served = vec![75, 80, 86, 89, 90, 100, 103, 120];
+            let mut served = vec![75, 80, 86, 87, 89, 90, 100, 101, 103, 120];
             served.retain(|&it| Gpu { architecture: it, driver: 13_000 }.rank(&entry).is_some());
             assert_eq!(served, cards, "{made_for} from {cuda}");
         }
         let rank = |name| Gpu { architecture: 89, driver: 13_000 }.rank(&entry(name, 0, &["a"]));
         assert!(["compute_89", "sm_80", "sm_86"].map(rank).is_sorted());
+    }
+
+    /// Release b081a68 made this bundle, for `sm_80,compute_75` with NVRTC 13.0, from the texts in
+    /// the other file, which zero bytes part. Never make them anew.
+    #[test]
+    fn the_bundle_of_an_older_release_serves_unchanged_source_and_no_other() {
+        let entries = format::read(include_bytes!("b081a68.kernels")).unwrap();
+        let texts: Vec<_> = include_str!("b081a68.source").split('\0').collect();
+        let [implicit, standard, source, entry] = texts[..] else { panic!("there are four texts") };
+        let code = |architecture, source: &str| {
+            let program = Program { entry: entry.into(), ..program(source) };
+            let wanted = [fingerprint([implicit, standard], &program)];
+            Gpu { architecture, driver: 13_000 }.best(entries.iter(), &wanted)
+        };
+        for (card, is_ptx) in [(75, true), (80, false), (86, false), (87, true), (90, true)] {
+            let cubin = code(card, source).unwrap();
+            assert_eq!(cubin.entry.to_bytes(), entry.as_bytes());
+            assert_eq!(!cubin.image.starts_with(b"\x7fELF"), is_ptx, "sm_{card}");
+        }
+        assert!(code(80, &source.replace("*= 2", "*= 3")).is_none());
     }
 
     #[test]

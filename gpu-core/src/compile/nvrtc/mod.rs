@@ -128,6 +128,11 @@ pub(crate) fn warm_up() -> WarmUp {
     WarmUp(std::thread::Builder::new().stack_size(library::STACK_BYTES).spawn(prepare).ok())
 }
 
+/// Whether an architecture is that of a Jetson or its kin, which shares machine code with no other.
+pub(super) fn is_tegra(number: u32) -> bool {
+    [53, 62, 72, 87, 88, 101, 110].contains(&number)
+}
+
 /// An architecture, such as `sm_90a`.
 pub(super) struct Target<'a> {
     pub is_ptx: bool,
@@ -159,10 +164,10 @@ impl<'a> Target<'a> {
         if known.contains(&self.number) {
             return Ok(Self { ..*self });
         }
-        match known.iter().max() {
+        match known.iter().filter(|&&number| number < self.number && !is_tegra(number)).max() {
             // The driver of a newer card finishes the compilation.
-            Some(&number) if number < self.number => Ok(Self { is_ptx: true, number, suffix: "" }),
-            _ => Err(format!("it does not know sm_{}, only {known:?}", self.number)),
+            Some(&number) => Ok(Self { is_ptx: true, number, suffix: "" }),
+            None => Err(format!("it does not know sm_{}, only {known:?}", self.number)),
         }
     }
 }

@@ -29,6 +29,17 @@ fn passes_over_a_library_that_is_too_new_for_the_driver() {
 }
 
 #[test]
+fn an_unknown_card_gets_the_ptx_of_the_nearest_older_one() {
+    const KNOWN_TO_12_8: [u32; 17] =
+        [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 120];
+    for (card, nearest) in [("sm_103", 100), ("sm_110", 100), ("sm_121", 120), ("sm_88", 86)] {
+        let fitted = Target::parse(card).unwrap().fit(12, &KNOWN_TO_12_8, 13).unwrap();
+        assert_eq!((fitted.is_ptx, fitted.number), (true, nearest), "{card}");
+    }
+    assert!(Target::parse("sm_70").unwrap().fit(13, &[75, 80], 13).is_err());
+}
+
+#[test]
 #[ignore = "needs NVRTC"]
 fn lowers_the_name_of_every_entry() {
     let mut program =

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
-use once_cell::sync::OnceCell;
 
-use super::{Cuda, driver};
+use super::Cuda;
+use crate::compile::bundle::Gpu;
 use crate::compile::folders::from_variable;
 use crate::compile::nvrtc::search::companions;
 use crate::device::Product;
@@ -23,6 +23,9 @@ const BARE_NAMES: [&str; 2] = if cfg!(windows) {
 } else {
     ["libcublas.so.13", "libcublas.so.12"]
 };
+
+/// The oldest architecture for which cuBLAS 13 has code.
+const OLDEST_FOR_13: u32 = 75;
 
 // From cublas_api.h and library_types.h.
 const STATUS_ALLOC_FAILED: c_int = 3;
@@ -60,29 +63,28 @@ struct Functions {
 }
 
 impl Functions {
-    fn get() -> Result<&'static Self> {
-        static FOUND: OnceCell<Functions> = OnceCell::new();
-        FOUND.get_or_try_init(|| Self::first_of(&candidates(), driver::start()? / 1000))
-    }
-
-    fn first_of(paths: &[PathBuf], driver_major: u32) -> Result<Self> {
+    fn first_of(paths: &[PathBuf], gpu: Gpu) -> Result<Self> {
         let mut tried = String::new();
         for path in paths {
-            match Self::load(path, driver_major) {
+            match Self::load(path, gpu) {
                 Ok(functions) => return Ok(functions),
                 Err(cause) => tried += &format!("\n  {}: {cause}", path.display()),
             }
         }
+        let (major, wheel) = match gpu.driver >= 13_000 && gpu.architecture >= OLDEST_FOR_13 {
+            true => (13, "nvidia-cublas"),
+            false => (12, "nvidia-cublas-cu12"),
+        };
         Err(make_error!(
             Unavailable,
             "found no usable cuBLAS, the library that multiplies matrices on a GPU. Unless {OVERRIDE} \
              is set, it is looked for in toolkits, the library path, conda and pip's wheels. Tried:{tried}\n\
-             Install the CUDA toolkit, or run `pip install nvidia-cublas` (for a CUDA 12 driver, \
-             `nvidia-cublas-cu12`), or set {OVERRIDE} to the library's path."
+             Install the CUDA {major} toolkit, or run `pip install {wheel}`, or set {OVERRIDE} to the \
+             library's path."
         ))
     }
 
-    fn load(path: &Path, driver_major: u32) -> Result<Self, String> {
+    fn load(path: &Path, gpu: Gpu) -> Result<Self, String> {
         // cuBLAS asks the loader for its other half by name, which fails in a folder that is not searched.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // SAFETY: this runs the initialisers of libraries that the user installed as cuBLAS.
@@ -105,8 +107,12 @@ impl Functions {
         let mut major = 0;
         // SAFETY: property 0 is the major version, and the pointer is valid.
         unsafe { get_property(0, &mut major) };
+        let (driver_major, card) = (gpu.driver / 1000, gpu.architecture);
         if !(12..=driver_major).contains(&major) {
             return Err(format!("it is for CUDA {major}, and the driver for {driver_major}"));
+        }
+        if major >= 13 && card < OLDEST_FOR_13 {
+            return Err(format!("it is for CUDA {major}, which has dropped sm_{card}"));
         }
         let functions = Self {
             create: symbol!("cublasCreate_v2"),
@@ -145,7 +151,7 @@ fn candidates() -> Vec<PathBuf> {
 /// cuBLAS on one GPU. It lasts as long as the process.
 pub(crate) struct Blas {
     device: &'static Cuda,
-    functions: &'static Functions,
+    functions: Functions,
     /// A product sets the stream and the workspace first, so it needs the handle to itself.
     handle: Mutex<Handle>,
 }
@@ -153,7 +159,7 @@ pub(crate) struct Blas {
 impl Cuda {
     pub fn blas(&'static self) -> Result<&'static Blas> {
         self.blas.get_or_try_init(|| {
-            let (functions, mut handle) = (Functions::get()?, 0);
+            let (functions, mut handle) = (Functions::first_of(&candidates(), self.target)?, 0);
             let _current = self.enter()?;
             // SAFETY: the context is bound, and the first call makes the handle.
             unsafe {
@@ -197,7 +203,7 @@ impl Blas {
 
         let _current = self.device.enter()?;
         let (blas, guard) =
-            (self.functions, self.handle.lock().unwrap_or_else(PoisonError::into_inner));
+            (&self.functions, self.handle.lock().unwrap_or_else(PoisonError::into_inner));
         let (handle, room) = (*guard, (workspace.end - workspace.start) as usize);
         // SAFETY: the context is bound and the handle is ours; the caller vouches for the memory.
         unsafe {
@@ -230,10 +236,47 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let paths = BARE_NAMES.map(|name| folder.path().join(name));
         std::fs::write(&paths[0], "no library").unwrap();
-        let error = Functions::first_of(&paths, 13).err().unwrap();
+        let error = Functions::first_of(&paths, Gpu { architecture: 90, driver: 13_000 }).err().unwrap();
         assert_eq!(error.kind(), ErrorKind::Unavailable);
-        for part in [BARE_NAMES[0], BARE_NAMES[1], "pip install nvidia-cublas", OVERRIDE] {
+        for part in [BARE_NAMES[0], BARE_NAMES[1], "pip install nvidia-cublas`", OVERRIDE] {
             assert!(error.to_string().contains(part), "{error}");
+        }
+    }
+
+    /// A library that has cuBLAS's names, and gives its major version as the text of any status.
+    #[cfg(unix)]
+    fn mock(folder: &Path, major: u32) -> PathBuf {
+        let unused = "Create_v2 SetMathMode SetStream_v2 SetWorkspace_v2 GemmEx_64 GemmStridedBatchedEx_64";
+        let unused = unused.split(' ').map(|name| format!("void cublas{name}() {{}}"));
+        let source = format!(
+            r#"extern "C" {{ {}
+                int cublasGetProperty(int, int* value) {{ *value = {major}; return 0; }}
+                const char* cublasGetStatusString(int) {{ return "version {major}"; }}
+            }}"#,
+            String::from_iter(unused)
+        );
+        std::fs::write(folder.join("mock.cpp"), source).unwrap();
+        let path = folder.join(format!("libcublas.so.{major}"));
+        let mut build = std::process::Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
+        build.args(["-shared", "-fPIC", "mock.cpp", "-o"]).arg(&path).current_dir(folder);
+        assert!(build.status().unwrap().success());
+        path
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_version_suits_the_card_and_the_driver() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = [13, 12].map(|major| mock(folder.path(), major));
+        for (architecture, driver, major) in
+            [(61, 13_000, 12), (70, 13_000, 12), (75, 13_000, 13), (90, 12_040, 12)]
+        {
+            let gpu = Gpu { architecture, driver };
+            let chosen = Functions::first_of(&paths, gpu).unwrap().check(1).unwrap_err();
+            assert!(chosen.to_string().contains(&format!("version {major}")), "sm_{architecture}");
+            let advice = Functions::first_of(&paths[..1], gpu).err().map(|it| it.to_string());
+            let names_12 = advice.map(|it| it.contains("`pip install nvidia-cublas-cu12`"));
+            assert_eq!(names_12, (major == 12).then_some(true), "sm_{architecture}");
         }
     }
 }

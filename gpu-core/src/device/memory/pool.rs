@@ -69,7 +69,14 @@ pub(in crate::device) struct Pool {
     held: AtomicUsize,
     peak: AtomicUsize,
     limit: AtomicUsize,
+    /// What has been asked of the system since the last look at its free memory.
+    unwatched: AtomicUsize,
 }
+
+/// A look at the free memory costs as much as an allocation, so small ones share it.
+const BYTES_BETWEEN_LOOKS: usize = 4 << 20;
+/// Little is free when less than one part in this many is.
+const SCARCE_PARTS: usize = 16;
 
 #[derive(Default)]
 struct FreeLists {
@@ -92,8 +99,8 @@ impl Pool {
     pub fn new(capacity: usize) -> Self {
         // Exact, unpooled allocations let compute-sanitizer see every overrun.
         let capacity = if select::switch("KERNELSMITH_NO_POOL") { 0 } else { capacity };
-        let (lists, held, peak) = Default::default();
-        Self { capacity, lists, held, peak, limit: AtomicUsize::new(usize::MAX) }
+        let (lists, held, peak, unwatched) = Default::default();
+        Self { capacity, lists, held, peak, unwatched, limit: AtomicUsize::new(usize::MAX) }
     }
 
     fn lists(&self) -> MutexGuard<'_, FreeLists> {
@@ -130,6 +137,9 @@ impl Pool {
 
     /// Asks the system for memory.
     pub fn allocate(&self, device: &Device, bytes: usize, is_managed: bool) -> Result<u64> {
+        if self.would_leave_little(device, bytes) {
+            device.trim_memory();
+        }
         device.with_room(|| {
             let limit = self.limit.load(Relaxed);
             let grow = |held: usize| held.checked_add(bytes).filter(|&total| total <= limit);
@@ -149,6 +159,19 @@ impl Pool {
             };
             address
         })
+    }
+
+    /// Whether the pool should make way for an allocation. Windows, WSL and Jetson refuse none, and
+    /// spill into the host's memory instead.
+    fn would_leave_little(&self, device: &Device, bytes: usize) -> bool {
+        let counted = bytes.min(BYTES_BETWEEN_LOOKS);
+        if self.unwatched.fetch_add(counted, Relaxed) + counted < BYTES_BETWEEN_LOOKS {
+            return false;
+        }
+        self.unwatched.store(0, Relaxed);
+        let is_scarce = |(free, total): (usize, usize)| free.saturating_sub(bytes) < total / SCARCE_PARTS;
+        let has_blocks = self.lists().bytes > 0;
+        has_blocks && device.backend().memory().is_ok_and(is_scarce)
     }
 
     /// # Safety
@@ -182,6 +205,78 @@ impl Device {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compile::Program;
+    use crate::device::{Backend, Buffer, Class, Function, Properties};
+
+    const MEBIBYTE: usize = 1 << 20;
+    const CARD_BYTES: usize = 1024 * MEBIBYTE;
+
+    /// A card that grants every allocation, and counts their bytes.
+    struct Spilling(Arc<AtomicUsize>);
+
+    impl Backend for Spilling {
+        fn allocate(&self, bytes: usize) -> Result<u64> {
+            Ok(256 + self.0.fetch_add(bytes, Relaxed) as u64)
+        }
+
+        unsafe fn free(&self, _: u64, bytes: usize) {
+            self.0.fetch_sub(bytes, Relaxed);
+        }
+
+        fn memory(&self) -> Result<(usize, usize)> {
+            Ok((CARD_BYTES.saturating_sub(self.0.load(Relaxed)), CARD_BYTES))
+        }
+
+        fn synchronize(&self) -> Result<()> {
+            Ok(())
+        }
+
+        fn allocate_mapped(&self, _: usize) -> Result<(*mut u8, u64)> {
+            unreachable!("nothing runs")
+        }
+
+        unsafe fn upload(&self, _: *const u8, _: u64, _: usize) -> Result<()> {
+            unreachable!("nothing runs")
+        }
+
+        unsafe fn download(&self, _: u64, _: *mut u8, _: usize) -> Result<()> {
+            unreachable!("nothing runs")
+        }
+
+        unsafe fn zero(&self, _: u64, _: usize) -> Result<()> {
+            unreachable!("nothing runs")
+        }
+
+        fn load(&'static self, _: &Program) -> Result<Box<dyn Function>> {
+            unreachable!("nothing runs")
+        }
+    }
+
+    #[test]
+    fn the_pool_yields_before_a_card_spills() -> Result<()> {
+        for (count, each) in [(1, 768 * MEBIBYTE), (3, 256 * MEBIBYTE), (3000, MEBIBYTE / 4)] {
+            let taken = Arc::new(AtomicUsize::new(0));
+            let properties = Properties {
+                class: Class::Cpu,
+                name: "spilling".into(),
+                multiprocessors: 1,
+                threads_per_multiprocessor: 1,
+                max_shared_bytes: 0,
+                pool_bytes: CARD_BYTES / 2,
+            };
+            let device = Device::open(properties, Box::new(Spilling(taken.clone())));
+            drop(Buffer::new(&device, 448, MEBIBYTE)?);
+            let _roomy = Buffer::new(&device, 64, MEBIBYTE)?;
+            assert_eq!(device.memory()?.pooled, device.0.pool.capacity.min(448 * MEBIBYTE));
+
+            let mut arrays = Vec::new();
+            for _ in 0..count {
+                arrays.push(Buffer::new(&device, each, 1)?);
+                assert!(taken.load(Relaxed) <= CARD_BYTES, "{} of {each} bytes", arrays.len());
+            }
+        }
+        Ok(())
+    }
 
     #[test]
     fn size_classes_are_tight_and_distinct() {
