@@ -82,6 +82,24 @@ on_every_device! {
         Ok(())
     }
 
+    fn a_scale_of_zero_reads_no_factor(device: &Device) -> Result<()> {
+        fn check<T: Float + Summable<Mean = T>>(device: &Device, scale: f64) -> Result<()> {
+            for side in [2, 70] {
+                let x = Array::full(device, [side, side], T::nearest(f64::NAN))?;
+                let mut out = Array::full(device, [side, side], T::nearest(3.0))?;
+                for (keep, expected) in [(2.0, 6.0), (0.0, 0.0)] {
+                    Matmul::new().scale(scale).keep(keep).run(&x, x.t(), &mut out)?;
+                    assert!(out.to_vec()?.iter().all(|&it| it == T::nearest(expected)));
+                }
+            }
+            Ok(())
+        }
+        check::<f16>(device, 0.0)?;
+        check::<f32>(device, -0.0)?;
+        check::<f32>(device, 1e-60)?;
+        check::<f64>(device, 0.0)
+    }
+
     fn large_products_keep_all_the_bits_of_f32(device: &Device) -> Result<()> {
         let values: Vec<_> = (0..257 * 256).map(|at| 1.0 + at as f32 * f32::EPSILON).collect();
         let x = Array::from_slice(device, &values)?.reshape([257, 256])?;

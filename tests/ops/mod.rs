@@ -1,5 +1,6 @@
 //! The methods and operators of arrays.
 
+mod complex;
 mod expressions;
 mod matmul;
 mod operations;

@@ -7,6 +7,8 @@ mod cache;
 mod contexts;
 mod faults;
 mod large_files;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod launch_path;
 #[cfg(target_os = "linux")]
 mod leaks;

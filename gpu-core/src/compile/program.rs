@@ -35,6 +35,8 @@ pub(crate) struct Program {
     pub apart: Vec<Program>,
     /// Whether the kernel starts with `ks::await_earlier_work`.
     pub awaits: bool,
+    /// Whether the CPU tests each index into a C array, as safe code needs.
+    pub checks_indices: bool,
     /// The user's options for NVRTC. The host's compiler ignores them; defines are in `source`.
     pub options: Vec<String>,
     /// The embedded headers that `push_snippet` writes in place of their `#include`s.
@@ -63,6 +65,21 @@ impl Program {
     /// Appends the user's text, marked so that a compiler's messages can be traced back to it.
     pub fn push_snippet(&mut self, snippet: &Snippet) {
         includes::push(self, snippet);
+        self.resume_generated();
+    }
+
+    /// Makes any compiler refuse the program with `message`, at the byte `offset` of `snippet`.
+    pub fn push_error(&mut self, snippet: &Snippet, offset: usize, message: &str) {
+        let before = &snippet.text[..offset];
+        let line = before.matches('\n').count() + 1;
+        let column = offset - before.rfind('\n').map_or(0, |end| end + 1);
+        let label = Self::label(self.snippets.len());
+        self.snippets.push(*snippet);
+        self.push(format_args!("#line {line} \"{label}\"\n{:column$}#error {message}", ""));
+        self.resume_generated();
+    }
+
+    fn resume_generated(&mut self) {
         let next = self.source.lines().count() + 2;
         self.push(format_args!("#line {next} \"{}\"", Self::GENERATED));
     }

@@ -54,8 +54,7 @@ impl Device {
             let is_checked = self.properties().class == Class::Checked;
             return self.queue(uses, flow, move || {
                 // SAFETY: the caller's promise; and a graph holds the buffers.
-                unsafe { cpu::product::multiply(&product, is_checked) };
-                Ok(())
+                unsafe { cpu::product::multiply(&product, is_checked) }
             });
         };
         // cuBLAS's own workspace would be shared by all streams and graphs. The sizes are those

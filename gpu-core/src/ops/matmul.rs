@@ -69,7 +69,8 @@ impl Matmul {
         Self::default()
     }
 
-    /// Multiplies the product by `factor`, which is BLAS's `alpha`.
+    /// Multiplies the product by `factor`, which is BLAS's `alpha`. With 0, the factors are not
+    /// read, so their NaNs and infinities do not reach `out`.
     pub fn scale(self, factor: f64) -> Self {
         Self { scale: factor, ..self }
     }
@@ -131,12 +132,19 @@ impl Matmul {
         right: View<T>,
         mut out: ViewMut<T>,
     ) -> Result<()> {
-        if left.is_empty() {
+        // The scale of any type narrower than `f64` is an `f32`.
+        let is_wide = size_of::<T::Real>() == size_of::<f64>();
+        let vanishes = if is_wide { self.scale == 0.0 } else { self.scale as f32 == 0.0 };
+        if left.is_empty() || vanishes {
             // A sum of no terms equals one of zeros.
             let ([rows, columns], device) = (sides(out.shape()), left.device());
             let (left, right) =
                 (Array::zeros(device, [rows, 1])?, Array::zeros(device, [1, columns])?);
-            return self.multiply(left.view(), right.view(), out);
+            return self.scale(if vanishes { 1.0 } else { self.scale }).multiply(
+                left.view(),
+                right.view(),
+                out,
+            );
         }
         match [&left.raw, &right.raw, &out.raw].map(as_matrix) {
             // SAFETY: the matrices are those of the views, and `out` is borrowed mutably.

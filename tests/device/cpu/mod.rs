@@ -1,4 +1,6 @@
 //! The CPU devices: what they imitate, and what they find.
 
+mod agreement;
 mod built_ins;
 mod checking;
+mod survival;

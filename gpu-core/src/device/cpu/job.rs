@@ -20,6 +20,10 @@ pub(super) struct Party {
     pub block: u64,
 }
 
+impl Party {
+    pub const UNKNOWN_THREAD: u32 = u32::MAX;
+}
+
 #[repr(C)]
 pub(super) struct Fault {
     pub what: [u8; 512],

@@ -35,6 +35,13 @@ pub(super) fn allocate(bytes: usize) -> Result<*mut u8> {
     Ok(pointer)
 }
 
+/// An empty vector with room for `count` items.
+pub(super) fn reserve<T>(count: usize) -> Result<Vec<T>> {
+    let (mut items, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
+    let has_room = bytes <= capacity() && items.try_reserve_exact(count).is_ok();
+    has_room.then_some(items).ok_or_else(|| refusal(bytes))
+}
+
 /// # Safety
 /// `pointer` must come from `allocate(bytes)`, and is not used again.
 pub(super) unsafe fn free(pointer: *mut u8, bytes: usize) {

@@ -1,19 +1,22 @@
 //! Matrix products on the host, with the `matrixmultiply` crate.
 
+use std::panic::resume_unwind;
+
 use half::{bf16, f16};
 use matrixmultiply::CGemmOption::Standard;
 
 use super::checker::heap;
-use super::workers;
+use super::{memory, workers};
 use crate::device::{Matrix, Product};
 use crate::element::{Float, Kind};
+use crate::error::Result;
 
 /// The multiplications that are worth starting a thread for.
 const THREAD_WORK: usize = 1 << 23;
 
 /// # Safety
 /// The matrices must be valid, and nothing else may use `out` meanwhile.
-pub(crate) unsafe fn multiply(whole: &Product, is_checked: bool) {
+pub(crate) unsafe fn multiply(whole: &Product, is_checked: bool) -> Result<()> {
     let size = whole.element.size;
     for number in 0..whole.batch {
         let [left, right, out] =
@@ -35,20 +38,23 @@ pub(crate) unsafe fn multiply(whole: &Product, is_checked: bool) {
             }
         };
         std::thread::scope(|scope| {
+            let mut helpers = Vec::new();
             for first in (share..product.rows).step_by(share) {
-                if std::thread::Builder::new()
-                    .spawn_scoped(scope, move || rows_from(first))
-                    .is_err()
-                {
-                    rows_from(first);
+                match std::thread::Builder::new().spawn_scoped(scope, move || rows_from(first)) {
+                    Ok(helper) => helpers.push(helper),
+                    Err(_) => rows_from(first)?,
                 }
             }
-            rows_from(0);
-        });
+            rows_from(0)?;
+            helpers
+                .into_iter()
+                .try_for_each(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })?;
         for row in (0..product.rows).filter(|_| is_checked) {
             heap::mark_written(out.moved(row * out.pitch, size).address, product.columns * size);
         }
     }
+    Ok(())
 }
 
 impl Matrix {
@@ -72,7 +78,7 @@ impl Matrix {
 
 /// # Safety
 /// As for [`multiply`].
-unsafe fn multiply_one(product: &Product) {
+unsafe fn multiply_one(product: &Product) -> Result<()> {
     let &Product { rows, inner, columns, left, right, out, scale, keep, .. } = product;
     let [a, b, c] = [left, right, out].map(|it| it.strides().map(|stride| stride as isize));
     macro_rules! call {
@@ -93,33 +99,38 @@ unsafe fn multiply_one(product: &Product) {
             (Kind::Complex, _) => call!(zgemm(Standard, Standard), [scale, 0.0], [keep, 0.0]),
             (_, 8) => call!(dgemm(), scale, keep),
             (_, 4) => call!(sgemm(), scale as f32, keep as f32),
-            _ if product.element.name == "bf16" => multiply_widened::<bf16>(product),
-            _ => multiply_widened::<f16>(product),
+            _ if product.element.name == "bf16" => multiply_widened::<bf16>(product)?,
+            _ => multiply_widened::<f16>(product)?,
         }
     }
+    Ok(())
 }
 
 /// Computes in `f32`, and rounds once.
 ///
 /// # Safety
 /// As for [`multiply`], and the elements must be `T`.
-unsafe fn multiply_widened<T: Float + Into<f32>>(product: &Product) {
+unsafe fn multiply_widened<T: Float + Into<f32>>(product: &Product) -> Result<()> {
     let &Product { rows, inner, columns, keep, .. } = product;
-    let widen = |matrix: Matrix, rows, columns| -> Vec<f32> {
+    let widen = |matrix: Matrix, rows: usize, columns: usize, is_read: bool| -> Result<Vec<f32>> {
+        let mut wide = memory::reserve(rows * columns)?;
         // SAFETY: the caller vouches for the matrices.
-        matrix.elements::<T>(rows, columns).map(|element| unsafe { *element }.into()).collect()
+        let read = |element: *mut T| if is_read { unsafe { *element }.into() } else { 0.0 };
+        wide.extend(matrix.elements::<T>(rows, columns).map(read));
+        Ok(wide)
     };
-    let (a, b) = (widen(product.left, rows, inner), widen(product.right, inner, columns));
-    let mut c =
-        if keep == 0.0 { vec![0.0; rows * columns] } else { widen(product.out, rows, columns) };
+    let a = widen(product.left, rows, inner, true)?;
+    let b = widen(product.right, inner, columns, true)?;
+    let mut c = widen(product.out, rows, columns, keep != 0.0)?;
     let dense = |address, pitch| Matrix { address, is_transposed: false, pitch, step: 0 };
     let (left, right) = (dense(a.as_ptr() as u64, inner), dense(b.as_ptr() as u64, columns));
     let (out, element) = (dense(c.as_mut_ptr() as u64, columns), crate::element::describe::<f32>());
     // SAFETY: the three vectors have the product's sizes; and the caller vouches for `out`.
     unsafe {
-        multiply_one(&Product { element, left, right, out, ..*product });
+        multiply_one(&Product { element, left, right, out, ..*product })?;
         for (element, value) in product.out.elements::<T>(rows, columns).zip(c) {
             element.write(T::nearest(value.into()));
         }
     }
+    Ok(())
 }

@@ -16,10 +16,13 @@ pub(super) fn explain(module: &Module, fault: &Fault, launch: &Launch) -> Error 
     let mut message = what.to_string_lossy().into_owned();
     for party in &fault.parties {
         let Some(role) = text(party.role) else { continue };
-        let thread = coordinates(party.thread.into(), launch.block);
+        let thread = match party.thread {
+            Party::UNKNOWN_THREAD => "a thread".into(),
+            rank => format!("thread {}", coordinates(rank.into(), launch.block)),
+        };
         let block = coordinates(party.block, launch.grid);
         // Writing to a `String` cannot fail.
-        let _ = write!(message, "\n  {role} thread {thread} of block {block}");
+        let _ = write!(message, "\n  {role} {thread} of block {block}");
         message += &place(&module.program, &call_chain(module, party));
     }
     make_error!(Fault, "{message}")

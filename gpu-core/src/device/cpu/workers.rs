@@ -1,9 +1,9 @@
 //! Spreads a launch over the cores, unless it would be over before they woke.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use once_cell::sync::Lazy;
+use once_cell::sync::{Lazy, OnceCell};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::job::Job;
@@ -64,12 +64,30 @@ pub(super) fn one_for_each_block(job: &Job, work: impl Fn() + Sync) {
     });
 }
 
+/// This process's pool. The child of a `fork` has none of its parent's threads, so it makes its own.
+fn pool() -> Option<&'static ThreadPool> {
+    struct Owned {
+        process: u32,
+        pool: OnceCell<ThreadPool>,
+    }
+    static LATEST: AtomicPtr<Owned> = AtomicPtr::new(std::ptr::null_mut());
+    let process = std::process::id();
+    let owned = loop {
+        let latest = LATEST.load(Ordering::Acquire);
+        // SAFETY: the pointer is null or comes from a box that is never freed.
+        if let Some(owned) = unsafe { latest.as_ref() }.filter(|it| it.process == process) {
+            break owned;
+        }
+        let own = Box::into_raw(Box::new(Owned { process, pool: OnceCell::new() }));
+        // A thread that loses this race leaks a few bytes.
+        let _ = LATEST.compare_exchange(latest, own, Ordering::Release, Ordering::Relaxed);
+    };
+    let builder = || ThreadPoolBuilder::new().thread_name(|index| format!("kernelsmith-{index}"));
+    owned.pool.get_or_try_init(|| builder().num_threads(count() - 1).build()).ok()
+}
+
 /// Works on `job` with the pool's help, and returns the time that all spent on it together.
 fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
-    static POOL: Lazy<Option<ThreadPool>> = Lazy::new(|| {
-        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("kernelsmith-{index}"));
-        builder.num_threads(count() - 1).build().ok()
-    });
     let busy = AtomicU64::new(0);
     let timed = || {
         let start = Instant::now();
@@ -84,7 +102,7 @@ fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
             timed();
         })
     };
-    match &*POOL {
+    match pool() {
         // A worker of the program's own pool would take its other tasks while it waits here, and one
         // of them may need a lock that this launch holds.
         Some(pool) if rayon::current_thread_index().is_some() => std::thread::scope(|scope| {

@@ -62,14 +62,20 @@ template <class Plan> struct Columns {
         Index begin = part * split.span, end = begin + min(split.span, split.length - begin);
         Index step = split.lanes.value, at = begin + lane;
         Place<Plan> places[UNROLL];
-        KS_NO_UNROLL
-        for (; at + (UNROLL - 1) * step < end; at += UNROLL * step) {
-            for (int pack = 0; pack < packs; ++pack) {
-                split.template spread<UNROLL, true>(places, column(first + pack * WIDTH), at, step,
-                                                    end);
-                fold<Fold, WIDTH, UNROLL, WIDTH>(states[pack], places,
-                                                 operands.template load<WIDTH, UNROLL>(places)...);
+        Pairwise<Plan, Fold, SWEEP * WIDTH> earlier;
+        auto* all = (typename Fold::ks_state*)states;
+        for (;; earlier.set_aside(all, packs * WIDTH)) {
+            const Index stop = earlier.end_of_run(at, UNROLL * step, end);
+            KS_NO_UNROLL
+            for (; at + (UNROLL - 1) * step < stop; at += UNROLL * step) {
+                for (int pack = 0; pack < packs; ++pack) {
+                    split.template spread<UNROLL, true>(places, column(first + pack * WIDTH), at,
+                                                        step, end);
+                    fold<Fold, WIDTH, UNROLL, WIDTH>(
+                        states[pack], places, operands.template load<WIDTH, UNROLL>(places)...);
+                }
             }
+            if (stop == end) break;
         }
         for (int pack = 0; pack < packs && at < end; ++pack) {
             split.template spread<UNROLL - 1, false>(places, column(first + pack * WIDTH), at, step,
@@ -77,6 +83,7 @@ template <class Plan> struct Columns {
             fold<Fold, WIDTH, UNROLL - 1, WIDTH>(
                 states[pack], places, operands.template load<WIDTH, UNROLL - 1>(places)...);
         }
+        earlier.collect(all, packs * WIDTH);
     }
 
     // Leaves each output's state in its first lane: the upper half of the lanes hands over to the

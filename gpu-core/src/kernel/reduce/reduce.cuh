@@ -6,6 +6,55 @@
 
 namespace ks {
 
+template <class T, class = void> constexpr bool IS_EXACT = false;
+template <class T> constexpr bool IS_EXACT<T, decltype(void(T(1) % 1))> = !__is_class(T);
+
+// Pairwise summation, for a CPU, where one thread folds what thousands share on a GPU. After each
+// short run the thread sets its COUNT states aside, and those of equal weight are combined as the
+// digits of a binary counter are carried. The rounding error then grows with the logarithm of the
+// length.
+template <class Plan, class Fold, int COUNT> struct Pairwise {
+    typedef typename Fold::ks_state State;
+    static constexpr int PASSES_IN_A_RUN = 16, LEVELS = 10, MOST_BYTES_IN_A_LEVEL = 16384;
+    static constexpr bool IS_USED =
+        Plan::THREADS == 1 && !IS_EXACT<State> && COUNT * sizeof(State) <= MOST_BYTES_IN_A_LEVEL;
+
+    State levels[IS_USED ? LEVELS : 1][IS_USED ? COUNT : 1];
+    unsigned runs = 0;
+
+    // Where a run that starts at `at` ends.
+    template <class Index> static KS_DEVICE Index end_of_run(Index at, Index pass, Index end) {
+        return IS_USED ? at + min(end - at, PASSES_IN_A_RUN * pass) : end;
+    }
+
+    // Takes the first `count` states, and leaves identities.
+    KS_DEVICE void set_aside(State* states, int count = COUNT) {
+        if constexpr (IS_USED) {
+            int level = 0;
+            for (; runs >> level & 1; ++level) merge(level, states, count);
+            if (level < LEVELS)
+                ++runs;
+            else
+                runs = 1 << --level;
+            for (int k = 0; k < count; ++k)
+                levels[level][k] = states[k], states[k] = Fold::ks_identity();
+        }
+    }
+
+    // Combines the states with all that was set aside.
+    KS_DEVICE void collect(State* states, int count = COUNT) const {
+        if constexpr (IS_USED) {
+            KS_NO_UNROLL
+            for (unsigned rest = runs; rest; rest &= rest - 1)
+                merge(__ffs(rest) - 1, states, count);
+        }
+    }
+
+    KS_DEVICE void merge(int level, State* states, int count) const {
+        for (int k = 0; k < count; ++k) states[k] = Fold::ks_reduce(levels[level][k], states[k]);
+    }
+};
+
 template <class Plan> struct Split {
     typedef typename Plan::Index Index;
 
@@ -52,6 +101,7 @@ template <class Plan> struct Split {
         constexpr int BATCH = WIDTH == 1 ? 8 : WIDTH <= 4 ? 4 : 1;
         KS_EACH_ITEM
         for (int item = 0; item < WIDTH; ++item) states[item] = Fold::ks_identity();
+        Pairwise<Plan, Fold, WIDTH> earlier;
         KS_NO_UNROLL
         for (Index first = lane; first < splits; first += BATCH * lanes.value) {
             Words<State> fetched[BATCH][WIDTH];
@@ -65,7 +115,9 @@ template <class Plan> struct Split {
             for (int k = 0; k < BATCH * WIDTH; ++k)
                 states[k % WIDTH] =
                     Fold::ks_reduce(states[k % WIDTH], fetched[k / WIDTH][k % WIDTH].state);
+            earlier.set_aside(states);
         }
+        earlier.collect(states);
     }
 
     // Places for COUNT packs of one output, `step` reduced elements apart.

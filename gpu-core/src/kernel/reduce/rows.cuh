@@ -59,11 +59,16 @@ template <class Plan> struct Rows {
         Index begin = head + part * split.span, end = begin + min(split.span, tail - begin),
               at = begin + lane * WIDTH;
         Place<Plan> places[UNROLL];
-        KS_NO_UNROLL
-        for (; at + (UNROLL - 1) * step < end; at += UNROLL * step) {
-            split.template spread<UNROLL, true>(places, row, at, step, end);
-            fold<Fold, WIDTH, UNROLL, STATES>(states, places,
-                                              operands.template load<WIDTH, UNROLL>(places)...);
+        Pairwise<Plan, Fold, STATES> earlier;
+        for (;; earlier.set_aside(states)) {
+            const Index stop = earlier.end_of_run(at, UNROLL * step, end);
+            KS_NO_UNROLL
+            for (; at + (UNROLL - 1) * step < stop; at += UNROLL * step) {
+                split.template spread<UNROLL, true>(places, row, at, step, end);
+                fold<Fold, WIDTH, UNROLL, STATES>(states, places,
+                                                  operands.template load<WIDTH, UNROLL>(places)...);
+            }
+            if (stop == end) break;
         }
         if (at < end) {
             split.template spread<UNROLL - 1, false>(places, row, at, step, end);
@@ -79,6 +84,7 @@ template <class Plan> struct Rows {
             }
         }
 
+        earlier.collect(states);
         KS_UNROLL
         for (int k = 1; k < STATES; ++k) states[0] = Fold::ks_reduce(states[0], states[k]);
         return states[0];

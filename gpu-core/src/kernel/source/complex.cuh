@@ -1,4 +1,4 @@
-// Complex numbers with the layout of Rust's, and the spelling of std::complex.
+// Complex numbers with the layout of Rust's, the spelling of std::complex and the values of NumPy's.
 
 namespace ks {
 
@@ -29,16 +29,24 @@ template <class T> struct complex {
     friend KS_DEVICE complex operator*(T x, complex z) { return z * x; }
     friend KS_DEVICE complex operator/(complex z, T x) { return {z.re / x, z.im / x}; }
 
+    // Fused as NumPy's is, so that every device gives the same bits.
     friend KS_DEVICE complex operator*(complex z, complex w) {
-        return {z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re};
+        if constexpr (T(0.5) == 0)
+            return {z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re};
+        else
+            return {::fma(z.re, w.re, -(z.im * w.im)), ::fma(z.re, w.im, z.im * w.re)};
     }
 
-    // Scales the divisor first, so that its square cannot overflow.
+    // Smith's algorithm, in which no square can overflow.
     friend KS_DEVICE complex operator/(complex z, complex w) {
-        T scale = ::fmax(::fabs(w.re), ::fabs(w.im));
-        if (scale == 0) return z / scale;
-        complex unit = w / scale;
-        return z / scale * conj(unit) / norm(unit);
+        if (w == complex(0)) return z / T(0);
+        const bool is_flat = ::fabs(w.re) >= ::fabs(w.im);
+        const T large = is_flat ? w.re : w.im, small = is_flat ? w.im : w.re;
+        const T ratio = small / large;
+        auto tilted = [=](T x) { return complex_maths::rounded_product(x, ratio); };
+        const complex turned = is_flat ? complex(z.re + tilted(z.im), z.im - tilted(z.re))
+                                       : complex(tilted(z.re) + z.im, tilted(z.im) - z.re);
+        return turned * (1 / (large + tilted(small)));
     }
 
     friend KS_DEVICE T real(complex z) { return z.re; }
@@ -47,50 +55,37 @@ template <class T> struct complex {
     friend KS_DEVICE T abs(complex z) { return ::hypot(z.re, z.im); }
     friend KS_DEVICE T arg(complex z) { return ::atan2(z.im, z.re); }
     friend KS_DEVICE complex conj(complex z) { return {z.re, -z.im}; }
-    friend KS_DEVICE complex exp(complex z) {
-        return ::exp(z.re) * complex(::cos(z.im), ::sin(z.im));
-    }
-    friend KS_DEVICE complex log(complex z) { return {::log(abs(z)), arg(z)}; }
-    friend KS_DEVICE complex sin(complex z) {
-        return {::sin(z.re) * ::cosh(z.im), ::cos(z.re) * ::sinh(z.im)};
-    }
-    friend KS_DEVICE complex cos(complex z) {
-        return {::cos(z.re) * ::cosh(z.im), -::sin(z.re) * ::sinh(z.im)};
-    }
-    friend KS_DEVICE complex log10(complex z) { return log(z) / ::log(T(10)); }
-    friend KS_DEVICE complex sinh(complex z) {
-        return {::sinh(z.re) * ::cos(z.im), ::cosh(z.re) * ::sin(z.im)};
-    }
-    friend KS_DEVICE complex cosh(complex z) {
-        return {::cosh(z.re) * ::cos(z.im), ::sinh(z.re) * ::sin(z.im)};
-    }
+    friend KS_DEVICE complex sqrt(complex z) { return complex_maths::sqrt(z); }
+    friend KS_DEVICE complex exp(complex z) { return complex_maths::exp(z); }
+    friend KS_DEVICE complex log(complex z) { return complex_maths::log(z); }
+    friend KS_DEVICE complex log10(complex z) { return complex_maths::log10(z); }
+    friend KS_DEVICE complex sin(complex z) { return complex_maths::sin(z); }
+    friend KS_DEVICE complex cos(complex z) { return complex_maths::cos(z); }
+    friend KS_DEVICE complex tan(complex z) { return complex_maths::tan(z); }
+    friend KS_DEVICE complex sinh(complex z) { return complex_maths::sinh(z); }
+    friend KS_DEVICE complex cosh(complex z) { return complex_maths::cosh(z); }
+    friend KS_DEVICE complex tanh(complex z) { return complex_maths::tanh(z); }
 
-    // The quotient of `sinh` and `cosh` would overflow long before the result does.
-    friend KS_DEVICE complex tanh(complex z) {
-        T along = ::tanh(z.re), across = ::tan(z.im);
-        return complex(along, across) / complex(1, along * across);
-    }
-
-    friend KS_DEVICE complex tan(complex z) {
-        complex turned = tanh(complex(-z.im, z.re));
-        return {turned.im, -turned.re};
-    }
-
+    // Small whole powers are products, which are exact where they can be.
     friend KS_DEVICE complex pow(complex z, complex w) {
-        return w == complex(0) ? complex(1) : z == complex(0) ? z : exp(w * log(z));
+        using complex_maths::unfused_product;
+        if (w == complex(0)) return 1;
+        if (z == complex(0)) return w.re > 0 ? complex(0) : complex(NAN, NAN);
+        if (w.im != 0 || !(::fabs(w.re) < 100) || w.re != int(w.re))
+            return exp(complex_maths::product(w, log(z)));
+        if (w.re == 1) return z;
+        if (w.re == 2) return unfused_product(z, z);
+        if (w.re == 3) return unfused_product(z, unfused_product(z, z));
+        complex power = 1;
+        for (int bits = int(::fabs(w.re)); bits; bits >>= 1, z = unfused_product(z, z))
+            if (bits & 1) power = unfused_product(power, z);
+        return w.re < 0 ? complex(1) / power : power;
     }
     template <class U> friend KS_DEVICE complex pow(complex z, U power) {
         return pow(z, complex(power));
     }
     template <class U> friend KS_DEVICE complex pow(U base, complex w) {
         return pow(complex(base), w);
-    }
-
-    friend KS_DEVICE complex sqrt(complex z) {
-        T large = ::sqrt(abs(z) / 2 + ::fabs(z.re) / 2),
-          small = large == 0 ? 0 : ::fabs(z.im) / (2 * large);
-        return z.re >= 0 ? complex(large, ::copysign(small, z.im))
-                         : complex(small, ::copysign(large, z.im));
     }
 
     // Each part is added atomically, though not both at once.

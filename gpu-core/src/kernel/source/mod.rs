@@ -1,15 +1,22 @@
 //! The part of a kernel's source that does not depend on its macro: types, generics and preambles.
 
-use crate::compile::tokens::Code;
+mod overloads;
+mod shadowing;
+
+use crate::compile::tokens::{Code, flat_tokens};
 use crate::compile::{Program, Snippet};
 use crate::element::{ElementType, Kind};
-use crate::kernel::definition::{Generic, Kernel};
+use crate::kernel::definition::{Generic, Kernel, Role};
+use overloads::Calls;
+use shadowing::Surroundings;
 
 /// A program under construction.
 pub(crate) struct Source {
     pub program: Program,
     /// Whether the user's code works with the toolkit's `__half` and `__nv_bfloat16`.
     toolkit_halves: [bool; 2],
+    /// Whether it has the library's own.
+    has_halves: bool,
 }
 
 /// The library's name, the toolkit's name, and the toolkit's header for each 16-bit float.
@@ -22,9 +29,14 @@ impl Source {
         let (definition, instance) = (kernel.definition, kernel.instance);
         let included = definition.headers.iter().map(|header| &header.content);
         let declarations = definition.preambles.iter().chain(included);
-        let code = Code::of(declarations.clone().chain(snippets.iter().copied()).map(|it| it.text));
+        let texts = declarations.clone().chain(snippets.iter().copied()).map(|it| it.text);
+        let code = Code::of(texts.clone());
         let types = element_types(kernel);
         let mut source = Self::begin(kernel, &code, &types, headers);
+        source.add_overloads(texts.clone());
+        source.refuse_shadowing(kernel, snippets, texts.clone());
+        source.program.checks_indices =
+            !kernel.is_raw() && texts.into_iter().any(|text| indexes_an_array(kernel, text));
 
         let structs = types.iter().filter(|element| matches!(element.kind, Kind::Struct(_)));
         let declared = Code::of(declarations.map(|it| it.text));
@@ -71,7 +83,7 @@ impl Source {
                 || code.includes(header)
                 || name == "__half" && code.includes("mma.h")
         });
-        let mut source = Self { program, toolkit_halves };
+        let mut source = Self { program, toolkit_halves, has_halves: false };
 
         source.program.push(include_str!("prelude.cuh"));
         for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
@@ -80,9 +92,10 @@ impl Source {
                 source.program.push(format_args!("#include <{header}>"));
             }
         }
-        if HALVES.iter().any(|[name, ..]| {
+        source.has_halves = HALVES.iter().any(|[name, ..]| {
             code.says(name) || types.iter().any(|element| source.c_name(element) == *name)
-        }) {
+        });
+        if source.has_halves {
             source.program.push(include_str!("half.cuh"));
         }
         let complex = types.iter().any(|element| element.kind == Kind::Complex);
@@ -94,6 +107,7 @@ impl Source {
         let asked = code.says("ks::complex")
             || headers_of_complex.into_iter().any(|header| code.includes(header));
         if complex || asked || (code.says("complex<") && !other_complex) {
+            source.program.push(include_str!("../../compile/complex_maths.cuh"));
             source.program.push(include_str!("complex.cuh"));
             if !other_complex {
                 source.program.push("using ks::complex;");
@@ -104,6 +118,38 @@ impl Source {
         }
         headers.iter().for_each(|header| source.program.push(header));
         source
+    }
+
+    /// Writes the overloads of built-ins that the user's `texts` may need.
+    pub fn add_overloads<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
+        let calls = Calls::of(texts);
+        let halves = self.has_halves.then_some(include_str!("half_overloads.cuh"));
+        let headers = halves.into_iter().chain([include_str!("overloads.cuh")]);
+        headers.filter_map(|header| calls.select(header)).for_each(|it| self.program.push(it));
+    }
+
+    /// Has the compiler report a variable that is read in place of the one that it hides.
+    fn refuse_shadowing<'a>(
+        &mut self,
+        kernel: Kernel,
+        snippets: &[&Snippet],
+        texts: impl Iterator<Item = &'a str>,
+    ) {
+        let given = kernel.definition.parameters.iter().map(|it| it.name).chain(["i", "n"]);
+        let types = kernel.instance.generics.iter().filter_map(|generic| match generic {
+            Generic::Type(name, _) => Some(*name),
+            Generic::Constant(..) => None,
+        });
+        let surroundings = Surroundings::new(given.collect(), types.collect(), texts);
+        for snippet in snippets {
+            let Some(read) = surroundings.first_mistake(snippet.text) else { continue };
+            let message = format!(
+                "this `{}` is the new variable, which has no value yet; to read the one that it \
+                 hides, give the new one another name",
+                read.text
+            );
+            self.program.push_error(snippet, read.start, &message);
+        }
     }
 
     /// The name of a type in this program.
@@ -145,6 +191,19 @@ impl Source {
             ));
         }
     }
+}
+
+/// Whether `text` may index or declare a C array. Whole-array parameters check their own indices.
+fn indexes_an_array(kernel: Kernel, text: &str) -> bool {
+    let is_whole = |name: &str| {
+        let mut parameters = kernel.definition.parameters.iter();
+        parameters.any(|it| it.name == name && matches!(it.role, Role::Whole | Role::WholeMut))
+    };
+    let tokens: Vec<_> = flat_tokens(text).collect();
+    tokens.windows(2).enumerate().any(|(at, pair)| {
+        let is_qualified = tokens[..at].last().is_some_and(|it| it.is_name() || it.text == ".");
+        pair[0].is_name() && pair[1].text == "[" && (is_qualified || !is_whole(pair[0].text))
+    })
 }
 
 /// Every type that a kernel uses, once each, and a struct after the types of its fields.

@@ -24,6 +24,9 @@ struct Shape {
         long long axis = given;
         if ((unsigned long long)axis < (unsigned long long)rank) return extents[axis];
         raise_as(ABSENT_AXIS, alarm, axis, rank);
+#ifdef KERNELSMITH_CPU
+        ks_cpu::note_stray_index(axis, rank);
+#endif
         return 1;
     }
 };
@@ -45,6 +48,9 @@ template <class T, bool LINEAR> struct Whole {
         long long index = given;
         if ((unsigned long long)index >= (unsigned long long)count) {
             raise(alarm, given, count);
+#ifdef KERNELSMITH_CPU
+            ks_cpu::note_stray_index(index, count);
+#endif
             return nowhere<typename Unqualified<T>::type>;
         }
         if constexpr (LINEAR) return data[index * step];

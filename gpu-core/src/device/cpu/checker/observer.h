@@ -6,31 +6,18 @@ using Subject = CheckedWorker;
 // A NaN or -1, so that using it shows.
 constexpr int UNDEFINED_BYTE = 0xff;
 
-static struct sigaction earlier_handlers[NSIG];
-
-// The last resort, for what no hook sees: an overflowing stack, a call through a bad pointer.
-static void catch_crash(int number, siginfo_t* details, void* context) {
-    if (!running) return pass_on(earlier_handlers[number], number, details, context);
-    CheckedWorker& worker = checked(*running);
+// If the instruction is not the kernel's own, the last access that was checked gives the line.
+static Party running_thread(Worker& plain, const void* instruction) {
+    CheckedWorker& worker = checked(plain);
     const Survey& survey = worker.checker->survey;
-    auto instruction = reinterpret_cast<uintptr_t>(interrupted_instruction(context));
-    if (instruction >= survey.library_begin && instruction < survey.library_end)
-        worker.last_instruction = reinterpret_cast<const void*>(instruction + 1);
-    uintptr_t below_stack = worker.stack->bottom - static_cast<char*>(details->si_addr);
-    if (below_stack <= Stack::GUARD_BYTES)
-        stop(worker, culprit(worker), {},
-             "stack overflow: a thread has some %zu KiB for its calls and local arrays",
-             Stack::BYTES >> 10);
-    stop(
-        worker, culprit(worker), {},
-        "crash: the processor refused an instruction at or after this line (signal %d, address %p)",
-        number, details->si_addr);
+    const auto address = reinterpret_cast<uintptr_t>(instruction);
+    if (address > survey.library_begin && address <= survey.library_end)
+        worker.last_instruction = instruction;
+    return culprit(worker);
 }
 
-static void start() {
-    const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
-    for (int number : numbers) handle(number, catch_crash, &earlier_handlers[number]);
-}
+// Raising an alarm reads it again and again, which is no wait.
+static void stray(Worker& worker) { note_progress(checked(worker)); }
 
 static void await_turn(Checker& checker) {
     pthread_mutex_lock(&checker.lock);
@@ -94,16 +81,6 @@ static bool begin_work(Worker& plain) {
     if (!has_room) return release_regions(worker), false;
     for (unsigned thread = 0; thread < worker.threads; thread++)
         memset(worker.thread_states[thread].met, 0, sizeof(ThreadState::met));
-
-    // A thread whose stack has overflowed needs another to report it from.
-    stack_t signal_stack = {};
-    worker.owns_signal_stack =
-        sigaltstack(nullptr, &signal_stack) == 0 && signal_stack.ss_flags & SS_DISABLE;
-    if (worker.owns_signal_stack) {
-        signal_stack.ss_sp = worker.signal_stack, signal_stack.ss_size = sizeof worker.signal_stack,
-        signal_stack.ss_flags = 0;
-        sigaltstack(&signal_stack, nullptr);
-    }
     await_turn(*worker.checker);
     return true;
 }
@@ -112,11 +89,6 @@ static void end_work(Worker& plain) {
     CheckedWorker& worker = checked(plain);
     pass_turn(*worker.checker);
     release_regions(worker);
-    if (worker.owns_signal_stack) {
-        stack_t none = {};
-        none.ss_size = sizeof worker.signal_stack, none.ss_flags = SS_DISABLE;
-        sigaltstack(&none, nullptr);
-    }
 }
 
 static void begin_block(Worker& plain) {

@@ -135,9 +135,6 @@ struct CheckedWorker : Worker {
     WarpState warp_states[MAX_WARPS];
     ThreadState thread_states[MAX_THREADS];
 
-    bool owns_signal_stack;
-    alignas(16) char signal_stack[64 << 10];
-
     ThreadState& thread() { return thread_states[current]; }
 };
 

@@ -36,7 +36,7 @@ pub(super) fn find(name: &str) -> Option<StandIn> {
         "cuda_fp16.h" => source_files!("headers": "cuda_fp16.h", "narrow_float.h"),
         "cuda_bf16.h" => source_files!("headers": "cuda_bf16.h", "cuda_fp16.h", "narrow_float.h"),
         "cuComplex.h" => source_files!("headers": "cuComplex.h"),
-        "cuda/std/complex" => source_files!("headers": "complex.h"),
+        "cuda/std/complex" => const { &[source_files!("headers": "complex.h")[0], COMPLEX_MATHS] },
         "cuda/atomic" | "cuda/std/atomic" => source_files!("headers": "atomic.h"),
         "math_constants.h" => source_files!("headers": "math_constants.h"),
         "cooperative_groups.h"
@@ -49,6 +49,7 @@ pub(super) fn find(name: &str) -> Option<StandIn> {
     }))
 }
 
+const COMPLEX_MATHS: SourceFile = source_files!("../../../compile": "complex_maths.cuh")[0];
 const STANDARD: SourceFile = source_files!("../../../compile/nvrtc": "standard.cuh")[0];
 
 /// Why a header that [`find`] does not know cannot be used.

@@ -56,18 +56,10 @@ static void on_bad_width(int width) {
 
 static void on_free(void* pointer) { deallocate(CALLER, pointer); }
 
-// The records that -fsanitize=bounds and -fsanitize=alignment pass to their handlers.
-struct TypeDescriptor {
-    unsigned short kind, width_and_sign;
-    char name[];
-};
-struct SourceLocation {
-    const char* file;
-    unsigned line, column;
-};
-struct BadIndex {
+// More of the sanitisers' records, beside those of `indices.h`.
+struct BadDivision {
     SourceLocation location;
-    const TypeDescriptor *array, *index;
+    const TypeDescriptor* type;
 };
 struct BadAlignment {
     SourceLocation location;
@@ -78,11 +70,16 @@ struct BadAlignment {
 static void on_bad_index(const BadIndex* record, uintptr_t value) {
     CheckedWorker& worker = checked(*running);
     worker.last_instruction = CALLER;
-    unsigned bits = 1u << (record->index->width_and_sign >> 1), spare = bits < 64 ? 64 - bits : 0;
-    bool is_signed = record->index->width_and_sign & 1;
-    long long index = is_signed ? (long long)(value << spare) >> spare : (long long)value;
-    stop(worker, culprit(worker), {}, "out of bounds: index %lld into an array of the type %s",
-         index, record->array->name);
+    report_bad_index(worker, culprit(worker), *record, value);
+}
+
+// The lowest integer over -1 may come here too, and wraps.
+static void on_bad_division(const BadDivision* record, uintptr_t, uintptr_t divisor) {
+    if (!running || record->type->value(divisor) != 0) return;
+    CheckedWorker& worker = checked(*running);
+    worker.last_instruction = CALLER;
+    stop(worker, culprit(worker), {}, "division by zero: the divisor, of the type %s, is 0",
+         record->type->name);
 }
 
 static void on_bad_alignment(const BadAlignment* record, uintptr_t address) {

@@ -45,7 +45,9 @@ const LANGUAGE: &[SourceFile] = source_files!("shim": "language.h", "vectors.h")
 const PLAIN: &[SourceFile] = source_files!("shim": "plain.h");
 const LOCKSTEP: &[SourceFile] = source_files!("shim": "plain.h", "lockstep.h");
 const CHECKED: &[SourceFile] = source_files!("shim": "hook_table.h", "checked.h");
-const BUILT_IN: &[SourceFile] = source_files!("shim": "threads.h", "warp.h", "atomics.h", "series.h", "maths.h", "intrinsics.h", "textures.h");
+const BUILT_IN: &[SourceFile] = source_files!("shim":
+    "threads.h", "warp.h", "atomics.h", "series.h", "maths.h",
+    "special_functions.h", "intrinsics.h", "textures.h");
 const ROUNDING: &[SourceFile] = source_files!("shim": "rounding.h");
 const PACKED_INTEGERS: &[SourceFile] = source_files!("shim": "packed_integers.h");
 const IMPLICIT: &[SourceFile] = source_files!("../../../compile/nvrtc": "implicit.cuh");
@@ -93,7 +95,8 @@ fn build_kernels(program: &Program, checked: bool, more_options: &[&str]) -> Res
         false if rewritten.needs_lockstep() => Build::Lockstep,
         false => Build::Plain,
     };
-    let options = [&build.options(compiler.is_clang()), more_options].concat();
+    let options =
+        [&build.options(program.checks_indices, compiler.is_clang()), more_options].concat();
     let (fullest, files) = (translation_unit(program, &rewritten, build), &rewritten.files);
     cache::get_or_build(&key(compiler, &fullest, files, &options), || {
         let (mut options, mut failures) = (options.clone(), Vec::<(String, String)>::new());

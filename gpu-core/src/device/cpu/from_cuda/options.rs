@@ -13,12 +13,15 @@ pub(super) enum Build {
 type Options = [&'static str; 3];
 
 /// On a GPU signed overflow wraps, pointers are cast freely, and nothing sets `errno`.
-/// `unix` and `linux` are ordinary names.
+/// `unix` and `linux` are ordinary names. A large frame touches each of its pages in turn, so that it
+/// cannot step over the stack's guard. GCC plants no trap for a division by zero, and where clang
+/// finds a path undefined, it plants one and does not run on into other code.
 const ALWAYS: Options = [
     "-fwrapv -fno-strict-aliasing -fno-math-errno -fno-trapping-math -fno-threadsafe-statics \
-     -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Uunix -Ulinux -Wno-narrowing -w",
-    "-fno-gnu-unique",
-    "-fno-sanitize-link-runtime",
+     -fsigned-char -fsanitize=return -U_FORTIFY_SOURCE -Uunix -Ulinux -Wno-narrowing -w \
+     -fstack-clash-protection",
+    "-fno-gnu-unique -fno-isolate-erroneous-paths-dereference",
+    "-fno-sanitize-link-runtime -mllvm -trap-unreachable",
 ];
 
 /// Below -O3, GCC leaves the short loops of `#pragma unroll` rolled, and their arrays in memory.
@@ -43,21 +46,30 @@ const LOCKSTEP: Options = [
 /// GCC inlines only from -Og on.
 const CHECKED: Options = [
     "-DKERNELSMITH_CHECKED -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset \
-     -fstack-clash-protection",
+     -fsanitize=integer-divide-by-zero",
     "-Og -fsanitize=bounds-strict -fno-thread-jumps -fno-tree-ch -fno-tree-sink \
      -fno-aggressive-loop-optimizations",
     "-O0 -fsanitize=array-bounds,alignment",
 ];
 
+const INDICES: Options = [
+    "-DKS_CHECKS_INDICES -fsanitize=vla-bound -fno-sanitize-recover=bounds,vla-bound",
+    "-fsanitize=bounds-strict -fno-sanitize-recover=bounds-strict",
+    "-fsanitize=array-bounds",
+];
+
 impl Build {
-    pub fn options(self, is_clang: bool) -> Vec<&'static str> {
+    pub fn options(self, checks_indices: bool, is_clang: bool) -> Vec<&'static str> {
         let groups: &[Options] = match self {
             Self::Plain => &[ALWAYS, OPTIMISED],
             Self::Lockstep => &[ALWAYS, OPTIMISED, INSTRUMENTED, LOCKSTEP],
             Self::Checked => &[ALWAYS, INSTRUMENTED, CHECKED],
         };
-        let chosen =
-            groups.iter().flat_map(|&[any, gcc, clang]| [any, if is_clang { clang } else { gcc }]);
+        let indices = (checks_indices && self != Self::Checked).then_some(&INDICES);
+        let chosen = groups
+            .iter()
+            .chain(indices)
+            .flat_map(|&[any, gcc, clang]| [any, if is_clang { clang } else { gcc }]);
         chosen.flat_map(str::split_whitespace).collect()
     }
 }

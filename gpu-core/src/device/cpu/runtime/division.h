@@ -22,8 +22,7 @@ static void step_over_division(int number, siginfo_t* details, void* context) {
     bool is_signed = *code++ >> 3 & 1;
     if (mode != 3 && base == 4) base = *code++ & 7;
     code += mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0;
-    KS_REGISTER(context, rip, RIP)
-    = reinterpret_cast<uintptr_t>(code);
+    KS_REGISTER(context, rip, RIP) = reinterpret_cast<uintptr_t>(code);
 
     // The lowest integer over -1 wraps to itself. Anything else over zero has all bits set.
     unsigned long long ones = ~0ull >> (64 - bits);

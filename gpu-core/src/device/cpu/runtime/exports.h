@@ -30,10 +30,10 @@ static int print(const char* format, va_list arguments) {
 // Called once, before anything else.
 KS_EXPORT void ks_start() {
     tolerate_division();
-    observer::start();
+    catch_crashes();
 }
 
-// Returns null if memory has run out.
+// A worker serves the thread that makes it. Returns null if memory has run out.
 KS_EXPORT Worker* ks_new_worker() {
     void* memory;
     if (posix_memalign(&memory, alignof(Worker), sizeof(observer::Subject)) != 0) return nullptr;
@@ -52,10 +52,16 @@ KS_EXPORT Worker* ks_new_worker() {
         stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {},
              "%s", what);
     };
+    worker->refuse_index = refuse_index;
+    worker->note_stray_index = note_stray_index;
+    lend_signal_stack(*worker);
     return worker;
 }
 
-KS_EXPORT void ks_free_worker(Worker* worker) { free(worker); }
+KS_EXPORT void ks_free_worker(Worker* worker) {
+    take_back_signal_stack(*worker);
+    free(worker);
+}
 
 // Runs blocks until none is left or, unless `patience` is 0, for about that many nanoseconds.
 KS_EXPORT void ks_work(Worker* worker, Job* job, unsigned long long patience) {

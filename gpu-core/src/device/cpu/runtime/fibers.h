@@ -48,6 +48,11 @@ struct alignas(64) Stack {
 
     Stack* next;
     char* bottom;
+    bool has_guard;
+
+    bool is_in_guard(const void* address) const {
+        return uintptr_t(bottom) - uintptr_t(address) <= GUARD_BYTES;
+    }
 
     // A frame that `ks_switch` resumes by entering `start`.
     void* prepare(void (*start)()) {
@@ -63,16 +68,17 @@ class StackPool {
     static constexpr unsigned MOST_GUARDS = 16384;
 
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    Stack* idle = nullptr;
+    Stack* idle[2] = {};  // Without a guard, and with one.
     unsigned made = 0;
 
-    Stack* make() {
+    Stack* make(bool needs_guard) {
         void* memory = mmap(nullptr, Stack::GUARD_BYTES + Stack::BYTES, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
         if (memory == MAP_FAILED) return nullptr;
         const unsigned number = __atomic_fetch_add(&made, 1, __ATOMIC_RELAXED);
         // A guard splits a mapping in two, and Linux allows a process only some 65,000 of them.
-        if (number < MOST_GUARDS && mprotect(memory, Stack::GUARD_BYTES, PROT_NONE) != 0) {
+        const bool has_guard = needs_guard || number < MOST_GUARDS;
+        if (has_guard && mprotect(memory, Stack::GUARD_BYTES, PROT_NONE) != 0) {
             munmap(memory, Stack::GUARD_BYTES + Stack::BYTES);
             return nullptr;
         }
@@ -84,23 +90,27 @@ class StackPool {
         size_t stagger = number % 199 * 5 * 64;
         Stack* stack =
             reinterpret_cast<Stack*>(bottom + Stack::BYTES - STACK_HEADROOM - stagger) - 1;
-        stack->bottom = bottom;
+        stack->bottom = bottom, stack->has_guard = has_guard;
         return stack;
     }
 
 public:
     // Returns null if memory has run out.
-    Stack* take() {
+    Stack* take(bool needs_guard) {
         pthread_mutex_lock(&lock);
-        Stack* stack = idle;
-        if (stack) idle = stack->next;
+        Stack*& first = idle[needs_guard || !idle[false]];
+        Stack* stack = first;
+        if (stack) first = stack->next;
         pthread_mutex_unlock(&lock);
-        return stack ? stack : make();
+        return stack ? stack : make(needs_guard);
     }
 
     void give_back(Stack* const* stacks, unsigned count) {
         pthread_mutex_lock(&lock);
-        while (count--) stacks[count]->next = idle, idle = stacks[count];
+        while (count--) {
+            Stack*& first = idle[stacks[count]->has_guard];
+            stacks[count]->next = first, first = stacks[count];
+        }
         pthread_mutex_unlock(&lock);
     }
 };

@@ -70,6 +70,8 @@ struct Block {
     void (*yield)(Block*, unsigned thread);
     void (*grid_barrier)(Block*, unsigned thread);
     void (*fail)(Block*, unsigned thread, const char* what, const char* file, unsigned line);
+    void (*refuse_index)(Block*, unsigned thread, const void* record, __SIZE_TYPE__ index);
+    void (*note_stray_index)(Block*, unsigned thread, long long index, long long length);
     int (*print)(const char* format, __builtin_va_list);
     unsigned long long (*nanoseconds)();
 };

@@ -2,13 +2,15 @@
 
 namespace ks_cpu {
 
+constexpr unsigned UNKNOWN_THREAD = ~0u;
+
 // A thread that has a part in a fault.
 struct Party {
     const char* role;         // Null if there is no such thread.
     const void* instruction;  // Where its call of the runtime returns to.
     const char* file;         // With `line`, if the kernel told them.
     unsigned line;
-    unsigned thread;
+    unsigned thread;  // `UNKNOWN_THREAD` if only the block is known.
     unsigned long long block;
 };
 

@@ -15,8 +15,7 @@ const UNOBSERVED: &[SourceFile] = source_files!(".": "unobserved.h");
 const OBSERVER: &[SourceFile] = source_files!("../checker":
     "list.h", "shadow.h", "state.h", "order.h", "bounds.h", "locals.h", "races.h", "spinning.h",
     "allocations.h", "events.h", "observer.h");
-const SCHEDULER: &[SourceFile] =
-    source_files!(".": "scheduler.h", "collectives.h", "division.h", "exports.h");
+const SCHEDULER: &[SourceFile] = source_files!(".": "scheduler.h", "collectives.h", "division.h", "indices.h", "crashes.h", "exports.h");
 const CHECKER_EXPORTS: &[SourceFile] = source_files!("../checker": "exports.h");
 
 /// The functions of `runtime/exports.h`, built with the checker or without.

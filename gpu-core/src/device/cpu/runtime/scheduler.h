@@ -27,6 +27,7 @@ static bool next_block(Worker& worker) {
                  unsigned(row / job.grid.y)};
     }
     worker.started = 0, worker.live = worker.threads, worker.has_fibers = false;
+    worker.strays = 0;
     observer::begin_block(worker);
     return true;
 }
@@ -117,11 +118,15 @@ static inline void resume(Worker& worker, unsigned thread, void** save) {
     }
 }
 
+// The stacks of a block that never go without a guard: as many as a safe kernel has threads.
+constexpr unsigned SURELY_GUARDED = 256;
+
 // Returns false if memory has run out.
 static bool start_fiber(Worker& worker, void** save) {
+    const unsigned guarded = worker.is_cooperative ? 1 : SURELY_GUARDED;
     if (worker.spare_count) {
         worker.stack = worker.spare[--worker.spare_count];
-    } else if ((worker.stack = stack_pool.take())) {
+    } else if ((worker.stack = stack_pool.take(worker.taken_count < guarded))) {
         worker.taken[worker.taken_count++] = worker.stack;
     } else {
         is_first_to_fail(*worker.job, OutOfMemory);

@@ -42,4 +42,20 @@ static const void* interrupted_instruction(void* context) {
 #endif
 }
 
+// Makes the interrupted thread go on in `function`, on the unused stack below `in_use`.
+static void continue_in(void* context, void (*function)(), void* in_use) {
+    constexpr uintptr_t RED_ZONE = 128;
+    const uintptr_t top = (reinterpret_cast<uintptr_t>(in_use) - RED_ZONE) & -16,
+                    start = reinterpret_cast<uintptr_t>(function);
+#if defined(__x86_64__)
+    // A call would have pushed an address.
+    KS_REGISTER(context, rsp, RSP) = top - sizeof(void*), KS_REGISTER(context, rip, RIP) = start;
+#elif defined(__APPLE__)
+    KS_REGISTER(context, sp, SP) = top, KS_REGISTER(context, pc, PC) = start;
+#else
+    auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+    registers.sp = top, registers.pc = start;
+#endif
+}
+
 }  // namespace ks_cpu

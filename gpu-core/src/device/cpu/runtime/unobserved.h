@@ -5,13 +5,16 @@ namespace ks_cpu::observer {
 using Subject = Worker;
 constexpr int UNDEFINED_BYTE = 0;
 
-static void start() {}
 static bool begin_work(Worker&) { return true; }
 static void end_work(Worker&) {}
 static void begin_block(Worker&) {}
 static void run_threads(Worker& worker) { worker.job->entry(&worker, worker.started); }
 static void pause(Worker&) {}
 static void resume(Worker&) {}
+static void stray(Worker&) {}
+static Party running_thread(Worker& worker, const void* instruction) {
+    return party(worker, UNKNOWN_THREAD, "in", instruction);
+}
 static void idle(Worker&) { sched_yield(); }
 static void arrive_at_barrier(Worker&, unsigned) {}
 static void pass_barrier(Worker&) {}

@@ -38,6 +38,12 @@ struct Warp {
     unsigned live, waiting, converging;
 };
 
+// What a signal told of an instruction that the processor refused.
+struct Crash {
+    int signal;
+    const void *address, *instruction;
+};
+
 struct Worker : Block {
     Job* job;
     unsigned long long block_rank, chunk_end, deadline;
@@ -55,6 +61,13 @@ struct Worker : Block {
     Tally tally;
     Warp warps[MAX_WARPS];
     Thread fibers[MAX_THREADS];
+
+    // The running block's indices that were out of range for a whole array.
+    unsigned strays;
+    long long first_stray, first_stray_length;
+
+    Crash crash;
+    alignas(16) char signal_stack[64 << 10];
 
     alignas(1024) char shared_memory[MAX_SHARED_BYTES];
 };

@@ -72,6 +72,7 @@ pub(crate) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
         }
     }
     let mut source = Source::begin(kernel, &Code::of([&*text]), &types, &[signature::TEMPLATES]);
+    source.add_overloads([&*text]);
     // A struct that the source has never heard of can still be the argument of a template.
     for element in types.iter().filter(|element| matches!(element.kind, Kind::Struct(_))) {
         let is_generic = |kernel: Kernel| !kernel.instance.generics.is_empty();

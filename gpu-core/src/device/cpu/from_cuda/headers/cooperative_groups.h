@@ -138,7 +138,7 @@ thread_block_tile<SIZE, Parent> tiled_partition(const Parent& parent) {
     return tiled_partition(parent, SIZE);
 }
 
-inline thread_block_tile<1> this_thread() { return tiled_partition(this_thread_block(), 1); }
+inline thread_block_tile<1> this_thread() { return coalesced_group(1u << ks_cpu::lane(), 0, 1); }
 
 template <class Label>
 coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
@@ -148,7 +148,13 @@ coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
 }
 
 inline coalesced_group binary_partition(const coalesced_group& parent, bool predicate) {
-    return {__match_any_sync(parent.ks_lanes(), predicate), predicate, 2};
+    const unsigned lanes = __match_any_sync(parent.ks_lanes(), predicate);
+    if (lanes == parent.ks_lanes()) return {lanes, 0, 1};
+    return {lanes, predicate, 2};
+}
+
+inline coalesced_group labeled_partition(const coalesced_group& parent, bool label) {
+    return binary_partition(parent, label);
 }
 
 template <class Group> KS_INLINE void sync(const Group& group) { group.sync(); }

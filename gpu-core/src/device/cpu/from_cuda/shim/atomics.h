@@ -88,13 +88,14 @@ static KS_INLINE T atomicCAS(T* at, typename ks_cpu::Word<T>::Integer expected,
 }
 
 // Every scope is as wide as the widest.
-#define KS_SCOPES(name)                                                                   \
-    template <class T, class... V> static KS_INLINE T name##_block(T* at, V... values) {  \
-        return name(at, values...);                                                       \
-    }                                                                                     \
-    template <class T, class... V> static KS_INLINE T name##_system(T* at, V... values) { \
-        return name(at, values...);                                                       \
+#define KS_SCOPE(name, scope)                                                                \
+    template <class T, class... V>                                                           \
+    static KS_INLINE auto name##scope(T* at, V... values) -> decltype(name(at, values...)) { \
+        return name(at, values...);                                                          \
     }
+#define KS_SCOPES(name)    \
+    KS_SCOPE(name, _block) \
+    KS_SCOPE(name, _system)
 KS_SCOPES(atomicAdd)
 KS_SCOPES(atomicSub)
 KS_SCOPES(atomicExch)
@@ -107,6 +108,7 @@ KS_SCOPES(atomicInc)
 KS_SCOPES(atomicDec)
 KS_SCOPES(atomicCAS)
 #undef KS_SCOPES
+#undef KS_SCOPE
 
 static KS_INLINE void __threadfence() { ks_cpu::fence(true); }
 static KS_INLINE void __threadfence_system() { ks_cpu::fence(true); }

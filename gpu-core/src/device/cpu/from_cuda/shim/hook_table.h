@@ -28,6 +28,7 @@
     KS_HOOK(free, on_free)                                     \
     KS_HOOK(__ubsan_handle_out_of_bounds, on_bad_index)        \
     KS_HOOK(__ubsan_handle_type_mismatch_v1, on_bad_alignment) \
+    KS_HOOK(__ubsan_handle_divrem_overflow, on_bad_division)   \
     KS_HOOK(ks_cpu_load, on_load)                              \
     KS_HOOK(ks_cpu_store, on_store)                            \
     KS_HOOK(ks_cpu_fence, on_fence)                            \

@@ -12,6 +12,9 @@ KS_INLINE unsigned long long __brevll(unsigned long long x) {
     return __builtin_bswap64((x >> 4 & 0x0f0f0f0f0f0f0f0f) | (x & 0x0f0f0f0f0f0f0f0f) << 4);
 }
 KS_INLINE unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
+KS_INLINE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+KS_INLINE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+KS_INLINE unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
 inline unsigned __fns(unsigned mask, unsigned base, int offset) {
     if (offset == 0) return mask >> base & 1 ? base : ~0u;
     for (int left = abs(offset); base < 32; base += offset > 0 ? 1 : -1)
@@ -77,6 +80,15 @@ KS_INLINE int __dp2a_hi(int x, int y, int sum) { return __dp2a_lo(x, y >> 16, su
 KS_INLINE unsigned __dp2a_hi(unsigned x, unsigned y, unsigned sum) {
     return __dp2a_lo(x, y >> 16, sum);
 }
+#define KS_LANES(Sum, Two, Four)                                                            \
+    KS_INLINE Sum __dp4a(Four x, Four y, Sum sum) {                                         \
+        return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w;                         \
+    }                                                                                       \
+    KS_INLINE Sum __dp2a_lo(Two x, Four y, Sum sum) { return sum + x.x * y.x + x.y * y.y; } \
+    KS_INLINE Sum __dp2a_hi(Two x, Four y, Sum sum) { return sum + x.x * y.z + x.y * y.w; }
+KS_LANES(int, short2, char4)
+KS_LANES(unsigned, ushort2, uchar4)
+#undef KS_LANES
 
 KS_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 KS_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
@@ -90,7 +102,10 @@ KS_INLINE double __hiloint2double(int high, int low) {
     return __longlong_as_double(ks_cpu::join(low, high));
 }
 
-KS_INLINE float __fdividef(float x, float y) { return x / y; }
+// A GPU multiplies by the reciprocal, which it flushes to zero if that is subnormal.
+KS_INLINE float __fdividef(float x, float y) {
+    return fabsf(y) > 0x1p126f ? x * copysignf(0, y) : x / y;
+}
 KS_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 KS_INLINE float __expf(float x) { return expf(x); }
 KS_INLINE float __exp10f(float x) { return exp10f(x); }
@@ -101,5 +116,5 @@ KS_INLINE float __sinf(float x) { return sinf(x); }
 KS_INLINE float __cosf(float x) { return cosf(x); }
 KS_INLINE float __tanf(float x) { return tanf(x); }
 KS_INLINE float __tanhf(float x) { return tanhf(x); }
-KS_INLINE float __powf(float x, float y) { return powf(x, y); }
+KS_INLINE float __powf(float x, float y) { return exp2(y * log2(double(x))); }
 KS_INLINE void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }

@@ -1,12 +1,26 @@
-// C's maths library with CUDA's overloads and additions.
+// C's maths library with CUDA's overloads.
 
 namespace ks_cpu {
 // The type in which a maths function works on arguments of mixed or integer types.
-float real(float);
-double real(double);
-double real(int), real(unsigned), real(long), real(unsigned long), real(long long),
-    real(unsigned long long);
-template <class... T> using Real = decltype((real(T()) + ...));
+float as_real(float);
+double as_real(double);
+double as_real(int), as_real(unsigned), as_real(long), as_real(unsigned long), as_real(long long),
+    as_real(unsigned long long);
+template <class... T> using Real = decltype((as_real(T()) + ...));
+
+// A GPU's conversion. NaN gives 0, or the top bit alone if either type has 64 bits.
+template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
+    constexpr Integer top = 1ull << (8 * sizeof(Integer) - 1), lowest = top < 0 ? top : 0,
+                      highest = ~lowest;
+    if (x != x) return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top : 0;
+    return x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
+}
+
+#define KS_QUOTE(text) #text
+#define KS_LABEL(prefix, name) __asm__(KS_QUOTE(prefix) name)
+// The C library's, which take negative orders too.
+double any_jn(int, double) noexcept KS_LABEL(__USER_LABEL_PREFIX__, "jn");
+double any_yn(int, double) noexcept KS_LABEL(__USER_LABEL_PREFIX__, "yn");
 }  // namespace ks_cpu
 
 #define KS_OVERLOADS(Float, Double, name)                \
@@ -17,6 +31,14 @@ template <class... T> using Real = decltype((real(T()) + ...));
     extern "C" Float name##f(float) noexcept; \
     KS_OVERLOADS(Float, Double, name)
 #define KS_UNARY(name) KS_UNARY_TO(float, double, name)
+#define KS_WHOLE(Integer, name, to_whole)                    \
+    extern "C" KS_INLINE Integer name##f(float x) noexcept { \
+        return ks_cpu::saturate<Integer>(to_whole(x));       \
+    }                                                        \
+    extern "C" KS_INLINE Integer name(double x) noexcept {   \
+        return ks_cpu::saturate<Integer>(to_whole(x));       \
+    }                                                        \
+    KS_OVERLOADS(Integer, Integer, name)
 #define KS_MIXED(name)                                                                     \
     KS_INLINE float name(float x, float y) { return name##f(x, y); }                       \
     template <class X, class Y, class R = ks_cpu::Real<X, Y>> KS_INLINE R name(X x, Y y) { \
@@ -62,10 +84,10 @@ KS_UNARY(erfc)
 KS_UNARY(tgamma)
 KS_UNARY(lgamma)
 KS_UNARY_TO(int, int, ilogb)
-KS_UNARY_TO(long, long, lrint)
-KS_UNARY_TO(long, long, lround)
-KS_UNARY_TO(long long, long long, llrint)
-KS_UNARY_TO(long long, long long, llround)
+KS_WHOLE(long, lrint, rint)
+KS_WHOLE(long, lround, round)
+KS_WHOLE(long long, llrint, rint)
+KS_WHOLE(long long, llround, round)
 // Their float forms are in series.h.
 KS_OVERLOADS(float, double, log1p)
 KS_OVERLOADS(float, double, expm1)
@@ -89,109 +111,52 @@ float fmaf(float, float, float) noexcept;
 double fma(double, double, double) noexcept;
 float remquof(float, float, int*) noexcept;
 double remquo(double, double, int*) noexcept;
-double j0(double) noexcept, j1(double) noexcept, jn(int, double) noexcept;
-double y0(double) noexcept, y1(double) noexcept, yn(int, double) noexcept;
+double j0(double) noexcept, j1(double) noexcept;
+double y0(double) noexcept, y1(double) noexcept;
 float nanf(const char*) noexcept;
 double nan(const char*) noexcept;
 }
 KS_INLINE float fma(float x, float y, float z) { return fmaf(x, y, z); }
+KS_INLINE double jn(int order, double x) { return order < 0 ? NAN : ks_cpu::any_jn(order, x); }
+KS_INLINE double yn(int order, double x) { return order < 0 ? NAN : ks_cpu::any_yn(order, x); }
 template <class = void> float j0f(float x) { return j0(x); }
 template <class = void> float j1f(float x) { return j1(x); }
 template <class = void> float y0f(float x) { return y0(x); }
 template <class = void> float y1f(float x) { return y1(x); }
 template <class = void> float jnf(int order, float x) { return jn(order, x); }
 template <class = void> float ynf(int order, float x) { return yn(order, x); }
-KS_INLINE float pow(float x, int y) { return powf(x, y); }
+// An odd power that no float holds must stay odd.
+KS_INLINE float pow(float x, int y) {
+    return float(y) == double(y) ? powf(x, y) : pow(double(x), double(y));
+}
 
-// Written out, since compilers neither inline nor vectorise the library's.
-KS_INLINE float fminf(float x, float y) { return (y < x) | (x != x) ? y : x; }
-KS_INLINE float fmaxf(float x, float y) { return (y > x) | (x != x) ? y : x; }
-KS_INLINE double fmin(double x, double y) { return (y < x) | (x != x) ? y : x; }
-KS_INLINE double fmax(double x, double y) { return (y > x) | (x != x) ? y : x; }
+// Written out, since compilers neither inline nor vectorise the library's. Equal numbers differ at
+// most in the sign of a zero, where -0 counts as less.
+#define KS_EXTREMES(T, Bits, f)                                                                \
+    KS_INLINE T fmin##f(T x, T y) {                                                            \
+        Bits least = __builtin_bit_cast(Bits, (y < x) | (x != x) ? y : x);                     \
+        return __builtin_bit_cast(T, least | (__builtin_bit_cast(Bits, y) & -(Bits)(x == y))); \
+    }                                                                                          \
+    KS_INLINE T fmax##f(T x, T y) {                                                            \
+        Bits most = __builtin_bit_cast(Bits, (y > x) | (x != x) ? y : x);                      \
+        return __builtin_bit_cast(T, most & (__builtin_bit_cast(Bits, y) | -(Bits)(x != y)));  \
+    }
+KS_EXTREMES(float, int, f)
+KS_EXTREMES(double, long long, )
+#undef KS_EXTREMES
 KS_MIXED(fmin)
 KS_MIXED(fmax)
 
-#define KS_CLASSIFY(name)                                                    \
+#define KS_CLASSIFY(name, intrinsic)                                         \
+    KS_INLINE int intrinsic(double x) { return __builtin_##name(x) != 0; }   \
+    KS_INLINE int intrinsic##f(float x) { return __builtin_##name(x) != 0; } \
     template <class T, class R = ks_cpu::Real<T>> KS_INLINE bool name(T x) { \
         return __builtin_##name(R(x));                                       \
     }
-KS_CLASSIFY(isnan)
-KS_CLASSIFY(isinf)
-KS_CLASSIFY(isfinite)
-KS_CLASSIFY(signbit)
-
-// Functions that C lacks. The float forms work in double.
-#define KS_EXTRA(name, ...)                                      \
-    KS_INLINE double name(double x) { return __VA_ARGS__; }      \
-    KS_INLINE float name##f(float x) { return name(double(x)); } \
-    KS_INLINE float name(float x) { return name##f(x); }
-KS_EXTRA(rsqrt, 1 / sqrt(x))
-KS_EXTRA(rcbrt, 1 / cbrt(x))
-KS_EXTRA(exp10, pow(10.0, x))
-KS_EXTRA(normcdf, erfc(-x * 0.70710678118654752440) / 2)
-
-namespace ks_cpu {
-// Reduces the argument before it is scaled, so that whole and half turns are exact.
-inline double sine_of_half_turns(double x, double quarter_turns) {
-    double nearest = rint(2 * x), rest = (x - nearest / 2) * M_PI;
-    double quadrant = fmod(fmod(nearest, 4.0) + 4 + quarter_turns, 4.0);
-    double value = quadrant == 0 || quadrant == 2 ? sin(rest) : cos(rest);
-    return quadrant < 2 ? value : 0 - value;
-}
-
-// Halley's iteration on erfc from a rough start, for 0 < y <= 1.
-inline double inverse_erfc(double y) {
-    if (!(y > 0)) return y == 0 ? INFINITY : NAN;
-    double t = sqrt(-2 * log(y / 2)),
-           x = (t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t))) * 0.70711;
-    for (int step = 0; step < 3; step++) {
-        double error = erfc(x) - y;
-        x += error / (1.12837916709551257390 * exp(-x * x) - x * error);
-    }
-    return x;
-}
-
-inline double inverse_erf(double y) {
-    double x = inverse_erfc(1 - fabs(y));
-    // Near 0 the subtraction above loses digits, which a Newton step on erf restores.
-    if (fabs(y) < 1e-8) x = 0;
-    if (fabs(y) < 0.5) x -= (erf(x) - fabs(y)) / (1.12837916709551257390 * exp(-x * x));
-    return copysign(x, y);
-}
-
-inline double scaled_erfc(double x) {
-    if (x < 25) return exp(x * x) * erfc(x);
-    double fraction = x;
-    for (int term = 8; term > 0; term--) fraction = x + term / 2.0 / fraction;
-    return 0.56418958354775628695 / fraction;
-}
-}  // namespace ks_cpu
-
-KS_EXTRA(sinpi, ks_cpu::sine_of_half_turns(x, 0))
-KS_EXTRA(cospi, ks_cpu::sine_of_half_turns(x, 1))
-KS_EXTRA(erfinv, ks_cpu::inverse_erf(x))
-KS_EXTRA(erfcinv, x > 1 ? -ks_cpu::inverse_erfc(2 - x) : ks_cpu::inverse_erfc(x))
-KS_EXTRA(erfcx, ks_cpu::scaled_erfc(x))
-KS_EXTRA(normcdfinv, -1.41421356237309504880 * erfcinv(2 * x))
-
-#define KS_SEVERAL(T, f)                                                                          \
-    KS_INLINE void sincos##f(T x, T* sine, T* cosine) { *sine = sin(x), *cosine = cos(x); }       \
-    KS_INLINE void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); } \
-    KS_INLINE T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                                   \
-    KS_INLINE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                        \
-    KS_INLINE T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }         \
-    KS_INLINE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); }                      \
-    KS_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }              \
-    inline T norm##f(int count, const T* x) {                                                     \
-        T length = 0;                                                                             \
-        for (int at = 0; at < count; at++) length = hypot(length, x[at]);                         \
-        return length;                                                                            \
-    }                                                                                             \
-    inline T rnorm##f(int count, const T* x) { return 1 / norm##f(count, x); }
-KS_SEVERAL(float, f)
-KS_SEVERAL(double, )
-KS_INLINE void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
-KS_INLINE float fdividef(float x, float y) { return x / y; }
+KS_CLASSIFY(isnan, __isnan)
+KS_CLASSIFY(isinf, __isinf)
+KS_CLASSIFY(isfinite, __finite)
+KS_CLASSIFY(signbit, __signbit)
 
 #define KS_ORDER(Result, X, Y)                                               \
     KS_INLINE Result min(X x, Y y) { return (Result)y < (Result)x ? y : x; } \
@@ -228,14 +193,15 @@ KS_INLINE unsigned long long ullmax(unsigned long long x, unsigned long long y) 
 }
 
 #undef KS_OVERLOADS
+#undef KS_QUOTE
+#undef KS_LABEL
+#undef KS_WHOLE
 #undef KS_UNARY_TO
 #undef KS_UNARY
 #undef KS_MIXED
 #undef KS_BINARY
 #undef KS_WITH
 #undef KS_CLASSIFY
-#undef KS_EXTRA
-#undef KS_SEVERAL
 #undef KS_ORDER
 #undef KS_INTEGER
 #undef KS_REAL

@@ -39,13 +39,6 @@ template <HardwareRounding mode> struct RoundingScope {
     }
 };
 
-template <class Integer, class Real> KS_INLINE Integer saturate(Real x) {
-    constexpr bool is_signed = Integer(-1) < 0;
-    constexpr Integer lowest = is_signed ? Integer(1ull << (8 * sizeof(Integer) - 1)) : 0,
-                      highest = ~lowest;
-    return x != x ? 0 : x <= Real(lowest) ? lowest : x >= Real(highest) ? highest : Integer(x);
-}
-
 }  // namespace ks_cpu
 
 #define KS_ROUNDED(name, mode, Result, parameters, ...)   \

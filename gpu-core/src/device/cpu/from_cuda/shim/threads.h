@@ -19,6 +19,10 @@ static inline void yield() {
     __builtin_trap();
 }
 
+static KS_INLINE void note_stray_index(long long index, long long length) {
+    block->note_stray_index(block, thread_rank(), index, length);
+}
+
 // Declarations of `extern __shared__` arrays are rewritten into references bound to this.
 struct DynamicShared {
     template <class T> KS_INLINE operator T&() const {
@@ -80,6 +84,21 @@ extern "C" void __ubsan_handle_missing_return(void* location) {
     const Location& at = *static_cast<Location*>(location);
     ks_cpu::fail("a function ended without returning a value", at.file, at.line);
 }
+
+#ifdef KS_CHECKS_INDICES
+extern "C" void __ubsan_handle_out_of_bounds_abort(void* record, void* index) {
+    ks_cpu::block->refuse_index(ks_cpu::block, ks_cpu::thread_rank(), record, size_t(index));
+    __builtin_trap();
+}
+extern "C" void __ubsan_handle_vla_bound_not_positive_abort(void*, void*) {
+    ks_cpu::fail("the length of a local array is not positive");
+}
+#endif
+
+// The host's compiler would run on into other code, or end the process.
+#define __builtin_unreachable() \
+    ks_cpu::fail("the kernel reached `__builtin_unreachable`", __FILE__, __LINE__)
+#define __builtin_abort() ks_cpu::fail("the kernel called `__builtin_abort`", __FILE__, __LINE__)
 
 #ifdef NDEBUG
 #define assert(...) ((void)0)

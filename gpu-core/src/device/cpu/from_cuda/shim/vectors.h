@@ -24,6 +24,23 @@ KS_VECTORS(float, float)
 KS_VECTORS(double, double)
 #undef KS_VECTORS
 
+// From CUDA 13 on, four 64-bit numbers name their alignment.
+#define KS_ALIGNED(name, T, bytes)                                               \
+    struct alignas(bytes) name##4_##bytes##a { T x, y, z, w; };                  \
+    KS_INLINE name##4_##bytes##a make_##name##4_##bytes##a(T x, T y, T z, T w) { \
+        return {x, y, z, w};                                                     \
+    }
+#define KS_VECTORS(name, T) \
+    KS_ALIGNED(name, T, 16) \
+    KS_ALIGNED(name, T, 32)
+KS_VECTORS(long, long)
+KS_VECTORS(ulong, unsigned long)
+KS_VECTORS(longlong, long long)
+KS_VECTORS(ulonglong, unsigned long long)
+KS_VECTORS(double, double)
+#undef KS_VECTORS
+#undef KS_ALIGNED
+
 struct dim3 {
     unsigned x, y, z;
     KS_INLINE constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
