@@ -25,9 +25,12 @@ from targets import judge
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "target" / "benchmark"
 CUB_GROUPS = ["reduce/", "hist/", "shuffle/", "scan/", "sort/"]
-STREAMING_GROUPS = ["map/", "expression/", "sweep/", *CUB_GROUPS]
+EVERYDAY_GROUPS = ["rows/", "stencil/", "index/", "order/"]
+STREAMING_GROUPS = ["map/", "expression/", "sweep/", "odd/", *CUB_GROUPS, *EVERYDAY_GROUPS]
 PYTHON_PEERS = {
     "peers.py": ["launch/", "graph/", "limit/", "map/", "expression/", "mi/", *CUB_GROUPS],
+    "peers_everyday.py": [*EVERYDAY_GROUPS, "transfer/"],
+    "peers_odd.py": ["odd/"],
     "peers_sweep.py": ["sweep/"],
     "peers_numpy.py": ["cpu/"],
 }
@@ -131,6 +134,8 @@ def main() -> int:
                 recorder.first_calls("kernelsmith", ours, "KERNELSMITH_CACHE_DIR")
                 theirs: Command = [sys.executable, HERE / "first_call.py"]
                 recorder.first_calls("first_call.py", theirs, "CUPY_CACHE_DIR")
+                theirs = [sys.executable, HERE / "first_compile.py"]
+                recorder.first_calls("first_compile.py", theirs, "TORCHINDUCTOR_CACHE_DIR")
 
         results = read_results(options.output)
         print("Devices:", ", ".join(dict.fromkeys(r.device for r in results if r.device)))

@@ -13,28 +13,28 @@ const SIDE: usize = 256;
 elementwise! {
     /// A disc on a chequerboard.
     fn draw(side: i32, pixel: &mut f32) {
-        "int x = i % side, y = i / side;
+        "int x = coordinate(1), y = coordinate(0);
          bool in_disc = hypotf(x - side * 0.4f, y - side * 0.6f) < side * 0.25f;
          pixel = in_disc ? 1 : (x / 32 + y / 32) % 2 ? 0.5f : 0.1f;"
     }
 
-    /// The mean of a square around each pixel. The texture answers for points outside the image.
-    fn blur(image: &Texture<f32>, side: i32, radius: i32, pixel: &mut f32) {
-        "float x = i % side + 0.5f, y = i / side + 0.5f, sum = 0;
-         for (int down = -radius; down <= radius; ++down)
-             for (int right = -radius; right <= radius; ++right)
-                 sum += tex2D<float>(image, x + right, y + down);
-         pixel = sum / ((2 * radius + 1) * (2 * radius + 1));"
+    /// The mean of a square around each pixel. Beyond the edge, the nearest pixel stands in.
+    fn blur<const R: i32>(#[window(radius = [R, R], edge = Clamp)] image: f32, pixel: &mut f32) {
+        "float sum = 0;
+         for (int down = -R; down <= R; ++down)
+             for (int right = -R; right <= R; ++right) sum += image(down, right);
+         pixel = sum / ((2 * R + 1) * (2 * R + 1));"
     }
 
-    /// The size of the gradient. A stencil needs no indices if it is given shifted views.
-    fn edges(left: f32, right: f32, above: f32, below: f32, pixel: &mut f32) {
-        "pixel = hypotf(right - left, below - above);"
+    /// The size of the gradient.
+    fn edges(#[window(radius = [1, 1], edge = Clamp)] image: f32, pixel: &mut f32) {
+        "pixel = hypotf(image(0, 1) - image(0, -1), image(1, 0) - image(-1, 0));"
     }
 
     /// Looks each pixel up where the rotation takes it from, and lets the texture interpolate.
     fn rotate(image: &Texture<f32>, side: i32, angle: f32, pixel: &mut f32) {
-        "float centre = side * 0.5f, x = i % side + 0.5f - centre, y = i / side + 0.5f - centre;
+        "float centre = side * 0.5f;
+         float x = coordinate(1) + 0.5f - centre, y = coordinate(0) + 0.5f - centre;
          float c = cosf(angle), s = sinf(angle);
          pixel = tex2D<float>(image, centre + c * x - s * y, centre + s * x + c * y);"
     }
@@ -48,14 +48,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     draw(side, sheet.slice_mut(s![.., 0])?)?;
     let image = sheet.slice(s![.., 0])?.to_owned()?;
 
-    let clamped = Texture::new(&image, Sampling::nearest())?;
-    blur(&clamped, side, 3, sheet.slice_mut(s![.., 1])?)?;
-
-    let inner = || 1..SIDE - 1;
-    let (left, right) = (image.slice(s![inner(), ..-2])?, image.slice(s![inner(), 2..])?);
-    let (above, below) = (image.slice(s![..-2, inner()])?, image.slice(s![2.., inner()])?);
-    edges(left, right, above, below, sheet.slice_mut(s![inner(), 2, inner()])?)?;
-
+    blur::<3>(&image, sheet.slice_mut(s![.., 1])?)?;
+    edges(&image, sheet.slice_mut(s![.., 2])?)?;
     let smooth = Texture::new(&image, Sampling::linear().edge(Edge::Border))?;
     rotate(&smooth, side, PI / 7.0, sheet.slice_mut(s![.., 3])?)?;
 

@@ -1,7 +1,7 @@
 //! Inline CUDA C as typed Rust functions, on a GPU or without one.
 //!
-//! [`elementwise!`], [`reduction!`], [`scan!`] and [`raw_kernel!`] turn snippets into functions that
-//! take [`Array`]s. Each is compiled at its first call, for the [`Device`] that its arguments are on.
+//! [`elementwise!`], [`rowwise!`], [`reduction!`], [`scan!`] and [`raw_kernel!`] turn snippets into
+//! functions that take [`Array`]s. Each is compiled at its first call, for the [`Device`] that its arguments are on.
 //!
 //! ```
 //! use kernelsmith::prelude::*;
@@ -52,9 +52,13 @@ pub use algorithms::information::{
     PermutationTest, Significance, Strata, joint_counts, mutual_information,
 };
 pub use algorithms::random::Random;
-pub use algorithms::running::{cumsum, cumsum_axis, extract};
+pub use algorithms::running::{cumsum, cumsum_axis, extract, nonzero};
+pub use algorithms::scatter::scatter_add;
 pub use algorithms::shuffle::{permutation, shuffled};
-pub use algorithms::sort::{Side, argsort, quantile, searchsorted, sort};
+pub use algorithms::sort::{
+    Side, argsort, argsort_descending, quantile, searchsorted, sort, sort_by_key, sort_descending,
+    top_k, unique,
+};
 #[cfg(feature = "mpi")]
 pub use io::mpi;
 pub use io::{files, table};
@@ -67,7 +71,7 @@ pub use kernelsmith_core::{
     Event, Expression, Extent, Float, Graph, HostSlices, Input, Integer, Kernel, Launch, Matmul,
     Memory, Module, NewAxis, Number, Operand, Ordered, Pinned, Promote, Resources, Result,
     Sampling, Shape, Source, Stream, Summable, Target, Texel, Texture, Transfer, View, ViewMut,
-    concatenate, describe_tools, elementwise, load_bundle, raw_kernel, reduction, s, scan,
+    concatenate, describe_tools, elementwise, load_bundle, raw_kernel, reduction, rowwise, s, scan,
 };
 #[doc(no_inline)]
 pub use kernelsmith_core::{Complex, bf16, cudarc, f16, ndarray};
@@ -77,7 +81,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Array, Device, Element, Float, Integer, Launch, NewAxis, Number, elementwise, raw_kernel,
-        reduction, s, scan,
+        reduction, rowwise, s, scan,
     };
 }
 

@@ -9,12 +9,23 @@ use crate::data::hash;
 use crate::harness::{Outcome, line};
 
 const LEN: usize = 1024;
+const SIDE: usize = 1024;
 const NEW_SHAPES: usize = 200;
 
 elementwise! {
     fn square0<T: Float>(x: T) -> (y: T) { "y = x * x + 0;" }
     fn square1<T: Float>(x: T) -> (y: T) { "y = x * x + 1;" }
     fn square2<T: Float>(x: T) -> (y: T) { "y = x * x + 2;" }
+}
+
+elementwise! {
+    fn heat(#[window(radius = [1, 1], edge = Clamp)] u: f32) -> (next: f32) {
+        "next = u + 0.1f * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u);"
+    }
+}
+
+rowwise! {
+    fn softmax(x: f32) -> (y: f32) { "float e = expf(x - row_max(x)); y = e / row_sum(e);" }
 }
 
 reduction! {
@@ -39,6 +50,10 @@ pub fn run(state: &str) -> Outcome {
     time("elementwise_1", &|| square1(&x)?.to_vec(), &[2.0; LEN])?;
     time("elementwise_2", &|| square2(&x)?.to_vec(), &[3.0; LEN])?;
     time("reduction", &|| Ok(vec![norm(&x)?]), &[LEN as f32])?;
+    let matrix = Array::from_slice(&device, &vec![1f32; SIDE * SIDE])?.reshape([SIDE; 2])?;
+    let corner = |y: Array<f32>| y.slice(s![-1, -1..])?.to_vec();
+    time("softmax", &|| corner(softmax(&matrix)?), &[1.0 / SIDE as f32])?;
+    time("stencil", &|| corner(heat(&matrix)?), &[1.0])?;
     if state == "cold" { new_shapes(&device) } else { Ok(()) }
 }
 

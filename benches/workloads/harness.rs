@@ -55,6 +55,11 @@ impl Harness {
         self.prefixes.is_empty() || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
+    /// A size, or a 256th of it for a check.
+    pub fn scaled(&self, size: usize) -> usize {
+        if self.size == Size::Check { size / 256 } else { size }
+    }
+
     pub fn failures(&self) -> usize {
         self.failures.get()
     }
@@ -114,7 +119,8 @@ impl Harness {
         };
         batch(1)?;
         let once = batch(1)?;
-        let batch_seconds = if name.starts_with("sweep/") { 0.005 } else { 0.02 };
+        let batch_seconds =
+            if name.starts_with("sweep/") || name.starts_with("odd/") { 0.005 } else { 0.02 };
         let count = ((batch_seconds / once) as usize).clamp(1, 2000);
         let mut samples = match once {
             ..0.1 => (0..7).map(|_| batch(count)).collect::<Result<_>>()?,

@@ -6,18 +6,24 @@
 //! workloads --first-call STATE     times first calls; STATE names the state of the cache
 //! ```
 
+mod cases;
 mod data;
 mod expressions;
 mod first_call;
 mod harness;
 mod histograms;
+mod indexed;
 mod information;
 mod launches;
 mod maps;
+mod odd;
 mod orderings;
 mod reductions;
+mod rows;
 mod selection;
+mod stencils;
 mod sweep;
+mod transfers;
 
 use std::process::ExitCode;
 
@@ -40,9 +46,15 @@ const ON_BOTH_DEVICES: &[Group] = &[
 const LAUNCHES: &[Group] = &[(&["launch/"], launches::run), (&["graph/"], launches::graph)];
 const ON_THE_GPU: &[Group] = &[
     (&["expression/"], expressions::run),
+    (&["rows/"], rows::run),
+    (&["stencil/"], stencils::run),
+    (&["transfer/"], transfers::run),
+    (&["index/"], indexed::index),
+    (&["order/"], indexed::order),
     (&["mi/"], information::run),
     (&["select/"], selection::run),
     (&["sweep/"], sweep::run),
+    (&["odd/"], odd::run),
 ];
 
 fn main() -> ExitCode {

@@ -1,18 +1,14 @@
-//! The odd shapes of sweep.jsonl, whose fields sweep.py describes.
+//! The odd shapes of sweep.jsonl.
 
 use half::{bf16, f16};
 use kernelsmith::prelude::*;
 use kernelsmith::{Result, View};
-use ndarray::{Slice, SliceInfoElem};
 use rayon::prelude::*;
-use serde_json::Value;
 
+use crate::cases::{Case, count, offset};
 use crate::data::{Pattern, Sample, compare_windows};
-use crate::harness::{Harness, Outcome, Size};
+use crate::harness::{Harness, Outcome};
 use crate::reductions::sum;
-
-/// The most elements that an operand has when the cases are only checked.
-const CHECKED_ELEMENTS: usize = 200_000;
 
 elementwise! {
     fn add<X: Number, T: Number>(x: X, y: T, z: &mut T) { "z = T(x) + y;" }
@@ -24,92 +20,12 @@ reduction! {
     }
 }
 
-/// An axis of a view: its extent, and its stride in the stored array.
-type Axis = (usize, usize);
-
-/// A view of a generated array. The host works out its layout without the library.
-struct Operand {
-    element: String,
-    stored: Vec<usize>,
-    cuts: Vec<SliceInfoElem>,
-    order: Vec<usize>,
-    offset: usize,
-    axes: Vec<Axis>,
-}
-
-struct Case {
-    name: String,
-    operation: String,
-    operands: Vec<Operand>,
-    axes: Vec<usize>,
-}
-
-impl Operand {
-    fn parse(json: &Value) -> Outcome<Self> {
-        let list = |key| serde_json::from_value::<Vec<usize>>(json[key].clone());
-        let (stored, starts, steps) = (list("shape")?, list("starts")?, list("steps")?);
-        let order = list("order")?;
-        let stride = |axis: usize| stored[axis + 1..].iter().product::<usize>();
-        let cut =
-            |axis: usize| Slice::new(starts[axis] as isize, None, steps[axis] as isize).into();
-        let viewed = |&axis: &usize| {
-            ((stored[axis] - starts[axis]).div_ceil(steps[axis]), stride(axis) * steps[axis])
-        };
-        Ok(Self {
-            element: serde_json::from_value(json["type"].clone())?,
-            cuts: (0..stored.len()).map(cut).collect(),
-            offset: (0..stored.len()).map(|axis| starts[axis] * stride(axis)).sum(),
-            axes: order.iter().map(viewed).collect(),
-            stored,
-            order,
-        })
-    }
-
-    fn view<'a, T: Sample>(&self, stored: &'a Array<T>) -> Result<View<'a, T>> {
-        stored.slice(&self.cuts)?.permute(&self.order)
-    }
-
-    /// The axes, stretched to a shape.
-    fn broadcast(&self, shape: &[usize]) -> Vec<Axis> {
-        let stretch = |(&(own, stride), &extent)| (extent, if own == 1 { 0 } else { stride });
-        self.axes.iter().zip(shape).map(stretch).collect()
-    }
-}
-
-fn count(axes: &[Axis]) -> usize {
-    axes.iter().map(|axis| axis.0).product()
-}
-
-/// The offset of the element with this row-major index.
-fn offset(axes: &[Axis], mut index: usize) -> usize {
-    let mut offset = 0;
-    for &(extent, stride) in axes.iter().rev() {
-        offset += index % extent * stride;
-        index /= extent;
-    }
-    offset
-}
-
 pub fn run(harness: &Harness) -> Outcome {
-    for line in include_str!("../sweep.jsonl").lines() {
-        let json: Value = serde_json::from_str(line)?;
-        let operands = json["operands"].as_array().into_iter().flatten().map(Operand::parse);
-        let case = Case {
-            name: serde_json::from_value(json["name"].clone())?,
-            operation: serde_json::from_value(json["operation"].clone())?,
-            operands: operands.collect::<Outcome<_>>()?,
-            axes: serde_json::from_value(json["axes"].clone())?,
-        };
-        let fits = harness.size != Size::Check || count(&case.operands[0].axes) <= CHECKED_ELEMENTS;
-        if fits && harness.wants(&case.name) {
-            harness.note(&case.name, case.run(harness));
-        }
-    }
-    Ok(())
+    Case::run_each(harness, include_str!("../sweep.jsonl"), Case::sweep)
 }
 
 impl Case {
-    fn run(&self, harness: &Harness) -> Outcome {
+    fn sweep(&self, harness: &Harness) -> Outcome {
         let elements: Vec<_> = self.operands.iter().map(|operand| &*operand.element).collect();
         match (&*self.operation, &elements[..]) {
             ("add", ["u8", "u8"]) => self.add::<u8, u8>(harness),
@@ -173,10 +89,7 @@ impl Case {
         let x = values.array::<T>(&harness.device, &operand.stored)?;
         let x = operand.view(&x)?;
 
-        let (mut kept, mut reduced) = (Vec::new(), Vec::new());
-        for (number, &axis) in operand.axes.iter().enumerate() {
-            if self.axes.contains(&number) { &mut reduced } else { &mut kept }.push(axis);
-        }
+        let (kept, reduced) = operand.split(&self.axes);
         let terms = count(&reduced);
         let expected = |at| {
             let start = operand.offset + offset(&kept, at);

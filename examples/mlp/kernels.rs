@@ -25,10 +25,10 @@ elementwise! {
         optimiser: &[Optimiser],
     ) {
         r#"
-        long long batch = labels.size(), width = n / batch, row = i / width, column = i % width;
+        long long batch = labels.size(), row = coordinate(0), column = coordinate(1);
         Optimiser now = optimiser[0];
         long long sample = order[now.steps % (order.size() / batch) * batch + row];
-        x = all_rows[sample * width + column];
+        x = all_rows(sample, column);
         if (column == 0) labels[row] = all_labels[sample];
         "#
     }
@@ -55,50 +55,34 @@ elementwise! {
     }
 }
 
-raw_kernel! {
-    /// Turns scores into deltas, adds to each row's loss, and counts the step. A block takes a row.
+rowwise! {
+    /// Turns scores into deltas, adds to each row's loss, and counts the step.
     #[preamble = include_str!("network.cuh")]
-    #[launch_bounds = "1024"]
-    pub unsafe fn judge<T: Float>(
-        scores: &[T],
-        pitch: u32,
-        classes: u32,
-        labels: &[u32],
+    pub fn judge<T: Float>(
+        score: T,
+        label: u32,
         is_squared: bool,
-        deltas: &mut [T],
+        delta: &mut T,
         losses: &mut [f64],
         optimiser: &mut [Optimiser],
     ) {
         r#"
-        size_t row = blockIdx.x;
-        const T* score = scores + row * pitch;
-        T* delta = deltas + row * classes;
-        unsigned label = labels[row];
-        T share = T(1) / gridDim.x, loss = 0;
+        // Taking off the top score keeps `exp` from overflowing.
+        T top = row_max(score);
+        T total = row_sum(exp(score - top));
+        T out = is_squared ? 1 / (1 + exp(-score)) : exp(score - top) / total;
+        T error = out - (i == label);
+        T surprise = i == label ? log(total) + (top - score) : 0;
+        T loss = row_sum(is_squared ? error * error / 2 : surprise);
 
-        if (is_squared) {
-            for (unsigned k = threadIdx.x; k < classes; k += blockDim.x) {
-                T out = 1 / (1 + exp(-score[k])), error = out - (k == label);
-                delta[k] = share * error * out * (1 - out);
-                loss += error * error / 2;
-            }
-            loss = block_sum(loss);
-        } else {
-            // Taking off the top score keeps `exp` from overflowing.
-            T top = -INFINITY, total = 0;
-            for (unsigned k = threadIdx.x; k < classes; k += blockDim.x) top = max(top, score[k]);
-            top = block_max(top);
-            for (unsigned k = threadIdx.x; k < classes; k += blockDim.x) total += exp(score[k] - top);
-            total = block_sum(total);
-            for (unsigned k = threadIdx.x; k < classes; k += blockDim.x)
-                delta[k] = share * (exp(score[k] - top) / total - (k == label));
-            loss = log(total) + (top - score[label]);
-        }
-        if (threadIdx.x == 0) losses[row] += loss;
-        if (threadIdx.x == 0 && row == 0) count_step(*optimiser);
+        delta = error * (is_squared ? out * (1 - out) : 1) / losses.size();
+        if (i == 0) losses[coordinate(0)] += loss;
+        if (i == 0 && coordinate(0) == 0) count_step(optimiser[0]);
         "#
     }
+}
 
+raw_kernel! {
     /// A layer's product and activation. The grid is the rows by the output units.
     #[preamble = include_str!("network.cuh")]
     #[launch_bounds = "1024"]
@@ -115,7 +99,7 @@ raw_kernel! {
         T sum = 0;
         for (size_t k = threadIdx.x; k < input_pitch; k += blockDim.x)
             sum += inputs[row * input_pitch + k] * weights[k * units + unit];
-        sum = block_sum(sum);
+        sum = ks::block_sum(sum);
         if (threadIdx.x == 0) outputs[row * output_pitch + unit] = activate(activation, sum);
         "#
     }
@@ -148,7 +132,7 @@ raw_kernel! {
             weights[at] = weight - change;
         }
         if (unit >= units_below) return;
-        sum = block_sum(sum);
+        sum = ks::block_sum(sum);
         if (threadIdx.x == 0) deltas_below[unit] = sum * slope(activation, input);
         "#
     }

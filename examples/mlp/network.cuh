@@ -30,29 +30,3 @@ template <class Optimiser> __device__ void count_step(Optimiser& optimiser) {
     optimiser.mean_scale = 1 / (1 - pow(MEAN_DECAY, steps));
     optimiser.square_scale = 1 / (1 - pow(SQUARE_DECAY, steps));
 }
-
-// Folds the values of all threads, and gives each the result. A block is one thread or whole warps.
-template <class T, class Fold> __device__ T block_fold(T value, T identity, Fold fold) {
-    __shared__ T of_warp[32];
-    auto warp_fold = [&](T x) {
-        for (int gap = 16; gap > 0; gap /= 2) x = fold(x, __shfl_xor_sync(~0u, x, gap));
-        return x;
-    };
-    if (blockDim.x == 1) return value;
-    value = warp_fold(value);
-    if (blockDim.x == 32) return value;
-
-    unsigned lane = threadIdx.x % 32;
-    __syncthreads();  // An earlier fold may still be reading.
-    if (lane == 0) of_warp[threadIdx.x / 32] = value;
-    __syncthreads();
-    return warp_fold(lane < blockDim.x / 32 ? of_warp[lane] : identity);
-}
-
-template <class T> __device__ T block_sum(T value) {
-    return block_fold(value, T(0), [](T a, T b) { return a + b; });
-}
-
-template <class T> __device__ T block_max(T value) {
-    return block_fold(value, T(-INFINITY), [](T a, T b) { return a > b ? a : b; });
-}

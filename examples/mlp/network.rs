@@ -147,21 +147,14 @@ impl<'a, T: Float> Network<'a, T> {
     /// Fills the deltas of the scores.
     fn judge(&mut self) -> Result<()> {
         let (top, classes) = (self.layers.len(), self.sizes[self.layers.len()]);
-        let launch = Launch::new(self.options.batch.get(), self.threads(classes));
-        // SAFETY: each array has a row for each block, and every label is below `classes`.
-        unsafe {
-            judge(
-                launch,
-                &self.values[top],
-                padded(classes) as u32,
-                classes as u32,
-                &self.labels,
-                self.options.loss == Loss::Squared,
-                &mut self.deltas[top],
-                &mut self.losses,
-                &mut self.optimiser,
-            )
-        }
+        judge(
+            self.values[top].slice(s![.., ..classes])?,
+            self.labels.slice(s![.., NewAxis])?,
+            self.options.loss == Loss::Squared,
+            &mut self.deltas[top],
+            &mut self.losses,
+            &mut self.optimiser,
+        )
     }
 
     /// Passes the deltas down through layer `k`, and then updates its weights.

@@ -24,22 +24,61 @@
 /// |---|---|---|
 /// | `x: T` | a scalar, an array or a view; all broadcast by NumPy's rules | the element |
 /// | `x: &mut T` | `&mut Array` or a mutable view, never broadcast | the element, to change |
-/// | `x: &[T]`, `x: &mut [T]` | a whole array or view | `x[k]`, `x.size()`, `x.shape()` |
+/// | `x: &[T]`, `x: &mut [T]` | a whole array or view | `x[k]`, `x(row, column)`, `x.size()`, `x.shape()` |
+/// | `#[window(radius = [1, 1], edge = Clamp)] x: T` | an array or a view | `x(dy, dx)`, a neighbour along the last axes |
 /// | `x: &Texture<T>` | a [`Texture`](crate::Texture) | a `cudaTextureObject_t` |
 /// | `-> (z: T, …)` | nothing: new arrays are returned | the element, which starts at zero |
 ///
 /// `i` is the row-major index and `n` the number of elements, unless a parameter has that name.
-/// `continue` skips an element. An `x[k]` out of range touches nothing, and fails the first
+/// `coordinate(axis)` is the index along one axis. `continue` skips an element.
+/// An `x[k]` out of range touches nothing, and fails the first
 /// read-back of all that is computed from it. What a snippet does with pointers is not checked, and is up to its author.
 ///
 /// Type and integer generics are visible to the snippet. `#[preamble = "…"]` puts device functions
 /// and types before the kernel, and may repeat. Any string may also be an `include_str!` or a
 /// `concat!`. Beside the function `saxpy` there is `saxpy::kernel::<T>()`, which gives its
-/// [`Kernel`](crate::Kernel).
+/// [`Kernel`](crate::Kernel), and `saxpy::into(a, &x, &y, &mut z)`, which writes existing arrays.
 #[macro_export]
 macro_rules! elementwise {
     ($($kernels:tt)*) => {
         $crate::__private::elementwise! { $crate; $($kernels)* }
+    };
+}
+
+/// Defines functions whose snippet folds over its row and goes on, in one launch.
+///
+/// ```
+/// # use kernelsmith_core::*;
+/// rowwise! {
+///     fn softmax(x: f32) -> (y: f32) { "float e = expf(x - row_max(x)); y = e / row_sum(e);" }
+///     fn variance(x: f32) -> (#[per_row] v: f32) {
+///         "float d = x - row_sum(x) / n; v = row_sum(d * d) / n;"
+///     }
+/// }
+///
+/// let x = Array::from_slice(&Device::auto()?, &[1.0f32, 1.0, 1.0, 5.0])?.reshape([2, 2])?;
+/// assert_eq!(softmax(&x)?.to_vec()?[..2], [0.5, 0.5]);
+/// assert_eq!(variance(&x)?.to_vec()?, [0.0, 4.0]);
+/// assert_eq!(variance::along(&[0, 1], &x)?.to_vec()?, [3.0]);
+/// # Result::<()>::Ok(())
+/// ```
+///
+/// A row is the last axis, or the axes that `along` is given. Parameters are as in
+/// [`elementwise!`](crate::elementwise), but `i` and `n` run along the row. `into` and `along_into`
+/// take existing arrays for the results.
+///
+/// | In the snippet | Gives every element |
+/// |---|---|
+/// | `row_sum(v)` | The sum of its row; 16-bit floats are added in `float`, integers in 64 bits |
+/// | `row_min(v)`, `row_max(v)` | The extreme, or NaN if there is one |
+/// | `row_fold(v, identity, a * b)` | The fold by an associative and commutative expression in `a` and `b` |
+///
+/// A `#[per_row]` result has the shape without the row's axes. All elements may assign it, or one.
+/// A fold in a loop, in a branch or after a `continue` is an error at its line.
+#[macro_export]
+macro_rules! rowwise {
+    ($($kernels:tt)*) => {
+        $crate::__private::rowwise! { $crate; $($kernels)* }
     };
 }
 

@@ -45,6 +45,44 @@ impl<'a> Code<'a> {
             .any(|(before, _)| !matches!(last_two(before), [_, "."] | ["-", ">"] | [":", ":"]))
     }
 
+    /// Whether it [uses](Self::uses) `name`, and neither calls nor declares it.
+    pub fn reads_outer_variable(&self, name: &str) -> bool {
+        let is_type = |token: &Token| token.is_name() && !matches!(token.text, "return" | "else");
+        let is_other = |(before, after): (&[Token], &[Token])| {
+            let is_member = matches!(last_two(before), [_, "."] | ["-", ">"] | [":", ":"]);
+            let is_reference = matches!(last_two(before), ["auto", "&" | "*"]);
+            let is_called = texts(after).next() == Some("(");
+            !is_member && (is_called || is_reference || before.last().is_some_and(is_type))
+        };
+        self.uses(name) && !self.around(name).any(is_other)
+    }
+
+    /// Whether it holds `name` outside all brackets and directives, as a global's declaration does.
+    pub fn has_at_top_level(&self, name: &str) -> bool {
+        let mut depth = 0;
+        self.tokens.iter().filter(|token| !token.is_in_directive).any(|token| {
+            depth += i32::from(matches!(token.text, "(" | "{" | "["));
+            depth -= i32::from(matches!(token.text, ")" | "}" | "]"));
+            depth == 0 && token.text == name
+        })
+    }
+
+    /// Whether it holds `name(`, other than as a member or in a namespace.
+    pub fn calls(&self, name: &str) -> bool {
+        self.uses(name) && self.around(name).any(|(_, after)| texts(after).next() == Some("("))
+    }
+
+    /// Whether it declares a `name` that can be called, or with parentheses around its value.
+    pub fn declares_function(&self, name: &str) -> bool {
+        self.around(name).any(|(before, after)| {
+            let follows_type = before.last().is_some_and(|word| {
+                word.is_name() && !matches!(word.text, "return" | "else" | "do")
+            });
+            let next: Vec<_> = texts(after).take(2).collect();
+            follows_type && matches!(next[..], ["(" | ";" | "{", _] | ["=", "["])
+        })
+    }
+
     /// Whether it holds `struct name {` or `} name;`.
     pub fn defines_struct(&self, name: &str) -> bool {
         self.around(name).any(|(before, after)| match texts(after).next() {
@@ -173,6 +211,17 @@ mod tests {
         ] {
             assert!(!Code::of([text]).assigns_first("z"), "{text}");
         }
+    }
+
+    #[test]
+    fn outer_variables_differ_from_members_calls_and_locals() {
+        let reads = |text: &str| Code::of([text]).reads_outer_variable("x");
+        assert!(["a * x", "a.x + x", "x[0]", "return x;", "a.x(x)"].into_iter().all(reads));
+        assert!(
+            !["a.x", "x(a)", "[](float x) { return x; }(a)", "auto& x = a;"].into_iter().any(reads)
+        );
+        assert!(Code::of(["void f(int y) {} const int x = 1;"]).has_at_top_level("x"));
+        assert!(!Code::of(["struct S { int x; }; void f(int x);"]).has_at_top_level("x"));
     }
 
     #[test]

@@ -5,9 +5,9 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{GenericParam, Type};
 
-use crate::kernel::{Code, Fold, Form, Macro, Role, Settings, Signature, State};
-use crate::names;
+use crate::kernel::{Code, Fold, Form, Macro, Role, Settings, Signature, State, Window};
 use crate::snippet::Snippet;
+use crate::{folds, names};
 
 /// The body of `name::kernel()`.
 pub fn kernel(signature: &Signature, code: &Code, private: &TokenStream) -> TokenStream {
@@ -35,9 +35,24 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
     let preambles = code.preambles.iter().map(|preamble| preamble.describe(private));
     let headers = code.headers.describe(private);
     let form = match &code.form {
-        Form::Elementwise { body } => {
+        Form::Elementwise { body, windows } => {
             let body = body.describe(private);
-            quote!(Elementwise { body: #body })
+            // The radii follow the generics among the instance's constants.
+            let mut end = signature.generics.params.len();
+            let windows = windows.iter().map(|Window { parameter, radii, edge }| {
+                let start = end;
+                end += radii.len();
+                quote! {
+                    #private::Window {
+                        parameter: #parameter, edge: #private::Edge::#edge, radii: #start..#end,
+                    }
+                }
+            });
+            quote!(Elementwise { body: #body, windows: &[#(#windows),*] })
+        }
+        Form::Rowwise { body, per_row } => {
+            let body = body.describe(private);
+            quote!(Rowwise { body: #body, per_row: #per_row })
         }
         Form::Bound { source, name, settings } => {
             let (source, name) = (source.describe(private), name.describe(private));
@@ -51,7 +66,7 @@ fn definition(signature: &Signature, code: &Code, private: &TokenStream) -> Toke
             quote!(Raw { body: #body, launch_bounds: #launch_bounds, settings: #settings })
         }
         Form::Fold(fields) => {
-            let fields = fold(fields, private);
+            let fields = fold(fields, !signature.results.is_empty(), private);
             match signature.called {
                 Macro::Scan => quote!(Scan(#fields)),
                 _ => quote!(Reduction(#fields)),
@@ -75,7 +90,7 @@ fn settings(Settings { defines, options }: &Settings, private: &TokenStream) -> 
     quote!(#private::Settings { defines: &[#(#defines),*], options: &[#(#options),*] })
 }
 
-fn fold(fold: &Fold, private: &TokenStream) -> TokenStream {
+fn fold(fold: &Fold, names_results: bool, private: &TokenStream) -> TokenStream {
     let state = match &fold.state {
         Some(State::C(name)) => Some(name),
         _ => None,
@@ -86,6 +101,7 @@ fn fold(fold: &Fold, private: &TokenStream) -> TokenStream {
     quote! {
         #private::Fold {
             state: #state, map: #map, reduce: #reduce, identity: #identity, finish: #finish,
+            names_results: #names_results,
         }
     }
 }
@@ -104,6 +120,11 @@ fn instance(signature: &Signature, code: &Code, private: &TokenStream) -> TokenS
         }
         GenericParam::Lifetime(_) => None,
     });
+    let radii = code.windows().iter().flat_map(|window| &window.radii).enumerate();
+    let generics = generics.chain(radii.map(|(number, radius)| {
+        let name = format!("ks_radius_{number}");
+        quote!(#private::Generic::Constant(#name, "int", { #[allow(unused_parens, unused_braces)] let radius = #radius; radius as ::core::primitive::i128 }))
+    }));
     let parameters = (signature.parameters.iter().chain(&signature.outputs)).map(|parameter| {
         match parameter.role {
             Role::Texture => quote!(#private::TEXTURE),
@@ -117,8 +138,11 @@ fn instance(signature: &Signature, code: &Code, private: &TokenStream) -> TokenS
         },
         _ => None,
     };
-    let [state, result] = [state, signature.result.as_ref()]
-        .map(|ty| optional(ty.map(|ty| element_type(ty, private))));
+    let [state, result] =
+        [state, signature.result.as_ref()].map(|ty| ty.map(|ty| element_type(ty, private)));
+    let named = Some(&signature.results).filter(|results| !results.is_empty());
+    let named = named.map(|results| folds::describe_results(results, private));
+    let [state, result] = [state, result.or(named)].map(optional);
     quote! {
         #private::Instance {
             generics: &[#(#generics),*],

@@ -5,7 +5,9 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, GenericParam, Generics, Ident, Result, WherePredicate, parse_quote};
 
+use crate::folds::Folds;
 use crate::kernel::{Code, Macro, Parameter, Role, Signature};
+use crate::maps::Maps;
 use crate::syntax::{Call, word};
 use crate::{describe, names, validate};
 
@@ -35,17 +37,19 @@ struct Expansion<'a> {
 }
 
 /// One way to launch a kernel.
-struct Entry {
+pub struct Entry {
     /// The parameter that comes before the user's.
-    leading: Option<TokenStream>,
+    pub leading: Option<TokenStream>,
+    /// The parameters that come after them.
+    pub trailing: Option<TokenStream>,
     /// The type inside the `Result`.
-    returns: TokenStream,
+    pub returns: TokenStream,
     /// An expression that launches the locals `kernel` and `arguments`.
-    launch: TokenStream,
+    pub launch: TokenStream,
 }
 
 /// A local variable that no name of the user's can collide with.
-fn local(name: &str) -> Ident {
+pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
@@ -109,34 +113,32 @@ impl<'a> Expansion<'a> {
         }
     }
 
+    fn maps(&self) -> Maps<'_> {
+        Maps { library: self.library, private: &self.private, signature: self.signature }
+    }
+
+    /// The parameters as the caller passes them. A window takes an array, as a slice does.
+    fn passed(&self) -> impl Iterator<Item = Parameter> {
+        let windows = self.code.as_ref().map_or(&[][..], Code::windows);
+        self.signature.parameters.iter().enumerate().map(|(at, parameter)| {
+            let is_window = windows.iter().any(|window| window.parameter == at);
+            Parameter {
+                role: if is_window { Role::Whole } else { parameter.role },
+                ..parameter.clone()
+            }
+        })
+    }
+
     fn main_entry(&self) -> Entry {
         let Self { library, private, .. } = self;
-        let Signature { outputs, result, .. } = self.signature;
         let [kernel, arguments, launch] = ["kernel", "arguments", "launch"].map(local);
         match self.signature.called {
-            Macro::Elementwise => {
-                let count = outputs.len();
-                let arrays: Vec<_> = (0..count).map(|at| local(&format!("output_{at}"))).collect();
-                let types: Vec<_> = outputs.iter().map(|output| &output.element).collect();
-                let mut returns = quote!(#(#library::Array<#types>),*);
-                let mut typed = quote!(#(#private::typed(#arrays)),*);
-                if count != 1 {
-                    (returns, typed) = (quote!((#returns)), quote!((#typed)));
-                }
-                let launch = quote! {
-                    #private::elementwise::<#count>(#kernel, &#arguments)
-                        .map(|[#(#arrays),*]| #typed)
-                };
-                Entry { leading: None, returns, launch }
-            }
-            Macro::Reduction => Entry {
-                leading: None,
-                returns: quote!(#result),
-                launch: quote!(#private::reduce_all(#kernel, &#arguments)),
-            },
-            Macro::Scan => self.scan_entry(false, false),
+            Macro::Elementwise | Macro::Rowwise => self.maps().entry(false, false),
+            Macro::Reduction => self.folds().reduction(),
+            Macro::Scan => self.folds().scan(false, false, false),
             Macro::Raw => Entry {
                 leading: Some(quote!(#launch: #library::Launch,)),
+                trailing: None,
                 returns: quote!(()),
                 launch: quote!(#private::raw(#kernel, #launch, &#arguments)),
             },
@@ -145,60 +147,25 @@ impl<'a> Expansion<'a> {
 
     /// The functions of the companion type, with their names and docs.
     fn other_entries(&self) -> Vec<(&'static str, &'static str, Entry)> {
-        let Self { library, private, .. } = self;
-        let result = &self.signature.result;
-        let [kernel, arguments, axes] = ["kernel", "arguments", "axes"].map(local);
         match self.signature.called {
-            Macro::Elementwise | Macro::Raw => Vec::new(),
-            Macro::Reduction => vec![(
-                "along",
-                "Reduces along `axes` only, and returns an array without waiting for the device.",
-                Entry {
-                    leading: Some(quote!(#axes: &[::core::primitive::usize],)),
-                    returns: quote!(#library::Array<#result>),
-                    launch: quote!(#private::reduce_along(#kernel, #axes, &#arguments)),
-                },
-            )],
-            Macro::Scan => vec![
-                (
-                    "exclusive",
-                    "Leaves each element out of its own result.",
-                    self.scan_entry(true, false),
-                ),
-                (
-                    "along",
-                    "Scans each line along `axis` by itself, and keeps the shape.",
-                    self.scan_entry(false, true),
-                ),
-                (
-                    "exclusive_along",
-                    "Scans along `axis`, and leaves each element out of its own result.",
-                    self.scan_entry(true, true),
-                ),
-            ],
+            Macro::Elementwise | Macro::Rowwise => self.maps().methods(),
+            Macro::Raw => Vec::new(),
+            Macro::Reduction => self.folds().reduction_methods(),
+            Macro::Scan => self.folds().scan_methods(),
         }
     }
 
-    fn scan_entry(&self, is_exclusive: bool, has_axis: bool) -> Entry {
-        let Self { library, private, .. } = self;
-        let result = &self.signature.result;
-        let [kernel, arguments, axis] = ["kernel", "arguments", "axis"].map(local);
-        let along = describe::optional(has_axis.then(|| quote!(#axis)));
-        Entry {
-            leading: has_axis.then(|| quote!(#axis: ::core::primitive::usize,)),
-            returns: quote!(#library::Array<#result>),
-            launch: quote! {
-                #private::scan(#kernel, #along, #is_exclusive, &#arguments)
-                    .map(|output| #private::typed(output))
-            },
-        }
+    fn folds(&self) -> Folds<'_> {
+        Folds { library: self.library, private: &self.private, signature: self.signature }
     }
 
     fn function(&self, name: &Ident, entry: &Entry) -> TokenStream {
         let Self { library, generics, .. } = self;
-        let Signature { visibility, unsafety, parameters, .. } = self.signature;
-        let Entry { leading, returns, launch } = entry;
-        let declarations = parameters.iter().map(|parameter| self.declaration(parameter));
+        let Signature { visibility, unsafety, .. } = self.signature;
+        let Entry { leading, trailing, returns, launch } = entry;
+        // A stub's names may repeat.
+        let trailing = trailing.as_ref().filter(|_| self.code.is_ok());
+        let declarations = self.passed().map(|parameter| self.declaration(&parameter));
         let where_clause = &generics.where_clause;
         let body = match self.code {
             Ok(_) => self.body(launch),
@@ -206,7 +173,7 @@ impl<'a> Expansion<'a> {
         };
         quote! {
             #[allow(dead_code, clippy::too_many_arguments, clippy::type_complexity)]
-            #visibility #unsafety fn #name #generics (#leading #(#declarations),*)
+            #visibility #unsafety fn #name #generics (#leading #(#declarations,)* #trailing)
                 -> #library::Result<#returns> #where_clause
             {
                 #body
@@ -238,14 +205,13 @@ impl<'a> Expansion<'a> {
             GenericParam::Const(generic) => Some(&generic.ident),
             GenericParam::Lifetime(_) => None,
         });
-        let values =
-            signature.parameters.iter().map(|Parameter { name, role, element }| match role {
-                Role::Value if signature.called == Macro::Raw => quote!(#private::scalar(&#name)),
-                Role::Value => quote!(#private::input::<#element, _>(&#name)),
-                Role::Whole => quote!(#private::source::<#element, _>(&#name)),
-                Role::Texture => quote!(#private::texture(#name)),
-                _ => quote!(#private::target::<#element, _>(&mut #name)),
-            });
+        let values = self.passed().map(|Parameter { name, role, element }| match role {
+            Role::Value if signature.called == Macro::Raw => quote!(#private::scalar(&#name)),
+            Role::Value => quote!(#private::input::<#element, _>(&#name)),
+            Role::Whole => quote!(#private::source::<#element, _>(&#name)),
+            Role::Texture => quote!(#private::texture(#name)),
+            _ => quote!(#private::target::<#element, _>(&mut #name)),
+        });
         let [kernel, arguments] = ["kernel", "arguments"].map(local);
         // The launch is sound because the description and the arguments come from one signature.
         // What a raw kernel does with them is left to the caller of its `unsafe fn`.

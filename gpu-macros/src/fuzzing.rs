@@ -31,7 +31,9 @@ fn kernels() {
             #[include_dir = "src"] unsafe fn k<T: Element>(x: &[T], t: &Texture<f32>);"##,
     ];
     search(&samples, |input| {
-        for called in [Macro::Elementwise, Macro::Reduction, Macro::Scan, Macro::Raw] {
+        for called in
+            [Macro::Elementwise, Macro::Rowwise, Macro::Reduction, Macro::Scan, Macro::Raw]
+        {
             assert_is_rust(expand::call(called, quote!(library; #input)));
         }
     });

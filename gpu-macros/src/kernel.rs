@@ -1,6 +1,6 @@
 //! A kernel after validation: what expansion works from.
 
-use syn::{Attribute, Generics, Ident, LitStr, Token, Type, Visibility};
+use syn::{Attribute, Expr, Generics, Ident, LitStr, Token, Type, Visibility};
 
 use crate::files::Headers;
 use crate::snippet::Snippet;
@@ -9,6 +9,7 @@ use crate::snippet::Snippet;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Macro {
     Elementwise,
+    Rowwise,
     Reduction,
     Scan,
     Raw,
@@ -32,10 +33,13 @@ pub struct Signature {
     pub generics: Generics,
     pub parameters: Vec<Parameter>,
     pub outputs: Vec<Parameter>,
-    /// What a fold returns.
+    /// What a fold returns, if it has no name.
     pub result: Option<Type>,
+    /// The named results of a reduction.
+    pub results: Vec<Parameter>,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     pub name: Ident,
     pub role: Role,
@@ -63,11 +67,43 @@ pub struct Code {
     pub form: Form,
 }
 
+impl Code {
+    pub fn windows(&self) -> &[Window] {
+        match &self.form {
+            Form::Elementwise { windows, .. } => windows,
+            _ => &[],
+        }
+    }
+}
+
 pub enum Form {
-    Elementwise { body: Snippet },
+    Elementwise {
+        body: Snippet,
+        windows: Vec<Window>,
+    },
+    /// `per_row` has a bit for each parameter and output.
+    Rowwise {
+        body: Snippet,
+        per_row: u32,
+    },
     Fold(Box<Fold>),
-    Raw { body: Snippet, launch_bounds: Option<Snippet>, settings: Settings },
-    Bound { source: Snippet, name: Snippet, settings: Settings },
+    Raw {
+        body: Snippet,
+        launch_bounds: Option<Snippet>,
+        settings: Settings,
+    },
+    Bound {
+        source: Snippet,
+        name: Snippet,
+        settings: Settings,
+    },
+}
+
+/// What `#[window]` says of the parameter at a position.
+pub struct Window {
+    pub parameter: usize,
+    pub radii: Vec<Expr>,
+    pub edge: Ident,
 }
 
 /// What a raw kernel tells the compiler.

@@ -8,9 +8,11 @@ mod derive;
 mod describe;
 mod expand;
 mod files;
+mod folds;
 #[cfg(test)]
 mod fuzzing;
 mod kernel;
+mod maps;
 mod names;
 mod snippet;
 mod syntax;
@@ -24,6 +26,12 @@ use crate::kernel::Macro;
 #[proc_macro]
 pub fn elementwise(input: TokenStream) -> TokenStream {
     expand::call(Macro::Elementwise, input.into()).into()
+}
+
+/// The implementation of `kernelsmith::rowwise!`.
+#[proc_macro]
+pub fn rowwise(input: TokenStream) -> TokenStream {
+    expand::call(Macro::Rowwise, input.into()).into()
 }
 
 /// The implementation of `kernelsmith::reduction!`.

@@ -5,6 +5,7 @@ pub(crate) mod information;
 mod packed;
 pub(crate) mod random;
 pub(crate) mod running;
+pub(crate) mod scatter;
 pub(crate) mod shuffle;
 pub(crate) mod sort;
 mod spread;

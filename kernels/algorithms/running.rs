@@ -15,6 +15,20 @@ elementwise! {
     fn pack_kept<T: Element, Count: Element>(x: T, mask: bool, count: Count, kept: &mut [T]) {
         "if (mask) kept[count - 1] = x;"
     }
+
+    fn is_nonzero<T: Summable>(x: T) -> (mask: bool) { "mask = x != T(0);" }
+
+    /// `mask` has the shape in which the coordinates count.
+    fn pack_coordinates(is_kept: bool, count: u64, mask: &[bool], total: u64, coordinates: &mut [u64]) {
+        r#"
+        long long rest = i;
+        for (int axis = mask.ndim() - 1; is_kept && axis >= 0; --axis) {
+            const long long extent = mask.shape()[axis];
+            coordinates[axis * total + count - 1] = rest % extent;
+            rest /= extent;
+        }
+        "#
+    }
 }
 
 /// The running sums of all the elements of `x` in row-major order, with one axis.
@@ -79,6 +93,37 @@ pub fn extract<T: Element>(x: impl Source<T>, mask: impl Source<bool>) -> Result
         length if u32::try_from(length).is_ok() => extract_counting_in::<T, u32>(x, mask),
         _ => extract_counting_in::<T, u64>(x, mask),
     }
+}
+
+/// The coordinates of the elements of `x` that are not zero or `false`, in row-major order.
+///
+/// The result has a row for each axis, as NumPy's tuple has an array. A NaN is not zero. This waits
+/// for the device, to learn how many there are.
+///
+/// ```
+/// # use kernelsmith::prelude::*;
+/// let x = Array::from_slice(&Device::auto()?, &[0, 5, 0, 7, 0, 9])?.reshape([2, 3])?;
+/// let places = kernelsmith::nonzero(&x)?;
+/// assert_eq!(places.slice(s![0])?.to_vec()?, [0, 1, 1]);
+/// assert_eq!(places.slice(s![1])?.to_vec()?, [1, 0, 2]);
+/// # Ok::<(), kernelsmith::Error>(())
+/// ```
+pub fn nonzero<T: Summable>(x: impl Source<T>) -> Result<Array<u64>> {
+    let x = x.as_array_ref();
+    if x.ndim() == 0 {
+        let message = "nonzero: the array has no axis; reshape it to [1]";
+        return Err(Error::new(ErrorKind::Shape, message));
+    }
+    if x.is_empty() {
+        return Array::zeros(x.device(), [x.ndim(), 0]);
+    }
+    let mask = is_nonzero::<T>(x)?;
+    let counts = running_count::<u64>(&mask)?;
+    let total = counts.slice(s![-1..])?.to_vec()?[0];
+    // SAFETY: each count from 1 to `total` belongs to one true element, which writes that column.
+    let mut coordinates = unsafe { Array::uninit(x.device(), [x.ndim(), total as usize]) }?;
+    pack_coordinates(&mask, counts.reshape(x.shape())?, &mask, total, &mut coordinates)?;
+    Ok(coordinates)
 }
 
 fn extract_counting_in<T: Element, Count: Element + Into<u64>>(

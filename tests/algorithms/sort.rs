@@ -8,18 +8,21 @@ use kernelsmith::{ErrorKind, Ordered, Result, Side, argsort, quantile, searchsor
 
 use crate::draws::Draws;
 
+/// A single row of this length does not sort on the chip.
+const BY_RADIX: usize = 4100;
+
 fn random_words(count: usize, seed: u64) -> impl Iterator<Item = u64> {
     let mut generator = Draws(seed);
     (0..count).map(move |_| generator.bits())
 }
 
 /// NumPy's order: NaNs are equal to each other, and follow everything else.
-fn compare<T: PartialOrd>(a: &T, b: &T) -> Ordering {
+pub fn compare<T: PartialOrd>(a: &T, b: &T) -> Ordering {
     let is_nan = |value: &T| value.partial_cmp(value).is_none();
     a.partial_cmp(b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
 }
 
-fn stable_order<T: PartialOrd>(values: &[T]) -> Vec<u64> {
+pub fn stable_order<T: PartialOrd>(values: &[T]) -> Vec<u64> {
     let mut order: Vec<u64> = (0..values.len() as u64).collect();
     order.sort_by(|&a, &b| compare(&values[a as usize], &values[b as usize]));
     order
@@ -60,9 +63,9 @@ on_every_device! {
         }
         floats! {
             f32, several_tiles(device), |value| value as f32;
-            f64, several_tiles(device) / 16, f64::from;
-            f16, 1000, f16::from_f64;
-            bf16, 1000, bf16::from_f64;
+            f64, BY_RADIX.max(several_tiles(device) / 16), f64::from;
+            f16, BY_RADIX, f16::from_f64;
+            bf16, BY_RADIX, bf16::from_f64;
         }
         Ok(())
     }
@@ -70,13 +73,13 @@ on_every_device! {
     fn integers_and_bools_sort(device: &Device) -> Result<()> {
         macro_rules! integers {
             ($($integer:ty),+) => {$(
-                let random = random_words(1000, 2).map(|word| word as $integer);
+                let random = random_words(BY_RADIX, 2).map(|word| word as $integer);
                 let values: Vec<_> = random.chain([<$integer>::MAX, <$integer>::MIN, 0]).collect();
                 check(device, &values, |value| value as u64)?;
             )+};
         }
         integers!(i8, u16, i32, u64, i64);
-        check(device, &random_words(1000, 3).map(|word| word % 3 == 0).collect::<Vec<_>>(), u64::from)
+        check(device, &random_words(BY_RADIX, 3).map(|word| word % 3 == 0).collect::<Vec<_>>(), u64::from)
     }
 
     fn lengths_around_a_tile_and_skewed_keys_sort(device: &Device) -> Result<()> {

@@ -40,7 +40,7 @@ fn failure<T>(result: Result<T>) -> (ErrorKind, String) {
 }
 
 #[track_caller]
-fn assert_fails<T>(result: Result<T>, kind: ErrorKind, words: &str) {
+pub fn assert_fails<T>(result: Result<T>, kind: ErrorKind, words: &str) {
     let (found, message) = failure(result);
     assert!(found == kind && message.contains(words), "{found:?}: {message}");
 }

@@ -1,6 +1,8 @@
 //! Each kind of kernel, and existing source.
 
 mod bad_input;
+mod by_key;
+mod collectives;
 mod design;
 mod laws;
 mod long_sums;
@@ -8,5 +10,8 @@ mod map;
 mod overloads;
 mod porting;
 mod reduce;
+mod results;
+mod rows;
 mod scan;
 mod shadowing;
+mod windows;

@@ -19,7 +19,7 @@ elementwise! {
 
     fn load(z: &[Complex<f32>], at: u32) -> (y: Complex<f32>) { "y = __ldg(&z[at]);" }
 
-    #[preamble = "template <class T> __device__ T sqrt(T x) { return x + 1; }"]
+    #[preamble = "__device__ int sqrt(int x) { return x + 1; }"]
     fn own(k: i32) -> (y: i32) { "y = sqrt(k);" }
 }
 

@@ -2,6 +2,7 @@
 
 mod complex;
 mod expressions;
+mod indexing;
 mod matmul;
 mod operations;
 mod with_numpy;

@@ -11,8 +11,8 @@ fn the_child_of_a_fork_runs_large_launches() -> Result<()> {
         run(&mut child("hosts::the_child_of_a_fork_runs_large_launches"));
         return Ok(());
     }
-    let x = Array::full(&Device::cpu()?, 1 << 23, 3)?;
-    let is_right = || (&x * &x).eval().and_then(|y| y.sum()).is_ok_and(|sum| sum == 9 << 23);
+    let x = Array::full(&Device::cpu()?, 1 << 23, 3i32)?;
+    let is_right = || (&x * &x).eval().and_then(|y| y.sum()).is_ok_and(|sum| sum == 9i64 << 23);
     assert!(is_right());
     let mut status = -1;
     // SAFETY: no other thread is at work, and the child never returns to the test harness.

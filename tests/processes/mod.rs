@@ -6,9 +6,9 @@ mod bundles;
 mod cache;
 mod contexts;
 mod faults;
-mod large_files;
 #[cfg(target_os = "linux")]
 mod hosts;
+mod large_files;
 mod launch_path;
 #[cfg(target_os = "linux")]
 mod leaks;

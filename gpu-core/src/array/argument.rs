@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Array, ArrayRef, RawArray, View, ViewMut};
 use crate::device::{Buffer, RawTexture};
-use crate::element::Element;
+use crate::element::{Element, Integer};
 
 /// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`] of `T`.
 #[diagnostic::on_unimplemented(
@@ -44,6 +44,16 @@ pub trait Source<T>: Input<T> + sealed::Source {
 pub trait Target<T>: Source<T> + sealed::Target {
     /// A mutable view of all the elements.
     fn as_view_mut(&mut self) -> ViewMut<'_, T>;
+}
+
+/// What `by_key` takes: a [`Source`] of any integer, whose type a call need not spell out.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for the keys",
+    label = "expected an array or a view of integers"
+)]
+pub trait Keys: sealed::Source {
+    /// The array or the view.
+    fn keys(&self) -> &ArrayRef<impl Integer>;
 }
 
 mod sealed {
@@ -104,6 +114,11 @@ macro_rules! sources {
         impl<T: Element> Source<T> for $source {
             fn as_array_ref(&self) -> &ArrayRef<T> {
                 self
+            }
+        }
+        impl<T: Integer> Keys for $source {
+            fn keys(&self) -> &ArrayRef<impl Integer> {
+                Source::<T>::as_array_ref(self)
             }
         }
     )+};

@@ -14,7 +14,7 @@ mod view;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-pub use argument::{Argument, Input, Source, Target, input, scalar, source, target};
+pub use argument::{Argument, Input, Keys, Source, Target, input, scalar, source, target};
 pub use bridge::Bridge;
 use ndarray::SliceInfoElem;
 #[cfg(feature = "opengl")]
@@ -165,6 +165,18 @@ impl<T> ArrayRef<T> {
     /// A view whose axis `k` is this array's axis `order[k]`.
     pub fn permute(&self, order: impl Shape) -> Result<View<'_, T>> {
         self.raw.permuted(order.extents()).map(View::new)
+    }
+
+    /// A view that repeats the elements to fill `shape`: NumPy's `broadcast_to`. Nothing is copied.
+    ///
+    /// ```
+    /// # use kernelsmith_core::{Array, Device};
+    /// let row = Array::from_slice(&Device::auto()?, &[1, 2])?;
+    /// assert_eq!(row.broadcast([2, 2])?.to_vec()?, [1, 2, 1, 2]);
+    /// # kernelsmith_core::Result::<()>::Ok(())
+    /// ```
+    pub fn broadcast(&self, shape: impl Shape) -> Result<View<'_, T>> {
+        self.raw.broadcast(shape.extents()).map(View::new)
     }
 
     /// A view of the elements that an [`s!`](crate::s) selects, by ndarray's rules.

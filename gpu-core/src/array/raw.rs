@@ -40,6 +40,10 @@ impl RawArray {
         Ok(self.with_layout(self.layout.permuted(order)?))
     }
 
+    pub(crate) fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        Ok(self.with_layout(self.layout.broadcast(shape)?))
+    }
+
     pub(crate) fn sliced(&self, selection: &[SliceInfoElem]) -> Result<Self> {
         Ok(self.with_layout(self.layout.sliced(selection)?))
     }
@@ -95,6 +99,7 @@ impl RawArray {
                 T::KS_TYPE.name
             );
         }
+        prefer_huge_pages(host.spare_capacity_mut());
         // SAFETY: there is room for `count` elements, which the copy writes and the repair makes valid.
         unsafe {
             let taint = self.buffer.download(
@@ -109,3 +114,21 @@ impl RawArray {
         Ok(host)
     }
 }
+
+/// Most of the time of filling new memory goes to its page faults, of which huge pages have fewer.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let all = memory.as_mut_ptr_range();
+    let (start, end) =
+        (all.start.addr().next_multiple_of(HUGE_PAGE), all.end.addr() & !(HUGE_PAGE - 1));
+    if start < end {
+        // SAFETY: the range lies in `memory`, and this advice changes no content.
+        unsafe {
+            libc::madvise(all.start.with_addr(start).cast(), end - start, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut [T]) {}

@@ -32,12 +32,18 @@ impl<T> View<'_, T> {
         self.raw.permuted(order.extents()).map(Self::new)
     }
 
+    /// See [`ArrayRef::broadcast`].
+    pub fn broadcast(&self, shape: impl Shape) -> Result<Self> {
+        self.raw.broadcast(shape.extents()).map(Self::new)
+    }
+
     /// See [`ArrayRef::slice`].
     pub fn slice(&self, selection: impl AsRef<[SliceInfoElem]>) -> Result<Self> {
         self.raw.sliced(selection.as_ref()).map(Self::new)
     }
 
-    /// The same elements under another shape. They must be evenly spaced, in row-major order.
+    /// The same elements under another shape. They must be evenly spaced in row-major order, unless
+    /// the shape only splits axes.
     pub fn reshape(self, shape: impl Shape) -> Result<Self> {
         self.raw.reshaped(shape.extents()).map(Self::new)
     }

@@ -56,9 +56,9 @@ pub(crate) fn intern(text: &str) -> &'static str {
     text
 }
 
-/// Appends `snippet` under its label, with every header that it includes.
-pub(super) fn push(program: &mut Program, snippet: &Snippet) {
-    Inliner { program, open: Vec::new(), settled: Vec::new() }.file(snippet);
+/// Appends `snippet` under its label, with every header that it includes. It is spelled as `text`.
+pub(super) fn push(program: &mut Program, snippet: &Snippet, text: &str) {
+    Inliner { program, open: Vec::new(), settled: Vec::new() }.file(snippet, text);
 }
 
 struct Inliner<'a> {
@@ -71,8 +71,7 @@ struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
-    fn file(&mut self, snippet: &Snippet) {
-        let text = snippet.text;
+    fn file(&mut self, snippet: &Snippet, text: &str) {
         let directives: Vec<_> = tokens(text).filter(|it| it.directive().is_some()).collect();
         let has_pragma = directives.iter().any(is_pragma_once);
         let has_guard = has_guard(text, &directives);
@@ -120,7 +119,7 @@ impl Inliner<'_> {
             written = token.end();
             if let Some(header) = header {
                 self.program.push(mark(line));
-                self.file(&header);
+                self.file(&header, header.text);
                 has_inlined = true;
             }
             self.program.push(mark(line));

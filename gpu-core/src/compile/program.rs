@@ -64,7 +64,12 @@ impl Program {
 
     /// Appends the user's text, marked so that a compiler's messages can be traced back to it.
     pub fn push_snippet(&mut self, snippet: &Snippet) {
-        includes::push(self, snippet);
+        self.push_edited(snippet, snippet.text);
+    }
+
+    /// As [`Self::push_snippet`], for a copy of its text in which nothing has moved.
+    pub fn push_edited(&mut self, snippet: &Snippet, text: &str) {
+        includes::push(self, snippet, text);
         self.resume_generated();
     }
 

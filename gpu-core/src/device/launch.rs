@@ -51,6 +51,8 @@ pub struct Launch {
     pub(crate) block: [u32; 3],
     pub(crate) shared_bytes: usize,
     pub(crate) cooperative: bool,
+    /// The blocks along x that make a cluster.
+    pub(crate) cluster: u8,
     device: Option<Chosen>,
 }
 
@@ -76,6 +78,7 @@ impl Launch {
             block: block.xyz(),
             shared_bytes: 0,
             cooperative: false,
+            cluster: 1,
             device: None,
         }
     }
@@ -92,6 +95,11 @@ impl Launch {
     #[must_use]
     pub fn cooperative(self) -> Self {
         Self { cooperative: true, ..self }
+    }
+
+    /// Groups the blocks in clusters, which a GPU has from Hopper on.
+    pub(crate) fn clusters_of(self, blocks: u8) -> Self {
+        Self { cluster: blocks, ..self }
     }
 
     /// Names the device, for a kernel that has no array among its arguments.

@@ -65,7 +65,7 @@ struct State {
     /// See [`Device::note_new_module`].
     new_modules: AtomicUsize,
     mapped: memory::mapped::Slots,
-    retired_ledgers: alarms::Retired,
+    retired_pages: alarms::Retired,
 }
 
 /// Which of the three kinds a device is.
@@ -95,7 +95,7 @@ impl Device {
             turn: Mutex::default(),
             new_modules: AtomicUsize::default(),
             mapped: memory::mapped::Slots::default(),
-            retired_ledgers: alarms::Retired::default(),
+            retired_pages: alarms::Retired::default(),
             properties,
             backend,
         })))

@@ -11,19 +11,23 @@ mod walk;
 mod map;
 mod raw;
 mod reduce;
+mod rows;
 mod scan;
 
 pub use definition::Kernel;
 pub(crate) use definition::{Formula, assign};
 pub use raw::{Arguments, Module};
+pub(crate) use reduce::reduce_along;
 
 /// What the macros' output refers to.
 pub mod emitted {
     pub use super::definition::{CodeStore, Definition, Form, Generic, Instance};
     pub use super::definition::{Parameter, Role, kernel};
-    pub use super::map::{Elementwise, elementwise};
+    pub use super::map::{Elementwise, Window, elementwise};
     pub use super::raw::{Bound, Raw, Settings, raw};
-    pub use super::reduce::{Reduction, reduce_all, reduce_along};
-    pub use super::scan::{Scan, scan};
+    pub use super::reduce::{Reduction, reduce_all, reduce_axes, reduce_into};
+    pub use super::reduce::{reduce_by_key, reduce_by_key_into};
+    pub use super::rows::{Rowwise, rowwise};
+    pub use super::scan::{Scan, scan, scan_into};
     pub use super::walk::Fold;
 }

@@ -8,7 +8,7 @@ mod tests;
 use std::ops::Range;
 
 pub use shape::Shape;
-pub(crate) use shape::{Dimensions, extent};
+pub(crate) use shape::{Dimensions, check_axes, extent};
 
 use crate::error::{Result, bail};
 
@@ -18,7 +18,7 @@ pub(crate) const MAX_RANK: usize = 8;
 /// A shape, and the strides and offset that place it in a buffer. All are counted in elements.
 ///
 /// Every layout derives from a row-major one by steps that keep its elements distinct and inside
-/// the buffer, so a mutable view never overlaps itself.
+/// the buffer, so a mutable view never overlaps itself. Only a view that is read may repeat them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     shape: Dimensions,
@@ -36,6 +36,11 @@ impl Layout {
             stride *= extent.max(1) as isize;
         }
         Self { shape, strides, offset: 0 }
+    }
+
+    /// The same layout, with its first element at another place.
+    pub fn starting_at(self, offset: isize) -> Self {
+        Self { offset, ..self }
     }
 
     pub fn shape(&self) -> &Dimensions {
@@ -109,6 +114,23 @@ impl Layout {
         Ok(Self { shape, strides, offset: self.offset })
     }
 
+    /// The elements repeated to fill `shape`, by NumPy's rule. Such a layout must only be read.
+    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        let shape = Dimensions::new(shape).map_err(|error| error.during("broadcast"))?;
+        if !self.shape.broadcasts_with(&shape) || self.shape.broadcast(&shape)? != shape {
+            bail!(Shape, "broadcast: cannot broadcast {:?} to {shape:?}", self.shape);
+        }
+        // No allocation limits it, and its size must still fit when counted in bytes.
+        if shape.count() > isize::MAX as usize >> 16 {
+            bail!(OutOfMemory, "broadcast: the shape {shape:?} is too large for any memory");
+        }
+        let mut strides = [0; MAX_RANK];
+        for (axis, stride) in strides[..shape.len()].iter_mut().enumerate() {
+            *stride = self.broadcast_stride(axis, shape.len());
+        }
+        Ok(Self { shape, strides, offset: self.offset })
+    }
+
     /// The same elements with the axes in reverse order.
     pub fn transposed(mut self) -> Self {
         self.strides[..self.shape.len()].reverse();
@@ -142,14 +164,35 @@ impl Layout {
                 shape.count()
             );
         }
-        let Some(step) = self.linear_stride() else {
+        if let Some(step) = self.linear_stride() {
+            let strides = Self::row_major(shape).strides.map(|stride| stride * step);
+            return Ok(Self { shape, strides, offset: self.offset });
+        }
+        let Some(strides) = self.split_strides(&shape) else {
             bail!(
                 Shape,
                 "reshape: the view {:?} is not contiguous; call `.to_owned()` first",
                 self.shape
             );
         };
-        let dense = Self::row_major(shape);
-        Ok(Self { shape, strides: dense.strides.map(|stride| stride * step), offset: self.offset })
+        Ok(Self { shape, strides, offset: self.offset })
+    }
+
+    /// The strides for `shape`, which has as many elements, if it only splits this layout's axes.
+    fn split_strides(&self, shape: &Dimensions) -> Option<[isize; MAX_RANK]> {
+        let mut own =
+            self.shape.iter().zip(self.strides()).rev().filter(|(extent, _)| **extent > 1);
+        let (mut strides, mut left, mut stride) = ([0; MAX_RANK], 1, 0);
+        for (axis, &extent) in shape.iter().enumerate().rev().filter(|(_, extent)| **extent > 1) {
+            if left == 1 {
+                (left, stride) = own.next().map(|(&extent, &stride)| (extent, stride))?;
+            }
+            if !left.is_multiple_of(extent) {
+                return None;
+            }
+            strides[axis] = stride;
+            (left, stride) = (left / extent, stride * extent as isize);
+        }
+        Some(strides)
     }
 }

@@ -51,6 +51,17 @@ impl<S: sealed::Shape + ?Sized> sealed::Shape for &S {
     }
 }
 
+/// Refuses axes that `shape` lacks, and any that is named twice.
+pub(crate) fn check_axes(operation: &str, shape: &[usize], axes: &[usize]) -> Result<()> {
+    for (at, axis) in axes.iter().enumerate() {
+        extent(operation, shape, *axis)?;
+        if axes[..at].contains(axis) {
+            bail!(Shape, "{operation}: axis {axis} is repeated in {axes:?}");
+        }
+    }
+    Ok(())
+}
+
 /// The length of an axis that the caller of `operation` named.
 pub(crate) fn extent(operation: &str, shape: &[usize], axis: usize) -> Result<usize> {
     match shape.get(axis) {

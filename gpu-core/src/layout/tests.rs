@@ -51,6 +51,14 @@ proptest! {
         if let (Some(low), Some(high)) = (expected.iter().min(), expected.iter().max()) {
             prop_assert_eq!(ours.span(), *low..high + 1);
         }
+        let halved = |&extent: &usize| if extent % 2 == 0 { vec![2, extent / 2] } else { vec![extent] };
+        let split = Vec::from_iter(ours.shape().iter().flat_map(halved));
+        if split.len() <= super::MAX_RANK {
+            prop_assert_eq!(&places(&ours.reshaped(&split).unwrap()), &expected);
+        }
+        if let Ok(turned) = ours.reshaped(ours.transposed().shape()) {
+            prop_assert_eq!(&places(&turned), &expected);
+        }
         if let Ok(flat) = ours.reshaped(&[expected.len()]) {
             prop_assert_eq!(places(&flat), expected);
         }

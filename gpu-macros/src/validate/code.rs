@@ -9,11 +9,12 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Error, Generics, Ident, LitStr, Result, Token, Type, TypePath};
 
 use super::attributes::Attributes;
+use super::bindings;
 use crate::files::Headers;
 use crate::kernel::{Code, Fold, Form, Macro, State};
 use crate::names;
 use crate::snippet::Snippet;
-use crate::syntax::{Block, Function, bare};
+use crate::syntax::{Block, Function, Returns, bare};
 
 pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
     let mut given = Attributes::read(called, &function.attributes)?;
@@ -23,7 +24,12 @@ pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
         function.body.as_ref().ok_or_else(missing)
     };
     let form = match called {
-        Macro::Elementwise => Form::Elementwise { body: statements(body()?)? },
+        Macro::Elementwise => {
+            Form::Elementwise { body: statements(body()?)?, windows: bindings::windows(function)? }
+        }
+        Macro::Rowwise => {
+            Form::Rowwise { body: statements(body()?)?, per_row: bindings::per_row(function)? }
+        }
         Macro::Raw => given.raw_form(function, function.body.as_ref().map(statements))?,
         Macro::Reduction | Macro::Scan => {
             let block = body()?;
@@ -31,12 +37,15 @@ pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
                 |input: ParseStream| fold(input, block.span, &function.generics, &preambles);
             let fold = fields.parse2(block.tokens.clone())?;
             check_finish(called, function, &fold)?;
+            check_named_results(called, function, &fold)?;
             Form::Fold(Box::new(fold))
         }
     };
     let source = match &form {
         Form::Bound { source, .. } => Some(source),
-        Form::Raw { body, .. } | Form::Elementwise { body } => Some(body),
+        Form::Raw { body, .. } | Form::Elementwise { body, .. } | Form::Rowwise { body, .. } => {
+            Some(body)
+        }
         _ => None,
     };
     let headers = Headers::of(preambles.iter().chain(source), folders);
@@ -102,7 +111,7 @@ fn fold(
     })
 }
 
-/// `finish` sees no parameter, so the name of one would silently mean the built-in of that name.
+/// In `finish` a built-in would silently win over a parameter of its name.
 fn check_finish(called: Macro, function: &Function, fold: &Fold) -> Result<()> {
     let Some(finish) = &fold.finish else { return Ok(()) };
     for parameter in &function.parameters {
@@ -114,11 +123,31 @@ fn check_finish(called: Macro, function: &Function, fold: &Fold) -> Result<()> {
         };
         if let Some(span) = finish.use_of(&name) {
             let message = format!(
-                "`finish` sees no parameters, so its `{name}` is {meaning} and not the parameter \
+                "`finish` has names of its own, so its `{name}` is {meaning} and not the parameter \
                  `{name}`; rename the parameter"
             );
             return Err(Error::new(span, message));
         }
+    }
+    Ok(())
+}
+
+/// Named results give the state no type, and get no value but from `finish`.
+fn check_named_results(called: Macro, function: &Function, fold: &Fold) -> Result<()> {
+    let (Macro::Reduction, Returns::Named(span, results)) = (called, &function.returns) else {
+        return Ok(());
+    };
+    if let Some(result) = results.iter().find(|it| it.name.unraw() == "a" || it.name.unraw() == "n")
+    {
+        let message = "`finish` has its own `a` and `n`; rename this result";
+        return Err(Error::new(result.name.span(), message));
+    }
+    if fold.state.is_none() || fold.finish.is_none() {
+        let message = format!(
+            "named results need a `state`, and a `finish` that assigns them, as in \"{} = a;\"",
+            results[0].name.unraw()
+        );
+        return Err(Error::new(*span, message));
     }
     Ok(())
 }

@@ -27,7 +27,8 @@ pub(super) fn check(called: Macro, function: &Function, mistakes: &mut Mistakes)
         mistakes.keep(parameter(called, binding)).unwrap_or_else(|| refused(&binding.name))
     });
     let parameters = parameters.collect();
-    let (outputs, result) = returns(called, function, mistakes);
+    let (named, result) = returns(called, function, mistakes);
+    let (outputs, results) = if called.folds() { (Vec::new(), named) } else { (named, Vec::new()) };
     let attributes = function.attributes.iter().filter(|attribute| !attributes::owns(attribute));
     let signature = Signature {
         called,
@@ -39,6 +40,7 @@ pub(super) fn check(called: Macro, function: &Function, mistakes: &mut Mistakes)
         parameters,
         outputs,
         result,
+        results,
     };
     check_names(function, mistakes);
     mistakes.keep(check_count(&signature));
@@ -133,7 +135,7 @@ fn returns(
     let output =
         |name: &Ident, element| Parameter { name: name.clone(), role: Role::Output, element };
     match (called, &function.returns) {
-        (Macro::Raw | Macro::Elementwise, Returns::Nothing) => (Vec::new(), None),
+        (Macro::Raw | Macro::Elementwise | Macro::Rowwise, Returns::Nothing) => (Vec::new(), None),
         (Macro::Raw, Returns::Named(span, _)) => {
             mistakes.add(Error::new(*span, RAW_RETURNS));
             (Vec::new(), None)
@@ -142,7 +144,7 @@ fn returns(
             mistakes.add(Error::new_spanned(ty, RAW_RETURNS));
             (Vec::new(), None)
         }
-        (Macro::Elementwise, Returns::Named(_, outputs)) => {
+        (Macro::Elementwise | Macro::Rowwise | Macro::Reduction, Returns::Named(_, outputs)) => {
             let checked = outputs.iter().map(|it| output(&it.name, element(&it.ty))).collect();
             for keyword in outputs.iter().filter_map(|output| output.mutability) {
                 mistakes
@@ -150,7 +152,7 @@ fn returns(
             }
             (checked, None)
         }
-        (Macro::Elementwise, Returns::Type(ty)) => {
+        (Macro::Elementwise | Macro::Rowwise, Returns::Type(ty)) => {
             let message = "name each output, as in `-> (z: T)`, so that the snippet can assign it";
             mistakes.add(Error::new_spanned(ty, message));
             let types = match bare(ty) {
@@ -201,7 +203,8 @@ fn check_names(function: &Function, mistakes: &mut Mistakes) {
 fn check_count(signature: &Signature) -> Result<()> {
     let raw = signature.called == Macro::Raw;
     let limit = if raw { MAX_RAW_PARAMETERS } else { MAX_PLANNED_PARAMETERS };
-    if let Some(extra) = signature.parameters.iter().chain(&signature.outputs).nth(limit) {
+    let named = signature.outputs.iter().chain(&signature.results);
+    if let Some(extra) = signature.parameters.iter().chain(named).nth(limit) {
         let message = format!(
             "this macro takes at most {limit} parameters and outputs; \
              gather some in a struct that derives `Element`"

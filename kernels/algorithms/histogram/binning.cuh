@@ -12,20 +12,24 @@ template <class A, class B> struct Either<false, A, B> {
     using Type = B;
 };
 
-// Bin k holds the integer k. Any other value is an error.
-template <class T> struct Integers {
+// Bin k holds the integer k, and if WRAPS also k - bins. Any other value is an error.
+template <class T, bool WRAPS> struct Integers {
     // A negative value becomes a huge one, and there are fewer than 2^31 bins.
     using Unsigned = typename Either<sizeof(T) <= 4, u32, u64>::Type;
     u32 bins;
     Unsigned largest = 0;
 
     __device__ __forceinline__ u32 operator()(T value) {
-        largest = max(largest, Unsigned(value));
-        return u32(min(Unsigned(value), Unsigned(bins)));
+        Unsigned bin = Unsigned(value);
+        if constexpr (WRAPS) bin += value < 0 ? bins : 0;
+        largest = max(largest, bin);
+        return u32(min(bin, Unsigned(bins)));
     }
 
     __device__ __forceinline__ void report(u64* alarm) const {
-        if (largest >= bins) ks::raise(alarm, T(largest));
+        if (largest < bins) return;
+        const bool has_wrapped = WRAPS && T(-1) < T(0) && largest > Unsigned(-1) / 2;
+        ks::raise(alarm, T(has_wrapped ? largest - bins : largest));
     }
 };
 
@@ -78,13 +82,13 @@ template <class T, class Edge, bool EVEN> struct Intervals {
     __device__ __forceinline__ void report(u64*) const {}
 };
 
-enum Rule { INTEGERS, EVEN_EDGES, UNEVEN_EDGES };
+enum Rule { INTEGERS, EVEN_EDGES, UNEVEN_EDGES, INDICES };
 
 template <class T, int RULE, class Edge>
 __device__ __forceinline__ auto binner(u32 bins, const Edge* edges, const void* directory,
                                        u32 cells, double origin, double scale, double margin) {
-    if constexpr (RULE == INTEGERS)
-        return Integers<T>{bins};
+    if constexpr (RULE == INTEGERS || RULE == INDICES)
+        return Integers<T, RULE == INDICES>{bins};
     else
         return Intervals<T, Edge, RULE == EVEN_EDGES>{
             edges,        (const ks::Pack<u32, 2>*)directory,

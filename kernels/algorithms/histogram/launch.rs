@@ -9,9 +9,10 @@ use crate::algorithms::spread::Machine;
 use crate::{Array, ArrayRef, Element, ErrorKind, Result, raw_kernel};
 
 // `Rule` in `binning.cuh`.
-const INTEGERS: i32 = 0;
+pub(super) const INTEGERS: i32 = 0;
 const EVEN_EDGES: i32 = 1;
 const UNEVEN_EDGES: i32 = 2;
+const INDICES: i32 = 3;
 
 raw_kernel! {
     /// It reads `weights` only if `Total` is `f64`, and `edges` and `directory` only for the rules
@@ -59,6 +60,11 @@ pub(crate) fn add_bincount_to_bundle<T: Element>() -> Result<()> {
     add_to_bundle::<T, T, T, T, u64, INTEGERS>(false)
 }
 
+/// Gives a bundle the kernels that weigh in [`Bins::indices`](super::Bins::indices).
+pub(crate) fn add_index_sums_to_bundle<T: Element, W: Element>() -> Result<()> {
+    add_to_bundle::<T, W, T, T, f64, INDICES>(true)
+}
+
 /// Contiguous values and weights, of `problem.rows` rows of `problem.len`.
 pub(super) struct Tally<'a, T: Element, W: Element> {
     pub values: &'a ArrayRef<T>,
@@ -78,7 +84,7 @@ pub(super) struct Binner<'a, E: Element, C: Element, const RULE: i32> {
     pub margin: f64,
 }
 
-impl<'a, T: Element> Binner<'a, T, T, INTEGERS> {
+impl<'a, T: Element, const RULE: i32> Binner<'a, T, T, RULE> {
     pub fn integers(unread: &'a ArrayRef<T>) -> Self {
         Self { edges: unread, directory: unread, line: Line::default(), margin: 0.0 }
     }
@@ -86,9 +92,15 @@ impl<'a, T: Element> Binner<'a, T, T, INTEGERS> {
 
 impl<T: Element, W: Element> Tally<'_, T, W> {
     pub fn totals<S: Element>(&self) -> Result<Array<S>> {
-        let Rule::Intervals { ruler, .. } = self.rule else {
-            add_to_bundle::<T, W, T, T, S, INTEGERS>(self.problem.is_weighted())?;
-            return self.launch(Binner::integers(self.values));
+        let ruler = match self.rule {
+            Rule::Intervals { ruler, .. } => ruler,
+            Rule::Integers { wraps: true, .. } => {
+                return self.launch(Binner::<_, _, INDICES>::integers(self.values));
+            }
+            Rule::Integers { .. } => {
+                add_to_bundle::<T, W, T, T, S, INTEGERS>(self.problem.is_weighted())?;
+                return self.launch(Binner::<_, _, INTEGERS>::integers(self.values));
+            }
         };
         if Precision::to_compare::<T>() == Precision::Single {
             let marks: Vec<f32> = ruler.marks.iter().map(|&mark| mark as f32).collect();
@@ -115,7 +127,7 @@ impl<T: Element, W: Element> Tally<'_, T, W> {
 
     pub fn complaint(&self) -> &'static str {
         match self.rule {
-            Rule::Integers { complaint } => complaint,
+            Rule::Integers { complaint, .. } => complaint,
             Rule::Intervals { .. } => "",
         }
     }

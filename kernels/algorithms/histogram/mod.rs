@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 
 use self::edges::{Precision, Ruler, refuse};
 use self::launch::Tally;
-pub(crate) use self::launch::add_bincount_to_bundle;
+pub(crate) use self::launch::{add_bincount_to_bundle, add_index_sums_to_bundle};
 use self::plan::Problem;
 use crate::algorithms::packed::Packed;
 use crate::algorithms::spread::Machine;
@@ -76,6 +76,8 @@ enum Rule {
     /// A value is its own bin. `complaint` is the error for one that has none.
     Integers {
         complaint: &'static str,
+        /// Whether a negative value counts from the end.
+        wraps: bool,
     },
     Intervals {
         edges: Vec<f64>,
@@ -92,7 +94,15 @@ impl<T: Ordered + Ord> Bins<T> {
     /// As [`integers`](Self::integers), with the caller's own error for a value out of range.
     pub(crate) fn codes(bins: usize, complaint: &'static str) -> Result<Self> {
         let bins = checked_bins("bincount", bins)?;
-        Ok(Self { bins, rule: Rule::Integers { complaint }, values: PhantomData })
+        Ok(Self { bins, rule: Rule::Integers { complaint, wraps: false }, values: PhantomData })
+    }
+
+    /// As [`codes`](Self::codes), but a negative value counts from the end.
+    pub(crate) fn indices(bins: usize, complaint: &'static str) -> Result<Self> {
+        Ok(Self {
+            rule: Rule::Integers { complaint, wraps: true },
+            ..Self::codes(bins, complaint)?
+        })
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) struct Partition {
     /// The table in which `gather` counts a part.
     pub table: Table,
     /// The blocks of `multisplit` in each multiprocessor.
-    resident: usize,
+    pub resident: usize,
     pub multisplit: Launch,
     pub gather: Launch,
 }
@@ -81,7 +81,8 @@ impl Partition {
         // Copies of the counters are worth less than another block.
         let resident_with = |bits: u32| machine.resident(32 / warps, multisplit_bytes(bits));
         let resident = resident_with(0);
-        let copy_bits = (0..=5).rev().find(|&bits| fits(bits) && resident_with(bits) == resident)?;
+        let copy_bits =
+            (0..=5).rev().find(|&bits| fits(bits) && resident_with(bits) == resident)?;
 
         let most = (SCRATCH_BYTES / entry_bytes).div_ceil(tile).min(MAX_TILES);
         let tiles = len.div_ceil(tile);
@@ -122,7 +123,10 @@ mod tests {
             {
                 let problem = Problem { rows: 1, len: 1 << 33, bins, value_bytes: 4, weight_bytes };
                 let found = Partition::instead_of(&problem.plan(&machine), &problem, &machine);
-                let Partition { tile, round, parts, key_bits, table, .. } = found.unwrap();
+                let Partition { tile, round, parts, key_bits, table, multisplit, .. } =
+                    found.unwrap();
+                let blocks = multisplit.grid()[0] as usize / machine.multiprocessors;
+                assert!(blocks * tile * (2 + weight_bytes) < (kibibytes << 10).max(64 << 10));
                 assert!((round - tile) * (2 + weight_bytes) <= SCRATCH_BYTES, "{found:?}");
                 assert!(
                     parts << key_bits > bins && table.bytes < machine.shared_bytes,
@@ -136,7 +140,8 @@ mod tests {
     fn every_card_holds_the_threads_that_split_the_values() {
         for machine in Machine::every_gpu() {
             for bins in [400_000, 1 << 20, 10_000_000] {
-                let problem = Problem { rows: 1, len: 1 << 30, bins, value_bytes: 4, weight_bytes: 0 };
+                let problem =
+                    Problem { rows: 1, len: 1 << 30, bins, value_bytes: 4, weight_bytes: 0 };
                 let found = Partition::instead_of(&problem.plan(&machine), &problem, &machine);
                 let Partition { tile, resident, parts, copy_bits, .. } = found.unwrap();
                 let bytes = 2 * tile + 4 * (parts << copy_bits);

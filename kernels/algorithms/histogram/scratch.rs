@@ -193,6 +193,7 @@ mod tests {
     use super::*;
     use crate::Device;
     use crate::algorithms::histogram::Rule;
+    use crate::algorithms::histogram::launch::INTEGERS;
     use crate::algorithms::histogram::plan::Problem;
     use crate::algorithms::spread::Machine;
 
@@ -213,10 +214,11 @@ mod tests {
         for device in [Device::auto()?, Device::checked()?] {
             let values = &*Array::from_slice(&device, codes)?;
             let weights = &*Array::full(&device, codes.len(), 1.0f64)?;
-            let (rule, shape) = (&Rule::Integers { complaint: "{}" }, &[rows, bins]);
+            let (rule, shape) = (&Rule::Integers { complaint: "{}", wraps: false }, &[rows, bins]);
             let tally = Tally { values, weights, problem, rule, machine: SMALL, shape };
             let mut totals = Array::<S>::zeros(&device, [rows, bins])?;
-            Scratch::new(&tally, partition)?.add_to(&mut totals, &Binner::integers(values))?;
+            Scratch::new(&tally, partition)?
+                .add_to(&mut totals, &Binner::<_, _, INTEGERS>::integers(values))?;
             let expected = counts.iter().map(|&count| S::from(count));
             assert!(totals.to_vec()?.into_iter().eq(expected), "on {device}");
         }

@@ -1,23 +1,21 @@
-//! Sorting, and what sorted data answers.
+//! Sorting, and what the order of data answers.
 
+mod bitonic;
+mod quantile;
 mod radix;
+mod rows;
 mod search;
+mod select;
+mod tile;
+mod top_k;
+mod unique;
 
-pub use search::{Side, quantile, searchsorted};
+pub use quantile::quantile;
+pub use search::{Side, searchsorted};
+pub use top_k::top_k;
+pub use unique::unique;
 
-use crate::{Array, ArrayRef, Element, Error, ErrorKind, Ordered, Result, Source, elementwise};
-
-elementwise! {
-    fn row_of(position: u64, length: u64) -> (row: u64) { "row = position / length;" }
-
-    fn columns(by_value: &[u64], by_row: u64, length: u64) -> (column: u64) {
-        "column = by_value[by_row] % length;"
-    }
-
-    fn values<T: Element>(x: &[T], by_value: &[u64], by_row: u64) -> (value: T) {
-        "value = x[by_value[by_row]];"
-    }
-}
+use crate::{Array, ArrayRef, Element, Error, ErrorKind, Ordered, Result, Source};
 
 /// A copy of `x` that is sorted along its last axis, smallest first.
 ///
@@ -32,17 +30,13 @@ elementwise! {
 /// ```
 pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
     let x = x.as_array_ref();
-    if x.may_change() {
-        return sort::<T>(x.to_owned()?);
-    }
-    let sorted = match several_rows("sort", x)? {
-        None => radix::sorted(x)?,
-        Some(length) => {
-            let (by_value, by_row) = order_in_rows(x, length)?;
-            values(x, &by_value, &by_row)?
-        }
-    };
-    sorted.reshape(x.shape())
+    rows::sorted::<T, false>(x, row_length("sort", x)?)?.reshape(x.shape())
+}
+
+/// As [`sort`], but largest first. Equal elements still keep their order, and NaNs come first.
+pub fn sort_descending<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
+    let x = x.as_array_ref();
+    rows::sorted::<T, true>(x, row_length("sort_descending", x)?)?.reshape(x.shape())
 }
 
 /// The indices along the last axis that [`sort`] would take the elements of `x` from.
@@ -51,35 +45,62 @@ pub fn sort<T: Ordered>(x: impl Source<T>) -> Result<Array<T>> {
 /// # use kernelsmith::prelude::*;
 /// let x = Array::from_slice(&Device::auto()?, &[30u8, 10, 30, 20])?;
 /// assert_eq!(kernelsmith::argsort(&x)?.to_vec()?, [1, 3, 0, 2]);
+/// assert_eq!(kernelsmith::argsort_descending(&x)?.to_vec()?, [0, 2, 3, 1]);
 /// # Ok::<(), kernelsmith::Error>(())
 /// ```
 pub fn argsort<T: Ordered>(x: impl Source<T>) -> Result<Array<u64>> {
-    let x = x.as_array_ref();
-    let order = match several_rows("argsort", x)? {
-        None => radix::order(x, size_of::<T>())?,
-        Some(length) => {
-            let (by_value, by_row) = order_in_rows(x, length)?;
-            columns(&by_value, &by_row, length as u64)?
-        }
-    };
-    order.reshape(x.shape())
+    order::<T, false>("argsort", x.as_array_ref())
 }
 
-/// The length of a row, unless one row holds all the elements.
-fn several_rows<T>(operation: &str, x: &ArrayRef<T>) -> Result<Option<usize>> {
-    let Some(&length) = x.shape().last() else {
-        let message = format!("{operation}: the array has no axis; reshape it to [1]");
+/// The indices along the last axis that [`sort_descending`] would take the elements of `x` from.
+pub fn argsort_descending<T: Ordered>(x: impl Source<T>) -> Result<Array<u64>> {
+    order::<T, true>("argsort_descending", x.as_array_ref())
+}
+
+/// [Sorts](sort()) `keys` along their last axis, and moves `values`, of the same shape, with them.
+///
+/// ```
+/// # use kernelsmith::prelude::*;
+/// let device = Device::auto()?;
+/// let (ages, names) = (Array::from_slice(&device, &[9, 4, 7])?, Array::from_slice(&device, b"abc")?);
+/// let (ages, names) = kernelsmith::sort_by_key(&ages, &names)?;
+/// assert_eq!((ages.to_vec()?, names.to_vec()?), (vec![4, 7, 9], b"bca".to_vec()));
+/// # Ok::<(), kernelsmith::Error>(())
+/// ```
+pub fn sort_by_key<K: Ordered, V: Element>(
+    keys: impl Source<K>,
+    values: impl Source<V>,
+) -> Result<(Array<K>, Array<V>)> {
+    let (keys, values) = (keys.as_array_ref(), values.as_array_ref());
+    if keys.shape() != values.shape() {
+        let (keys, values) = (keys.shape(), values.shape());
+        let message =
+            format!("sort_by_key: `keys` {keys:?} and `values` {values:?} must have one shape");
         return Err(Error::new(ErrorKind::Shape, message));
-    };
-    Ok((x.len() > length).then_some(length))
+    }
+    if keys.device() != values.device() {
+        let (keys, values) = (keys.device(), values.device());
+        let message = format!(
+            "sort_by_key: `keys` is on {keys} and `values` is on {values}; they must be on one device"
+        );
+        return Err(Error::new(ErrorKind::DeviceMismatch, message));
+    }
+    let order = order::<K, false>("sort_by_key", keys)?;
+    let axis = keys.ndim() - 1;
+    Ok((keys.take_along_axis(&order, axis)?, values.take_along_axis(&order, axis)?))
 }
 
-/// Orders all elements by value, and those by row. The second sort is stable, so each row stays
-/// in order.
-fn order_in_rows<T: Ordered>(x: &ArrayRef<T>, length: usize) -> Result<(Array<u64>, Array<u64>)> {
-    let by_value = radix::order(x, size_of::<T>())?;
-    let last_row = x.len() / length - 1;
-    let rows = row_of(&by_value, length as u64)?;
-    let by_row = radix::order(&rows, last_row.ilog2() as usize / 8 + 1)?;
-    Ok((by_value, by_row))
+fn order<T: Ordered, const DESCENDING: bool>(
+    operation: &str,
+    x: &ArrayRef<T>,
+) -> Result<Array<u64>> {
+    let length = row_length(operation, x)?;
+    rows::order::<T, DESCENDING>(x, length, length)?.reshape(x.shape())
+}
+
+fn row_length<T>(operation: &str, x: &ArrayRef<T>) -> Result<usize> {
+    x.shape().last().copied().ok_or_else(|| {
+        let message = format!("{operation}: the array has no axis; reshape it to [1]");
+        Error::new(ErrorKind::Shape, message)
+    })
 }

@@ -1,4 +1,4 @@
-// A stable radix sort that reads and writes the keys once for each of their bytes.
+// Onesweep: a stable radix sort that reads and writes the keys once for each of their bytes.
 //
 // One kernel counts every byte's digits. In each pass a block then orders one tile by one digit,
 // and learns where its keys go from the counts that earlier tiles publish as they run.
@@ -10,8 +10,10 @@ using order::Bits;
 constexpr int DIGITS = 256;
 constexpr unsigned ALL_LANES = ~0u;
 
+// Keys are shifted so that `LAST`, which fills up a tile, has the highest digit in every byte.
 template <class T> __device__ __forceinline__ unsigned digit_of(Bits<T> bits, unsigned byte) {
-    return unsigned(order::Of<T>::key(bits) >> 8 * byte) % DIGITS;
+    using Order = order::Of<T>;
+    return unsigned(Bits<T>(Order::key(bits) + ~Order::key(Order::LAST)) >> 8 * byte) % DIGITS;
 }
 
 // Adds to `totals[byte][digit]` the number of keys that have that digit in that byte.
@@ -122,7 +124,13 @@ template <class T, class Count, bool INDEXED> struct Pass {
     unsigned byte;
     bool is_last;
     const Count* totals;
+    // A row for each tile, and after them the count of the tiles that blocks have taken.
     Count* statuses;
+
+    // Blocks may start in any order, but a tile that is taken by ticket waits only for running ones.
+    __device__ __forceinline__ unsigned take_tile() const {
+        return unsigned(atomicAdd(statuses + size_t(gridDim.x) * DIGITS, Count(1)));
+    }
 
     __device__ __forceinline__ unsigned digit(Bits<T> key) const { return digit_of<T>(key, byte); }
 
@@ -210,8 +218,23 @@ template <class Count> __device__ __forceinline__ Count sum_before(Count value, 
     return sum - value;
 }
 
+// Has the cache fetch the tile that has this block's number.
+template <int THREADS, int TILE, class Item, class Count>
+__device__ __forceinline__ void prefetch(const Item* items, Count length) {
+#ifndef KERNELSMITH_CPU
+    constexpr int LINE = 128 / sizeof(Item);
+#pragma unroll
+    for (int first = 0; first < TILE; first += THREADS * LINE) {
+        const unsigned in_tile = first + threadIdx.x * LINE;
+        const Count at = Count(blockIdx.x) * TILE + in_tile;
+        if (in_tile < TILE && at < length)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(items + at));
+    }
+#endif
+}
+
 // Moves one tile with a block of threads. `staging` has room for its keys and positions.
-template <int THREADS, int ITEMS, class T, class Count, bool INDEXED>
+template <int THREADS, int ITEMS, int TICKET, class T, class Count, bool INDEXED>
 __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, void* staging) {
     constexpr unsigned WARPS = THREADS / 32;
     constexpr unsigned TILE = THREADS * ITEMS;
@@ -224,7 +247,18 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     Count* staged_positions = static_cast<Count*>(staging);
     Bits<T>* staged = reinterpret_cast<Bits<T>*>(staged_positions + (INDEXED ? TILE : 0));
 
-    const unsigned tile = blockIdx.x;
+    __shared__ unsigned ticket;
+    if (TICKET) {
+        if (threadIdx.x == 0) ticket = pass.take_tile();
+        if (TICKET == 2) {
+            // Some block gets this tile at about this time, so the wait for the ticket is not lost.
+            prefetch<THREADS, TILE>(pass.keys, pass.length);
+            if (INDEXED && pass.byte > 0) prefetch<THREADS, TILE>(pass.positions, pass.length);
+        }
+        __syncthreads();
+    }
+
+    const unsigned tile = TICKET ? ticket : blockIdx.x;
     const unsigned lane = threadIdx.x % 32;
     const unsigned warp = threadIdx.x / 32;
     const Count tile_start = Count(tile) * TILE;
@@ -322,7 +356,7 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
 // Moves one tile with one thread, for the CPU, where votes cost more than the sort itself.
 template <int TILE, class T, class Count, bool INDEXED>
 __device__ __forceinline__ void move_tile_alone(const Pass<T, Count, INDEXED> pass) {
-    const unsigned tile = blockIdx.x;
+    const unsigned tile = pass.take_tile();
     const Count first = Count(tile) * TILE;
     const Count end = pass.length - first < TILE ? pass.length : first + TILE;
     Count places[DIGITS] = {};

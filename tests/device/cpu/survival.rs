@@ -33,7 +33,9 @@ elementwise! {
 
     #[preamble = "__device__ int sign(int x) { if (x > 0) return 1; }"]
     fn give_up(x: i32) -> (y: i32) {
-        "if (x == 1) __builtin_trap();
+        "#ifdef KERNELSMITH_CPU
+         if (x == 1) __builtin_trap();
+         #endif
          if (x == 2) __builtin_unreachable();
          if (x == 3) __trap();
          y = sign(x);"

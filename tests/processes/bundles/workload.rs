@@ -52,8 +52,8 @@ pub struct Case {
 
 pub type Part = fn(View<'_, i32>, ArrayView2<'_, i32>, Case) -> Result<()>;
 
-pub const ALL: [Part; 9] =
-    [maps, folds, sources, methods, expressions, counts, sorts, shuffles, selections];
+pub const ALL: [Part; 11] =
+    [maps, folds, sources, methods, expressions, counts, sorts, ranks, keys, shuffles, selections];
 
 /// Runs the parts side by side.
 pub fn run(device: &Device, parts: &[Part], case: Case) -> Result<()> {
@@ -149,6 +149,36 @@ fn sorts(x: View<i32>, host: ArrayView2<i32>, _: Case) -> Result<()> {
     let mut expected: Vec<i32> = host.iter().copied().collect();
     expected.sort();
     assert!(kernelsmith::sort(x.to_owned()?.reshape(x.len())?)?.to_vec()? == expected);
+    let ends = kernelsmith::quantile(&x, &[0.0, 1.0])?.to_vec()?;
+    assert_eq!(ends, [expected[0], expected[x.len() - 1]].map(f64::from));
+    Ok(())
+}
+
+fn ranks(x: View<i32>, host: ArrayView2<i32>, _: Case) -> Result<()> {
+    let best = host.rows().into_iter().flat_map(|row| {
+        let mut row = row.to_vec();
+        row.sort_by(|a, b| b.cmp(a));
+        row.into_iter().take(2)
+    });
+    assert!(kernelsmith::top_k(&x, 2)?.0.to_vec()?.into_iter().eq(best));
+    Ok(())
+}
+
+fn keys(x: View<i32>, host: ArrayView2<i32>, Case { limit, .. }: Case) -> Result<()> {
+    let (device, rows) = (x.device(), host.nrows());
+    let keys = Array::from_slice(device, &Vec::from_iter((0..rows).map(|row| u8::from(row > 0))))?;
+    let ranges = |rows: ArrayView2<i32>| {
+        rows.map_axis(Axis(0), |line| line.iter().max().unwrap() - line.iter().min().unwrap())
+    };
+    let (first, rest) = host.split_at(Axis(0), 1);
+    let expected = ranges(first).into_iter().chain(ranges(rest));
+    assert!(spread::by_key(&keys, 2, &x)?.to_vec()?.into_iter().eq(expected));
+    assert!(x.gather(&keys, 0)?.slice(s![-1])?.to_vec()?.iter().eq(host.row(1)));
+
+    let (mut counts, mut expected) = (Array::zeros(device, limit)?, vec![0.0; limit]);
+    kernelsmith::scatter_add(&mut counts, &x, Array::full(device, x.shape(), 1.0f32)?, 0)?;
+    host.iter().for_each(|&x| expected[x as usize] += 1.0);
+    assert!(counts.to_vec()? == expected);
     Ok(())
 }
 

@@ -104,7 +104,11 @@ impl Gpu {
         })
     }
 
-    fn best<'a>(self, entries: impl Iterator<Item = &'a Entry>, wanted: &[Fingerprint]) -> Option<Cubin> {
+    fn best<'a>(
+        self,
+        entries: impl Iterator<Item = &'a Entry>,
+        wanted: &[Fingerprint],
+    ) -> Option<Cubin> {
         let held = entries.filter(|entry| entry.holds(wanted));
         let best = held.filter_map(|it| Some((self.rank(it)?, it))).max_by_key(|(rank, _)| *rank);
         best?.1.cubin(wanted)

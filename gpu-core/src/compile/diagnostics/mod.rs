@@ -45,12 +45,17 @@ pub(crate) fn explain(program: &Program, log: &str) -> Error {
         reports.truncate(MOST_ERRORS);
         reports.push(format!("and {more} more"));
     }
-    make_error!(
-        Compile,
-        "{}: the CUDA C does not compile\n\n{}",
-        program.name,
-        reports.join("\n\n")
-    )
+    failure(&program.name, &reports.join("\n\n"))
+}
+
+/// Reports a mistake that the library has found at `offset` in a snippet, as a compiler's is.
+pub(crate) fn refuse(kernel: &str, snippet: &Snippet, offset: usize, message: &str) -> Error {
+    let mistake = Diagnostic { message, ..Diagnostic::default() };
+    failure(kernel, &render(&mistake, Some(locate(snippet, offset))))
+}
+
+fn failure(kernel: &str, reports: &str) -> Error {
+    make_error!(Compile, "{kernel}: the CUDA C does not compile\n\n{reports}")
 }
 
 /// Where the user wrote the line that a compiler knows as `line` of `file`, if they wrote it.

@@ -1,23 +1,23 @@
 //! Errors that a kernel raises while it runs, and that belong to the data which it writes.
 //!
 //! Each launch that can raise one gets [alarms](Alarms) of its own, in a [page](page) of its thread's
-//! [ledger](ledger). Each buffer has a [taint](taint): the alarms of all the work that led to it.
+//! [own](thread_pages). Each buffer has a [taint](taint): the alarms of all the work that led to it.
 //! Queueing passes taints on and waits for nothing. A read-back looks at its buffer's alarms, and
 //! `synchronize` at its thread's.
 
 mod flow;
-mod ledger;
 mod page;
 mod taint;
+mod thread_pages;
 
 use std::sync::Arc;
 
 pub(crate) use flow::Flow;
 pub(super) use flow::RecordedFlows;
-pub(super) use ledger::{Retired, report_to_thread};
 pub(super) use page::PAGE_BYTES;
 pub(super) use taint::SharedTaint;
 pub(crate) use taint::{Taint, peek};
+pub(super) use thread_pages::{Retired, report_to_thread};
 
 use super::streams::scope;
 use super::{Buffer, Device};
@@ -27,8 +27,10 @@ use page::{PAGE_ALARMS, Page};
 /// Why an alarm is raised.
 #[derive(Clone, Copy)]
 pub(crate) enum Cause {
-    /// An index into a whole-array parameter is out of range.
+    /// An index into a whole array or a window is out of range.
     Index { kernel: &'static str, parameter: &'static str },
+    /// `coordinate` is given an axis that the shape lacks.
+    Coordinate { kernel: &'static str },
     /// A raw kernel's own reason. `{}` stands for the value.
     Message(&'static str),
 }
@@ -38,11 +40,31 @@ impl Cause {
     fn error(self, [mark, bits, bound]: [u64; Alarms::WORDS]) -> Error {
         const UNSIGNED: u64 = 1;
         const ABSENT_AXIS: u64 = 3;
+        const WRONG_COUNT: u64 = 4;
+        const PAST_RADIUS: u64 = 5;
+        const ALONG_AXIS: u64 = 6;
         let value = if mark == UNSIGNED { i128::from(bits) } else { i128::from(bits as i64) };
         match self {
             Self::Index { kernel, parameter } if mark == ABSENT_AXIS => make_error!(
                 Fault,
                 "{kernel}: axis {value} is out of range for `{parameter}`, whose `ndim()` is {bound}"
+            ),
+            Self::Index { kernel, parameter } if mark == WRONG_COUNT => make_error!(
+                Fault,
+                "{kernel}: `{parameter}` takes one index for each axis, so {bound} and not {value}"
+            ),
+            Self::Index { kernel, parameter } if mark == PAST_RADIUS => make_error!(
+                Fault,
+                "{kernel}: offset {value} is out of range for the window of `{parameter}`, whose radius is {bound}"
+            ),
+            Self::Index { kernel, parameter } if mark >= ALONG_AXIS => make_error!(
+                Fault,
+                "{kernel}: index {value} is out of range for axis {} of `{parameter}`, whose length is {bound}",
+                mark - ALONG_AXIS
+            ),
+            Self::Coordinate { kernel } => make_error!(
+                Fault,
+                "{kernel}: axis {value} is out of range for `coordinate`, as the shape has {bound} axes"
             ),
             Self::Index { kernel, parameter } => make_error!(
                 Fault,
@@ -82,7 +104,7 @@ impl Alarms {
         let (place, first) = if device.is_recording() {
             RecordedFlows::reserve(device, causes, count)?
         } else {
-            ledger::reserve(device, causes, count)?
+            thread_pages::reserve(device, causes, count)?
         };
         Ok(Self { place, first, count })
     }
@@ -113,6 +135,6 @@ impl Drop for Alarms {
 impl Device {
     /// What stands for an alarm among a kernel's arguments. Each launch puts its own in that place.
     pub(crate) fn alarm_stand_in(&self, message: &'static str) -> Result<Buffer> {
-        ledger::stand_in(self, message)
+        thread_pages::stand_in(self, message)
     }
 }

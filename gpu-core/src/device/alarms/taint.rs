@@ -7,8 +7,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::ledger;
 use super::page::Page;
+use super::thread_pages;
 use crate::device::Buffer;
 use crate::error::Result;
 
@@ -132,10 +132,15 @@ impl Taint {
     ///
     /// It fails if an alarm is raised that no earlier read-back of them has reported.
     pub fn report<'a>(&self, sources: impl Iterator<Item = &'a Buffer> + Clone) -> Result<()> {
-        let outcome = self.0.iter().try_for_each(|Entry { page, alarms, reported }| {
-            let news = page.raised(alarms & !reported);
-            if news == 0 { Ok(()) } else { Err(page.error(news)) }
-        });
+        let first = |skips_told: bool| {
+            self.0.iter().try_for_each(|Entry { page, alarms, reported }| {
+                let told = if skips_told { page.told.load(Ordering::Relaxed) } else { 0 };
+                let news = page.raised(alarms & !reported & !told);
+                if news == 0 { Ok(()) } else { Err(page.error(news)) }
+            })
+        };
+        // An error that nobody has heard of comes before one that another array has reported.
+        let outcome = first(true).and_then(|()| first(false));
         if !IS_PEEKING.get() {
             self.0.iter().for_each(|entry| entry.conclude(sources.clone()));
         }
@@ -148,7 +153,7 @@ impl Entry {
     fn conclude<'a>(&self, sources: impl Iterator<Item = &'a Buffer>) {
         let raised = self.page.raised(self.alarms);
         if raised != 0 {
-            ledger::tell_thread(&self.page, raised);
+            thread_pages::tell_thread(&self.page, raised);
         }
         for taint in sources.map(Buffer::taint).filter(|taint| !taint.is_empty()) {
             taint.change(|entries| {

@@ -236,7 +236,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let paths = BARE_NAMES.map(|name| folder.path().join(name));
         std::fs::write(&paths[0], "no library").unwrap();
-        let error = Functions::first_of(&paths, Gpu { architecture: 90, driver: 13_000 }).err().unwrap();
+        let error =
+            Functions::first_of(&paths, Gpu { architecture: 90, driver: 13_000 }).err().unwrap();
         assert_eq!(error.kind(), ErrorKind::Unavailable);
         for part in [BARE_NAMES[0], BARE_NAMES[1], "pip install nvidia-cublas`", OVERRIDE] {
             assert!(error.to_string().contains(part), "{error}");
@@ -246,7 +247,8 @@ mod tests {
     /// A library that has cuBLAS's names, and gives its major version as the text of any status.
     #[cfg(unix)]
     fn mock(folder: &Path, major: u32) -> PathBuf {
-        let unused = "Create_v2 SetMathMode SetStream_v2 SetWorkspace_v2 GemmEx_64 GemmStridedBatchedEx_64";
+        let unused =
+            "Create_v2 SetMathMode SetStream_v2 SetWorkspace_v2 GemmEx_64 GemmStridedBatchedEx_64";
         let unused = unused.split(' ').map(|name| format!("void cublas{name}() {{}}"));
         let source = format!(
             r#"extern "C" {{ {}

@@ -148,17 +148,26 @@ impl Function for CudaFunction {
             return unsafe { self.launch_cooperative(launch, parameters) };
         }
         let stream = self.device.stream();
-        let id = sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-        let mut attribute = sys::CUlaunchAttribute { id, value: [0; 16] };
-        attribute.value[0] = 1;
+        let attribute = |id, values: [u32; 3]| {
+            let mut attribute = sys::CUlaunchAttribute { id, value: [0; 16] };
+            attribute.value[..3].copy_from_slice(&values);
+            attribute
+        };
+        let mut attributes = [
+            attribute(sys::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, [launch.cluster.into(), 1, 1]),
+            attribute(sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, [1, 0, 0]),
+        ];
+        // Graphs keep ordinary edges, which cost no more there.
+        let overlaps = self.awaits && !self.device.is_capturing(stream);
+        let attributes =
+            &mut attributes[usize::from(launch.cluster == 1)..1 + usize::from(overlaps)];
         let configuration = sys::CUlaunchConfig {
             gridDim: launch.grid,
             blockDim: launch.block,
             sharedMemBytes: dynamic as u32,
             hStream: stream,
-            attrs: &raw mut attribute,
-            // Graphs keep ordinary edges, which cost no more there.
-            numAttrs: u32::from(self.awaits && !self.device.is_capturing(stream)),
+            attrs: attributes.as_mut_ptr(),
+            numAttrs: attributes.len() as u32,
         };
         // SAFETY: the caller vouches for the parameters, which the driver copies and does not change.
         let status =

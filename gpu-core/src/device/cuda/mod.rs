@@ -9,6 +9,7 @@ mod graph;
 #[cfg(feature = "opengl")]
 pub(super) mod graphics;
 pub(crate) mod interop;
+mod staging;
 mod streams;
 mod sys;
 mod texture;
@@ -39,6 +40,7 @@ pub(crate) struct Cuda {
     /// Whether the GPU reaches all host memory as the CPU does, as on Grace Hopper.
     shares_page_tables: bool,
     blas: once_cell::sync::OnceCell<blas::Blas>,
+    staging: staging::Staging,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and each call binds the context first.
@@ -111,6 +113,7 @@ impl Cuda {
                     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
                 )? != 0,
                 blas: Default::default(),
+                staging: Default::default(),
             };
             Ok((cuda, properties))
         }
@@ -206,27 +209,25 @@ impl Backend for Cuda {
     }
 
     unsafe fn upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {
-        let mut kind = 0u32;
-        // SAFETY: the caller vouches for both ranges, and the attribute is a `u32`.
-        let pinned = unsafe {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe {
+            if self.stage_upload(from, to, bytes)? {
+                return Ok(());
+            }
             self.start_upload(from, to, bytes)?;
-            let mut attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-            // Unlike its singular twin, this call does not count ordinary memory as an error.
-            let status = sys::cuPointerGetAttributes(
-                1,
-                &mut attribute,
-                &mut (&raw mut kind).cast(),
-                from as u64,
-            );
-            status != CUresult::CUDA_SUCCESS || kind != 0
-        };
+        }
         // The driver stages what the GPU cannot reach before it returns, and may read the rest later.
-        if pinned || self.shares_page_tables { self.synchronize() } else { Ok(()) }
+        if self.reaches(from)? { self.synchronize() } else { Ok(()) }
     }
 
     unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges, and the copy ends before this returns.
-        unsafe { self.start_download(from, to, bytes) }?;
+        unsafe {
+            if self.stage_download(from, to, bytes)? {
+                return Ok(());
+            }
+            self.start_download(from, to, bytes)?;
+        }
         self.synchronize()
     }
 

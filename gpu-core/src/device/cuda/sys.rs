@@ -54,6 +54,7 @@ impl CUresult {
 }
 
 pub(super) const CU_STREAM_CAPTURE_STATUS_NONE: u32 = 0;
+pub(super) const CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION: u64 = 4;
 pub(super) const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u64 = 6;
 
 /// Its `id` is 32 bits and as many of padding, and its value a union of 64 bytes.

@@ -35,6 +35,19 @@ impl Cuda {
         }
     }
 
+    /// Whether the GPU may copy this host memory by itself.
+    pub(super) fn reaches(&self, host: *const u8) -> Result<bool> {
+        let _current = self.enter()?;
+        let (mut which, mut kind) =
+            (sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
+        // SAFETY: the attribute is a `u32`. Unlike its singular twin, this call does not count
+        // ordinary memory as an error.
+        let status = unsafe {
+            sys::cuPointerGetAttributes(1, &mut which, &mut (&raw mut kind).cast(), host as u64)
+        };
+        Ok(status != sys::CUresult::CUDA_SUCCESS || kind != 0 || self.shares_page_tables)
+    }
+
     /// # Safety
     /// Both ranges must be valid for `bytes` until the stream gets past the copy.
     pub unsafe fn start_upload(&self, from: *const u8, to: u64, bytes: usize) -> Result<()> {

@@ -169,7 +169,8 @@ impl Pool {
             return false;
         }
         self.unwatched.store(0, Relaxed);
-        let is_scarce = |(free, total): (usize, usize)| free.saturating_sub(bytes) < total / SCARCE_PARTS;
+        let is_scarce =
+            |(free, total): (usize, usize)| free.saturating_sub(bytes) < total / SCARCE_PARTS;
         let has_blocks = self.lists().bytes > 0;
         has_blocks && device.backend().memory().is_ok_and(is_scarce)
     }

@@ -14,12 +14,19 @@ enum Owner {
     Index(usize),
     /// That which the argument stands for.
     Argument(usize),
+    /// That for an axis which `coordinate` lacks.
+    Coordinate,
 }
 
 impl Call<'_> {
     /// Where the kernel reports an index that is out of range for the parameter at `position`.
     pub fn index_alarm(&self, position: usize) -> Result<u64> {
         self.alarm(Owner::Index(position))
+    }
+
+    /// Where the kernel reports an axis that `coordinate` lacks.
+    pub fn coordinate_alarm(&self) -> Result<u64> {
+        self.alarm(Owner::Coordinate)
     }
 
     /// What the kernel gets for the argument at `position`, which it indexes by itself.
@@ -39,8 +46,12 @@ impl Call<'_> {
     fn causes(&self) -> impl Iterator<Item = (Owner, Cause)> + Clone {
         let (kernel, checks_indices) = (self.kernel.name(), !self.kernel.is_raw());
         let all = self.kernel.definition.parameters.iter().zip(self.arguments).enumerate();
-        all.flat_map(move |(position, (parameter, argument))| {
-            let is_indexed = matches!(parameter.role, Role::Whole | Role::WholeMut);
+        let coordinate =
+            self.kernel.locates().then_some((Owner::Coordinate, Cause::Coordinate { kernel }));
+        let kind = self.kernel.kind();
+        let own = all.flat_map(move |(position, (parameter, argument))| {
+            let is_indexed =
+                matches!(parameter.role, Role::Whole | Role::WholeMut) || kind.has_window(position);
             let index = (is_indexed && checks_indices).then_some((
                 Owner::Index(position),
                 Cause::Index { kernel, parameter: parameter.name },
@@ -49,7 +60,8 @@ impl Call<'_> {
             index
                 .into_iter()
                 .chain(message.map(|it| (Owner::Argument(position), Cause::Message(it))))
-        })
+        });
+        own.chain(coordinate)
     }
 
     fn alarm(&self, owner: Owner) -> Result<u64> {
@@ -77,8 +89,8 @@ impl Call<'_> {
     pub(super) fn replaces(&self, buffer: &Buffer, outputs: &[RawArray]) -> bool {
         let fills =
             |array: &RawArray| array.buffer.identity() == buffer.identity() && array.is_whole();
-        let is_assigned = |(parameter, array): (_, &RawArray)| {
-            fills(array) && self.kernel.only_assigns(parameter)
+        let is_assigned = |(parameter, array): (&Parameter, &RawArray)| {
+            fills(array) && (parameter.role == Role::Output || self.kernel.only_assigns(parameter))
         };
         outputs.iter().any(fills) || arrays(self.kernel, self.arguments).any(is_assigned)
     }

@@ -19,9 +19,11 @@ use crate::layout::Dimensions;
 
 pub(crate) struct Call<'a> {
     pub kernel: Kernel,
-    /// One for each parameter that is no output.
+    /// One for each parameter, and for each output if the caller provides them.
     pub arguments: &'a [Argument<'a>],
     pub device: &'a Device,
+    /// An array that the library has computed for the launches to read, beside the arguments.
+    pub also_reads: Option<Buffer>,
     /// Those that its launches may raise, once one has asked.
     alarms: OnceCell<Alarms>,
     /// That of its last launch.
@@ -56,7 +58,14 @@ impl<'a> Call<'a> {
     }
 
     fn unchecked(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Self {
-        Self { kernel, arguments, device, alarms: OnceCell::new(), taint: Cell::default() }
+        Self {
+            kernel,
+            arguments,
+            device,
+            also_reads: None,
+            alarms: OnceCell::new(),
+            taint: Cell::default(),
+        }
     }
 
     /// Checks that any arrays are on `device`.
@@ -76,9 +85,18 @@ impl<'a> Call<'a> {
 
     /// The shape that the element parameters broadcast to.
     pub fn shape(&self) -> Result<Dimensions> {
+        self.shape_with(|_| false)
+    }
+
+    /// As [`Self::shape`]. The outputs among the arguments for which `is_full` holds must have it.
+    pub fn shape_with(&self, is_full: impl Fn(usize) -> bool + Copy) -> Result<Dimensions> {
         let name = self.kernel.name();
-        let elements = arrays(self.kernel, self.arguments)
-            .filter(|(parameter, _)| matches!(parameter.role, Role::Value | Role::InPlace));
+        let all = self.kernel.definition.parameters.iter().zip(self.arguments).enumerate();
+        let elements = all.filter_map(move |(position, (parameter, argument))| {
+            let shapes = matches!(parameter.role, Role::Value | Role::InPlace)
+                || parameter.role == Role::Output && is_full(position);
+            Some((parameter, argument.array().filter(|_| shapes)?))
+        });
         let mut shapes = elements.clone().map(|(_, array)| array.layout.shape());
         if let Some(first) =
             shapes.next().filter(|first| shapes.all(|other| other[..] == first[..]))
@@ -103,7 +121,7 @@ impl<'a> Call<'a> {
             shape = shape.broadcast(own).map_err(|error| error.during(name))?;
         }
         for (parameter, array) in elements {
-            if parameter.role == Role::InPlace && array.layout.shape() != &shape {
+            if parameter.role != Role::Value && array.layout.shape() != &shape {
                 bail!(
                     Shape,
                     "{name}: `{}` {:?} is written, so it cannot be broadcast to {shape:?}",
@@ -113,6 +131,45 @@ impl<'a> Call<'a> {
             }
         }
         Ok(shape)
+    }
+
+    /// Allocates the outputs that are not among the arguments, given the shape at each position.
+    #[inline]
+    pub fn new_outputs<const COUNT: usize>(
+        &self,
+        shape: impl Fn(usize) -> Dimensions,
+    ) -> Result<[RawArray; COUNT]> {
+        let outputs: [_; COUNT] = std::array::from_fn(|output| {
+            let position = self.arguments.len() + output;
+            RawArray::new(self.device, shape(position), self.kernel.instance.parameters[position])
+        });
+        if let Some(Err(error)) = outputs.iter().find(|output| output.is_err()) {
+            return Err(error.clone().during(self.kernel.name()));
+        }
+        Ok(outputs
+            .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above"))))
+    }
+
+    /// Fails unless a reduction or a scan can write to `target`, whose shape `fits` as `wanted` does.
+    pub fn check_target(
+        &self,
+        target: &RawArray,
+        wanted: &Dimensions,
+        fits: impl Fn(&Dimensions) -> bool,
+    ) -> Result<()> {
+        let (name, given, device) =
+            (self.kernel.name(), target.layout.shape(), target.buffer.device());
+        if device != self.device {
+            bail!(
+                DeviceMismatch,
+                "{name}: the arguments are on {} and the array to write is on {device}; all arrays of a call must be on one device",
+                self.device
+            );
+        }
+        if !fits(given) {
+            bail!(Shape, "{name}: the result is {wanted:?}, and the array to write is {given:?}");
+        }
+        Ok(())
     }
 
     /// Queues or records the kernel, and passes index errors on to all that it writes.
@@ -153,6 +210,7 @@ impl<'a> Call<'a> {
                 (buffer, if writable(parameter) { Access::Write } else { Access::Read })
             },
         );
+        let uses = uses.chain(self.also_reads.iter().map(|buffer| (buffer, Access::Read)));
         let uses = uses.chain(outputs.iter().map(|output| (&output.buffer, Access::Write)));
         let (device, name, function) = (self.device, self.kernel.name(), &*compiled.function);
         let named = move |error: Error| error.during(name);

@@ -14,8 +14,12 @@ pub struct CodeStore {
     first: OnceCell<Box<Node>>,
     /// Whether the snippets use `i`.
     pub(crate) counts: OnceCell<bool>,
+    /// Whether they use `coordinate`.
+    pub(crate) locates: OnceCell<bool>,
     /// The parameters whose old values they never read.
     pub(crate) assigned: OnceCell<Vec<&'static str>>,
+    /// A bit for each parameter that a fold's `finish` uses.
+    pub(crate) seen_by_finish: OnceCell<u32>,
 }
 
 /// A loaded kernel.
@@ -54,7 +58,13 @@ impl CodeStore {
     /// An empty set.
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Self { first: OnceCell::new(), counts: OnceCell::new(), assigned: OnceCell::new() }
+        Self {
+            first: OnceCell::new(),
+            counts: OnceCell::new(),
+            locates: OnceCell::new(),
+            assigned: OnceCell::new(),
+            seen_by_finish: OnceCell::new(),
+        }
     }
 
     /// Finds the place of a variant, or makes one.

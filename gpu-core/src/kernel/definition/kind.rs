@@ -33,6 +33,16 @@ pub(crate) trait KernelKind: Any + Sync {
     /// The code that runs for each element and sees its index. A raw kernel has none.
     fn element_code(&self) -> Option<&Snippet>;
 
+    /// Whether that code may call `coordinate`.
+    fn has_coordinates(&self) -> bool {
+        false
+    }
+
+    /// Whether that code sees the neighbours of the parameter at this position.
+    fn has_window(&self, _position: usize) -> bool {
+        false
+    }
+
     /// Compiles and loads one variant.
     fn load(&self, kernel: Kernel, device: &Device, variant: &Variant) -> Result<Compiled> {
         Ok(Compiled::new(device.load(&self.program(kernel, variant))?, device))

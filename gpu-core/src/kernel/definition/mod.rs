@@ -78,3 +78,10 @@ pub enum Generic {
     /// `const N: u32`: the name, the C type and the value.
     Constant(&'static str, &'static str, i128),
 }
+
+impl Generic {
+    pub(crate) fn name(&self) -> &'static str {
+        let (Self::Type(name, _) | Self::Constant(name, ..)) = self;
+        name
+    }
+}

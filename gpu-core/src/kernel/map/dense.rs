@@ -20,7 +20,7 @@ pub(crate) fn variant(kernel: Kernel) -> Option<Variant> {
     let suits = parameters.all(|(parameter, element)| {
         element.size == size && !matches!(parameter.role, Role::Whole | Role::WholeMut)
     });
-    suits.then(|| Variant {
+    (suits && !kernel.locates()).then(|| Variant {
         walk: DENSE,
         width: pack_width(size) as u8,
         threads: THREADS as u16,

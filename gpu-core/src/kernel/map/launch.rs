@@ -1,36 +1,32 @@
 //! Launches `elementwise!` kernels.
 
-use super::dense;
 use super::plan::{Cut, MapPlan};
+use super::{Elementwise, dense, windows};
 use crate::array::{Argument, RawArray};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware};
 use crate::kernel::definition::Kernel;
-use crate::kernel::walk::Space;
 use crate::layout::Dimensions;
 
-/// Runs an elementwise kernel and returns its outputs.
+/// Runs an elementwise kernel and returns the outputs that it allocates.
 ///
 /// # Safety
 /// The arguments and `OUTPUTS` must match the kernel's description, and those that it writes must
-/// be borrowed mutably.
+/// be borrowed mutably. Either all outputs are among the arguments, or none.
 pub unsafe fn elementwise<const OUTPUTS: usize>(
     kernel: Kernel,
     arguments: &[Argument<'_>],
 ) -> Result<[RawArray; OUTPUTS]> {
     let call = Call::new(kernel, arguments)?;
-    let shape = call.shape()?;
-    let types = &kernel.instance.parameters[arguments.len()..];
-    let outputs: [_; OUTPUTS] =
-        std::array::from_fn(|output| RawArray::new(call.device, shape, types[output]));
-    if let Some(Err(error)) = outputs.iter().find(|output| output.is_err()) {
-        return Err(error.clone().during(kernel.name()));
-    }
-    let outputs = outputs
-        .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above")));
+    let shape = call.shape_with(|_| true)?;
+    let windows = kernel.as_kind::<Elementwise>().map_or(&[][..], |kind| kind.windows);
+    windows::check(kernel, windows, &shape)?;
+    let outputs = call.new_outputs(|_| shape)?;
     let count = shape.count();
     match dense::variant(kernel).filter(|_| dense::suits(arguments, count)) {
         _ if count == 0 => {}
+        // SAFETY: the caller's promise, and the windows were checked.
+        _ if !windows.is_empty() => unsafe { windows::run(&call, windows, &shape, &outputs) }?,
         // SAFETY: the caller's promise, and the arguments suit.
         Some(variant) => unsafe { dense::run(&call, &variant, count, &outputs) }?,
         // SAFETY: the caller's promise.
@@ -42,7 +38,7 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
 /// # Safety
 /// As for [`elementwise`].
 unsafe fn run(call: &Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Result<()> {
-    let mut space = Space::new(call.kernel.counter() + 1);
+    let mut space = call.kernel.new_space();
     call.describe(&mut space, shape, outputs, |_| true);
     let mut plan = MapPlan::new(&mut space, hardware(call.device));
     call.note_whole_arrays(&mut plan.variant);
@@ -66,7 +62,8 @@ unsafe fn run(call: &Call<'_>, shape: &Dimensions, outputs: &[RawArray]) -> Resu
             packed.indices(tiling.matrix);
         }
     }
-    call.pack_operands(&mut packed, &space, axes, shape.count())?;
+    call.pack_operands(&mut packed, &space, axes.clone(), shape.count())?;
+    call.pack_coordinates(&mut packed, &space, axes, shape)?;
 
     let launch = call.grid(blocks, &variant)?;
     // SAFETY: the parameters are those that `program` declares, and the plan keeps to their layouts.

@@ -1,39 +1,60 @@
 //! The source of an `elementwise!` kernel.
 
-use super::{DENSE, dense};
-use crate::compile::{Program, Snippet};
-use crate::kernel::definition::{Kernel, Parameter, Role};
+use super::{DENSE, Elementwise, dense};
+use crate::compile::Program;
+use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::source::Source;
-use crate::kernel::walk::{Variant, parameter_list};
+use crate::kernel::walk::{Access, Declared, Variant};
 
-pub(crate) fn program(kernel: Kernel, body: &Snippet, variant: &Variant) -> Program {
-    let is_dense = variant.walk == DENSE;
+pub(crate) fn program(kernel: Kernel, kind: &Elementwise, variant: &Variant) -> Program {
+    let (body, is_dense) = (&kind.body, variant.walk == DENSE);
     let mut source = match is_dense {
         true => Source::new(kernel, &[body], DENSE.0.headers),
         false => Source::walking(kernel, &[body], variant),
     };
-    let operands = source.operands(kernel, variant);
-
-    // Results are declared again in the snippet's own scope, where `float y = …` is then an error
-    // and not a new variable that nothing reads.
-    let (mut outer, mut inner) = (String::new(), String::new());
-    for Parameter { name, role } in kernel.definition.parameters {
-        if matches!(role, Role::InPlace | Role::Output) {
-            outer += &format!(" auto& ks_result_{name} = {name};");
-            inner += &format!(" auto& {name} = ks_result_{name};");
-        }
+    let mut operands = source.operands(kernel, variant);
+    if !kind.windows.is_empty() {
+        declare_windows(&mut source, kernel, kind, variant, &mut operands);
     }
-    // The loop gives `continue` its meaning.
-    source.program.push(format_args!(
-        "struct ks_body {{\nstatic KS_DEVICE void ks_apply({}) {{{outer} do {{{inner}",
-        parameter_list(&operands)
-    ));
-    source.program.push_snippet(body);
-    source.program.push("; } while (false); }\n};");
+    source.program.push("struct ks_body {");
+    source.push_apply(kernel, &operands, ["static ", ""], |program| program.push_snippet(body));
+    source.program.push("};");
     if is_dense {
         dense::push_entry(&mut source, kernel, variant);
     } else {
         source.push_entry(variant, "ks_body", operands.iter().map(|operand| &*operand.carrier));
     }
     source.program
+}
+
+/// Declares the windows anew, and the whole arrays that are read beside them.
+fn declare_windows(
+    source: &mut Source,
+    kernel: Kernel,
+    kind: &Elementwise,
+    variant: &Variant,
+    operands: &mut [Declared],
+) {
+    let parameters = kernel.definition.parameters;
+    if parameters.iter().any(|parameter| parameter.role == Role::Whole) {
+        source.program.push(include_str!("late_whole.cuh"));
+    }
+    for (track, (parameter, element)) in
+        parameters.iter().zip(kernel.instance.parameters).enumerate()
+    {
+        let (name, c_type, access) =
+            (parameter.name, source.c_name(element), variant.access[track]);
+        if let Some(window) = kind.windows.iter().find(|window| window.parameter == track) {
+            let (access, edge) = (format!("{access:?}").to_uppercase(), window.edge);
+            let radii: String = window.radii(kernel).map(|radius| format!(", {radius}")).collect();
+            let carrier =
+                format!("ks::Window<ks_plan, {c_type}, ks::{access}, ks::Edge::{edge:?}{radii}>");
+            operands[track] =
+                Declared { declaration: format!("const {carrier}::Neighbours {name}"), carrier };
+        } else if parameter.role == Role::Whole {
+            let options = format!("<const {c_type}, {}>", access == Access::Packed);
+            let declaration = format!("const ks::LateWhole{options}& {name}");
+            operands[track] = Declared { declaration, carrier: format!("ks::Late{options}") };
+        }
+    }
 }

@@ -91,7 +91,7 @@ impl Tiling {
         (variant.walk, variant.width, variant.unroll) = (TILES, 1, (capacity / THREADS) as u8);
         (variant.leading_rank, variant.rank) =
             (leading as u8, (leading + padded_rank(space.rank - width_rank)) as u8);
-        variant.constants[0] = side as u16;
+        variant.constants[0] = side as u32;
         space.axes[width_rank..space.rank].sort_by_key(|axis: &Axis| axis.pace(guide));
         Some(Self {
             width_rank,

@@ -40,11 +40,12 @@ template <class Plan> struct Columns {
 
         for (int pack = 0; pack < packs && working && lane == 0; ++pack) {
             Place<Plan> place = column(first + pack * WIDTH);
-            auto finished = result.template load<WIDTH, 1>(&place);
+            Pack<typename Fold::ks_result, WIDTH> finished;
             KS_EACH_ITEM
             for (int item = 0; item < WIDTH; ++item)
-                finished.at(0, item) = Fold::ks_finish(states[pack][item], split.length);
-            finished.store(0, place);
+                finished.items[item] =
+                    Fold::ks_finish(states[pack][item], split.length, operands...);
+            result.store(finished, place);
         }
     }
 

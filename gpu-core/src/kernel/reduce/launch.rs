@@ -1,27 +1,25 @@
 //! Launches a planned reduction.
 
+use super::ROWS;
 use super::plan::{MOST_SPLIT_GROUPS, ReducePlan};
-use super::{PROBES, ROWS};
-use crate::array::RawArray;
+use super::results::Destination;
 use crate::device::Buffer;
-use crate::element::ElementType;
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, scratch};
-use crate::kernel::walk::{Space, pack_array};
+use crate::kernel::walk::Space;
 
 const _: () = assert!(MOST_SPLIT_GROUPS <= Buffer::COUNTERS);
 
 /// Queues the kernel. Returns the states that it leaves, if any, and the bytes of each.
 ///
 /// # Safety
-/// `space` must describe the call's arguments, and as its last track the room for the plan's
-/// results, of type `element`. `outputs` are the arrays that have that room, if any do.
+/// `space` must describe the call's arguments, and as its last tracks `destination`, which has
+/// room for the plan's results.
 pub(crate) unsafe fn launch(
     call: &Call<'_>,
     space: &Space,
     mut plan: ReducePlan,
-    element: &ElementType,
-    outputs: &[RawArray],
+    destination: Destination<'_>,
 ) -> Result<Option<(Buffer, usize)>> {
     call.note_whole_arrays(&mut plan.variant);
     let compiled = match call.kernel.tuned(call.device, &plan.variant)? {
@@ -29,9 +27,8 @@ pub(crate) unsafe fn launch(
         None => call.kernel.compiled(call.device, plan.generalise(space))?,
     };
     plan.divide(space, compiled.hardware);
-    let (variant, track) = (&plan.variant, space.used - 1);
-    let ((results, states), state_bytes) =
-        (plan.written(), compiled.state_bytes.next_multiple_of(4));
+    let variant = &plan.variant;
+    let (states, state_bytes) = (plan.states(), compiled.state_bytes.next_multiple_of(4));
     let tickets = (plan.splits > 1).then(|| Buffer::counters(call.device)).transpose()?;
     let partials =
         (states > 0).then(|| Buffer::new(call.device, states, state_bytes)).transpose()?;
@@ -57,20 +54,12 @@ pub(crate) unsafe fn launch(
             }),
         );
     }
-    let result = space.tracks[track].start;
-    pack_array(&mut packed, result, axes.clone().map(|axis| axis.strides[track]), element);
+    call.kernel.pack_results(&mut packed, space, axes.clone());
     call.pack_operands(&mut packed, space, axes, plan.length)?;
 
     let launch = call.grid(plan.blocks(), variant)?;
     let own_memory = || {
-        // Reversed axes put the first result anywhere among them.
-        let before = space.axes()[plan.reduced_rank..]
-            .iter()
-            .map(|axis| (axis.extent - 1) * (-axis.strides[track]).max(0) as usize)
-            .sum::<usize>();
-        let lowest =
-            result - if variant.walk == PROBES { 0 } else { (before * element.size) as u64 };
-        let mut operands = vec![scratch("result", lowest, results, element.size)];
+        let mut operands = destination.operands(call.kernel);
         operands.extend(
             tickets.as_ref().map(|tickets| scratch("tickets", tickets.address(), plan.groups, 4)),
         );
@@ -83,7 +72,7 @@ pub(crate) unsafe fn launch(
     };
     // SAFETY: the parameters are those that the source declares, and the plan keeps to their layouts.
     let outcome = packed.with_pointers(call.kernel.name(), |parameters| unsafe {
-        call.launch(compiled, &launch, parameters, outputs, &own_memory)
+        call.launch(compiled, &launch, parameters, destination.arrays(), &own_memory)
     });
     if let (Err(_), Some(tickets)) = (&outcome, tickets) {
         // A kernel that stopped halfway has not reset them.

@@ -6,6 +6,7 @@ use half::{bf16, f16};
 use super::Reduction;
 use super::launch::launch;
 use super::plan::ReducePlan;
+use super::results::Destination;
 use crate::compile::Snippet;
 use crate::device::Buffer;
 use crate::element::{ElementType, Kind};
@@ -48,14 +49,10 @@ const LAWS: [Law; 5] = [
 
 /// # Safety
 /// As for [`launch`].
-pub(crate) unsafe fn check(
-    call: &Call<'_>,
-    space: &Space,
-    plan: &ReducePlan,
-    element: &ElementType,
-) -> Result<()> {
+pub(crate) unsafe fn check(call: &Call<'_>, space: &Space, plan: &ReducePlan) -> Result<()> {
     let (kernel, plan) = (call.kernel, plan.probes());
-    let ((count, _), Some(Reduction(fold))) = (plan.written(), kernel.as_kind()) else {
+    let (count, element) = (plan.states(), kernel.finished_type());
+    let Some(Reduction(fold)) = kernel.as_kind() else {
         return Ok(());
     };
     if count == 0 {
@@ -63,9 +60,10 @@ pub(crate) unsafe fn check(
     }
     let results = Buffer::new(call.device, count, element.size)?;
     let mut space = space.clone();
-    space.tracks[space.used - 1].start = results.address();
-    // SAFETY: the caller's promise, and the last track now has room for the probes.
-    let Some((states, state_bytes)) = unsafe { launch(call, &space, plan, element, &[]) }? else {
+    let destination = Destination::Scratch(results.address(), count);
+    destination.describe(kernel, &mut space);
+    // SAFETY: the caller's promise, and the destination has room for the probes.
+    let Some((states, state_bytes)) = unsafe { launch(call, &space, plan, destination) }? else {
         return Ok(());
     };
     let results = read(&results, count, element.size, Some(element))?;

@@ -1,26 +1,34 @@
 //! `reduction!` kernels.
 
 mod call;
+mod keys;
 mod launch;
 mod laws;
 mod plan;
+mod results;
+mod segments;
 #[cfg(test)]
 mod tests;
 
-pub use call::{reduce_all, reduce_along};
+pub(crate) use call::reduce_along;
+pub use call::{reduce_all, reduce_axes, reduce_into};
+pub use segments::{reduce_by_key, reduce_by_key_into};
 
 use super::definition::{Compiled, Form, Kernel, KernelKind, generated};
-use super::walk::{FOLD_HEADER, Fold, Hardware, Track, Usage, Variant, walk};
+use super::walk::{FOLD_HEADER, Fold, Hardware, Variant, walk};
 use crate::compile::{Program, Snippet};
 use crate::device::Device;
 use crate::error::Result;
 use plan::ReducePlan;
+use results::Destination;
 
 const HEADER: &str = include_str!("reduce.cuh");
+const RESULTS: &str = include_str!("results.cuh");
 
-walk!(ROWS = "Rows", [FOLD_HEADER, HEADER, include_str!("rows.cuh")], []);
-walk!(COLUMNS = "Columns", [FOLD_HEADER, HEADER, include_str!("columns.cuh")], ["SWEEP"]);
-walk!(PROBES = "Probes", [FOLD_HEADER, HEADER, include_str!("probes.cuh")], []);
+walk!(SEGMENTS = "Segments", [FOLD_HEADER, HEADER, RESULTS, include_str!("segments.cuh")], ["FAN"]);
+walk!(ROWS = "Rows", [FOLD_HEADER, HEADER, RESULTS, include_str!("rows.cuh")], []);
+walk!(COLUMNS = "Columns", [FOLD_HEADER, HEADER, RESULTS, include_str!("columns.cuh")], ["SWEEP"]);
+walk!(PROBES = "Probes", [FOLD_HEADER, HEADER, RESULTS, include_str!("probes.cuh")], []);
 
 /// The expressions of a `reduction!` kernel.
 pub struct Reduction(pub Fold);
@@ -31,9 +39,8 @@ impl KernelKind for Reduction {
     }
 
     fn usual_variant(&self, kernel: Kernel, hardware: Hardware) -> Variant {
-        let mut space = kernel.usual_space(true, 1);
-        let size = kernel.instance.result.map_or(1, |result| result.size);
-        space.tracks[kernel.counter() + 1] = Track { usage: Usage::Written, size, start: 0 };
+        let mut space = kernel.usual_space(true, kernel.results().count());
+        Destination::Scratch(0, 1).describe(kernel, &mut space);
         ReducePlan::new(&mut space, hardware).variant
     }
 

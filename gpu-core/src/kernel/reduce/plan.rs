@@ -42,13 +42,15 @@ pub(crate) struct ReducePlan {
 /// The general variants of [`ROWS`] or [`COLUMNS`].
 pub(super) fn general(walk: Walk) -> [Variant; 2] {
     Variant::general(walk, true).map(|variant| match walk == COLUMNS {
-        true => Variant { pack_axis: variant.leading_rank, constants: [1, 0, 0, 0], ..variant },
+        true => {
+            Variant { pack_axis: variant.leading_rank, constants: [1, 0, 0, 0, 0, 0], ..variant }
+        }
         false => variant,
     })
 }
 
 impl ReducePlan {
-    /// Rearranges `space`, whose last track is the result and not empty, and chooses the variant.
+    /// Rearranges `space`, whose last tracks are the results and not empty, and chooses the variant.
     /// [`divide`](Self::divide) fills in the sizes.
     pub fn new(space: &mut Space, hardware: Hardware) -> Self {
         let lead = space.largest(Usage::Read).unwrap_or(0);
@@ -128,14 +130,12 @@ impl ReducePlan {
         Self { variant, groups, splits: 1, span: elements / groups.max(1), ..self.clone() }
     }
 
-    /// How many results the kernel writes, and how many states it leaves in scratch memory.
-    pub fn written(&self) -> (usize, usize) {
+    /// How many states the kernel leaves in scratch memory.
+    pub fn states(&self) -> usize {
         match self.variant.walk {
-            walk if walk == PROBES => {
-                (self.groups * Self::PROBE_VALUES, self.groups * Self::PROBE_VALUES)
-            }
-            _ if self.splits > 1 => (self.outputs, self.splits * self.outputs),
-            _ => (self.outputs, 0),
+            walk if walk == PROBES => self.groups * Self::PROBE_VALUES,
+            _ if self.splits > 1 => self.splits * self.outputs,
+            _ => 0,
         }
     }
 
@@ -177,7 +177,7 @@ impl ReducePlan {
         let runs_split_packs = self.reduced_rank > 1 && !space.axes[0].extent.is_multiple_of(width);
         let packed = !runs_split_packs && !inputs.clone().any(|track| strided(self, track));
         self.choose_packs(space, ROWS, packed.then_some(width));
-        self.variant.access[space.used - 1] = Access::Strided;
+        space.having(Usage::Written).for_each(|track| self.variant.access[track] = Access::Strided);
     }
 
     fn divide_rows(&mut self, space: &Space, hardware: Hardware) {
@@ -206,7 +206,7 @@ impl ReducePlan {
 
     /// Packs follow the fastest kept axis, and neighbouring threads have neighbouring outputs.
     fn choose_columns(&mut self, space: &Space, hardware: Hardware) {
-        let (along, result) = (self.reduced_rank, space.used - 1);
+        let along = self.reduced_rank;
         let width = space.widest_pack(space.having(Usage::Read));
         for track in space.memory() {
             self.variant.access[track] = space.access(track, along, width, 0);
@@ -215,13 +215,15 @@ impl ReducePlan {
         let packed = space.axes[along].extent.is_multiple_of(width)
             && !space.having(Usage::Read).any(strided);
         self.choose_packs(space, COLUMNS, packed.then_some(width));
-        if !space.tracks[result].size.is_power_of_two() {
-            self.variant.access[result] = Access::Strided;
+        for result in space.having(Usage::Written) {
+            if !space.tracks[result].size.is_power_of_two() {
+                self.variant.access[result] = Access::Strided;
+            }
         }
         if hardware.is_serial() {
             self.sweep = 1024 / usize::from(self.variant.width);
         }
-        self.variant.constants[0] = self.sweep as u16;
+        self.variant.constants[0] = self.sweep as u32;
         self.variant.pack_axis = self.variant.leading_rank;
     }
 

@@ -29,7 +29,8 @@ template <class Plan> struct Probes {
             Words<State> value(values[k]);
             for (int word = 0; word < value.COUNT; ++word)
                 split.partials[(probe * COUNT + k) * value.COUNT + word] = value.words[word];
-            result.data[probe * COUNT + k] = Fold::ks_finish(values[k], split.length);
+            static_cast<typename Fold::ks_result*>(start_of(result))[probe * COUNT + k] =
+                Fold::ks_finish(values[k], split.length, operands...);
         }
     }
 

@@ -1,4 +1,4 @@
-// What both kinds of reduction share. The reduced axes come first, then from LEADING the kept ones.
+// What the kinds of reduction share. The reduced axes come first, then from LEADING the kept ones.
 //
 // A block is `slots` outputs times `lanes` threads for each. When there are too few outputs to
 // fill the card, `splits` blocks share them, and the last to finish combines their states. States
@@ -147,6 +147,20 @@ KS_DEVICE void fold(typename Fold::ks_state* states, const Place<Plan>* places,
                 fresh = Fold::ks_reduce(fresh, Fold::ks_map(loaded.at(pack, item)...));
         states[item % STATES] = Fold::ks_reduce(states[item % STATES], fresh);
     }
+}
+
+// Gives each group of `lanes` neighbours, a power of two, the state of them all.
+template <class Fold>
+KS_DEVICE typename Fold::ks_state combine_in_warp(typename Fold::ks_state state, int lanes) {
+    KS_NO_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        Words<typename Fold::ks_state> other(state);
+        KS_UNROLL
+        for (int word = 0; word < other.COUNT; ++word)
+            other.words[word] = __shfl_xor_sync(~0u, other.words[word], distance);
+        state = Fold::ks_reduce(state, other.state);
+    }
+    return state;
 }
 
 }  // namespace ks

@@ -35,7 +35,7 @@ template <class Plan> struct Rows {
                 state = combine<Fold>(state);
             }
             if (place.inside && lane == 0)
-                *result.address(place) = Fold::ks_finish(state, split.length);
+                store_one(result, place, Fold::ks_finish(state, split.length, operands...));
         }
     }
 
@@ -113,20 +113,6 @@ template <class Plan> struct Rows {
                 }
                 __syncthreads();
             }
-        }
-        return state;
-    }
-
-    template <class Fold>
-    static KS_DEVICE typename Fold::ks_state combine_in_warp(typename Fold::ks_state state,
-                                                             int lanes) {
-        KS_NO_UNROLL
-        for (int distance = 1; distance < lanes; distance *= 2) {
-            Words<typename Fold::ks_state> other(state);
-            KS_UNROLL
-            for (int word = 0; word < other.COUNT; ++word)
-                other.words[word] = __shfl_xor_sync(~0u, other.words[word], distance);
-            state = Fold::ks_reduce(state, other.state);
         }
         return state;
     }

@@ -2,12 +2,12 @@
 
 use super::Scan;
 use super::plan::ScanPlan;
-use crate::array::{Argument, RawArray};
+use crate::array::{Argument, RawArray, ViewMut, typed};
 use crate::device::Buffer;
-use crate::element::{Described, ElementType};
+use crate::element::{Described, Element, ElementType};
 use crate::error::{Result, bail};
 use crate::kernel::call::{Call, Packer, hardware, scratch};
-use crate::kernel::definition::Kernel;
+use crate::kernel::definition::{Kernel, assign};
 use crate::kernel::walk::{Hardware, Space, Track, Usage, pack_array};
 use crate::layout::{Dimensions, Layout};
 
@@ -23,22 +23,67 @@ pub unsafe fn scan(
     axis: Option<usize>,
     is_exclusive: bool,
     arguments: &[Argument<'_>],
-) -> Result<RawArray> {
+) -> Result<[RawArray; 1]> {
     let call = Call::new(kernel, arguments)?;
-    let (shape, name) = (call.shape()?, kernel.name());
-    let result_shape = match axis {
-        None => Dimensions::new(&[shape.count()])?,
-        Some(axis) if axis < shape.len() => shape,
-        Some(axis) => bail!(Shape, "{name}: axis {axis} is out of range for the shape {shape:?}"),
-    };
+    let [shape, result_shape] = shapes(&call, axis)?;
     let result = RawArray::new(call.device, result_shape, result_type(kernel))
-        .map_err(|error| error.during(name))?;
-    if shape.count() > 0 {
-        let mut space = space(&call, &shape, axis, &result);
-        // SAFETY: the caller's promise; and `space` describes the arguments and `result`.
-        unsafe { run(&call, &mut space, is_exclusive, &result) }?;
+        .map_err(|error| error.during(kernel.name()))?;
+    // SAFETY: the caller's promise; and the result is new.
+    unsafe { scan_to(&call, &shape, axis, is_exclusive, &result) }?;
+    Ok([result])
+}
+
+/// As [`scan`], but into an array of the result's shape.
+///
+/// # Safety
+/// As for [`scan`], and `R` must be the kernel's result.
+pub unsafe fn scan_into<R: Element>(
+    kernel: Kernel,
+    axis: Option<usize>,
+    is_exclusive: bool,
+    arguments: &[Argument<'_>],
+    target: ViewMut<'_, R>,
+) -> Result<()> {
+    let call = Call::new(kernel, arguments)?;
+    let [shape, wanted] = shapes(&call, axis)?;
+    call.check_target(&target.raw, &wanted, |given| *given == wanted)?;
+    // SAFETY: the caller's promise; and each result is row-major, of its shape, and ours to write.
+    unsafe {
+        if target.is_contiguous() {
+            return scan_to(&call, &shape, axis, is_exclusive, &target.raw);
+        }
+        // The plans take their order from the result's.
+        let [result] = scan(kernel, axis, is_exclusive, arguments)?;
+        assign(typed::<R>(result), target)
     }
-    Ok(result)
+}
+
+/// Checks the arguments, and gives their shape and the result's.
+fn shapes(call: &Call<'_>, axis: Option<usize>) -> Result<[Dimensions; 2]> {
+    call.kernel.as_kind().map_or(Ok(()), |Scan(fold)| fold.check_finish(call))?;
+    let (shape, name) = (call.shape()?, call.kernel.name());
+    match axis {
+        None => Ok([shape, Dimensions::new(&[shape.count()])?]),
+        Some(axis) if axis < shape.len() => Ok([shape; 2]),
+        Some(axis) => bail!(Shape, "{name}: axis {axis} is out of range for the shape {shape:?}"),
+    }
+}
+
+/// # Safety
+/// As for [`scan`], and `result` must be contiguous and have an element for each of `shape`.
+unsafe fn scan_to(
+    call: &Call<'_>,
+    shape: &Dimensions,
+    axis: Option<usize>,
+    is_exclusive: bool,
+    result: &RawArray,
+) -> Result<()> {
+    if shape.count() > 0 {
+        let mut space = space(call, shape, axis, result);
+        // SAFETY: the caller's promise; and `space` describes the arguments and `result`.
+        unsafe { run(call, &mut space, is_exclusive, result) }?;
+    }
+    Ok(())
 }
 
 fn space(call: &Call<'_>, shape: &Dimensions, axis: Option<usize>, result: &RawArray) -> Space {
@@ -74,7 +119,7 @@ unsafe fn run(
     let variant = &plan.variant;
     let launch = call.grid(plan.blocks, variant)?;
 
-    let words = plan.status_entries() * compiled.state_bytes.div_ceil(4);
+    let words = plan.status_words(compiled.state_bytes);
     let status = (words > 0)
         .then(|| Buffer::new(device, words, 8))
         .transpose()

@@ -172,7 +172,7 @@ template <class Plan> struct Lookback {
             for (int item = 0; item < WIDTH; ++item) {
                 State state = Fold::ks_reduce(start, states[row][item].state);
                 results.at(row, item) =
-                    Fold::ks_finish(state, scan.length, first + row * ROW + item);
+                    Fold::ks_finish(state, scan.length, first + row * ROW + item, operands...);
             }
             results.store(row, places[row]);
         }

@@ -3,7 +3,7 @@
 mod launch;
 mod plan;
 
-pub use launch::scan;
+pub use launch::{scan, scan_into};
 
 use super::definition::{Compiled, Kernel, KernelKind};
 use super::walk::{FOLD_HEADER, Fold, Hardware, Track, Usage, Variant, walk};

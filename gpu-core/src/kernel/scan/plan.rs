@@ -14,6 +14,8 @@ const PREFETCHED_BYTES: usize = 4 << 20;
 const SHORTEST_LOOKBACK: usize = 256;
 /// Fewer lines side by side leave most of a block of columns idle.
 const FEWEST_COLUMNS: usize = 6;
+/// The most lines that share a look-back.
+const WIDEST_COLUMN: usize = 4;
 /// `Lines::MOST_LINES` in `scan.cuh`.
 const SERIAL_LINES: usize = 256;
 
@@ -63,7 +65,7 @@ impl ScanPlan {
                     && length >= SHORTEST_LOOKBACK
                     && (FEWEST_COLUMNS..threads / 20).contains(&lines) =>
             {
-                plan.column_lookback(items)
+                plan.column_lookback(space, items, inputs)
             }
             // Threads on neighbouring lines touch neighbouring memory, if there are enough of them.
             Hardware::Parallel { threads } if !is_last_axis && lines >= threads / 64 => {
@@ -89,10 +91,11 @@ impl ScanPlan {
         &self.variant
     }
 
-    /// The entries of `lookback.cuh`'s `TileStatus`, for all lines.
-    pub fn status_entries(&self) -> usize {
+    /// Enough words for `lookback.cuh`'s `TileStatus`, for all lines.
+    pub fn status_words(&self, state_bytes: usize) -> usize {
         let is_shared = self.looks_back() && self.span > 1;
-        if is_shared { self.lines * (self.span + self.span / 32) } else { 0 }
+        let entries = if is_shared { self.lines * (self.span + self.span / 32) } else { 0 };
+        entries * state_bytes.div_ceil(4)
     }
 
     fn looks_back(&self) -> bool {
@@ -127,10 +130,31 @@ impl ScanPlan {
         self.prefetch_distance = PREFETCHED_BYTES / (tile * input_bytes.max(4));
     }
 
-    fn column_lookback(&mut self, unroll: usize) {
-        self.set_walk(COLUMN_LOOKBACK, LOOKBACK_THREADS, 1, unroll);
-        self.span = self.length.div_ceil(32 * unroll);
-        self.blocks = self.lines.div_ceil(LOOKBACK_THREADS / 32) * self.span;
+    fn column_lookback(&mut self, space: &Space, items: usize, input_bytes: usize) {
+        let along = self.scanned_rank;
+        let mut width = space.widest_pack(space.memory()).min(items).min(WIDEST_COLUMN);
+        let access = |track, width| space.access(track, along, width, 0);
+        while width > 1
+            && !(self.lines >= FEWEST_COLUMNS * width
+                && space.axes[along].extent.is_multiple_of(width)
+                && access(space.used - 1, width) == Access::Packed)
+        {
+            width /= 2;
+        }
+        if width > 1 {
+            space.memory().for_each(|track| self.variant.access[track] = access(track, width));
+            self.variant.pack_axis = self.variant.leading_rank;
+        }
+        let tune = |name: &str, or: usize| std::env::var(name).map_or(or, |it| it.parse().unwrap());
+        let items = tune("ITEMS", items);
+        #[allow(non_snake_case)]
+        let threads = tune("THREADS", LOOKBACK_THREADS);
+        let rows = 32 * items / width;
+        self.set_walk(COLUMN_LOOKBACK, threads, width, items / width);
+        self.span = self.length.div_ceil(rows);
+        self.blocks = (self.lines / width).div_ceil(threads / 32) * self.span;
+        let ahead = tune("AHEAD", PREFETCHED_BYTES) / (rows * self.lines * input_bytes.max(4));
+        self.prefetch_distance = ahead.min(self.span);
     }
 
     /// The elements in a pack. With `whole_runs`, packs must fill the fastest axis exactly.
@@ -195,6 +219,10 @@ mod tests {
         assert_eq!(plan([1 << 14, 1 << 14], &[0], 0).variant.walk, LINES);
         assert_eq!(plan([1 << 14, 1 << 14], &[1], 0).variant.walk, LOOKBACK);
         assert_eq!(plan([1 << 20, 8], &[0], 0).variant.walk, COLUMN_LOOKBACK);
+        assert_eq!(
+            [8, 14, 127, 128].map(|lines| plan([1 << 20, lines], &[0], 0).variant.width),
+            [1, 2, 1, 4]
+        );
         assert_eq!(plan([1 << 20, 2], &[0], 0).variant.walk, LOOKBACK);
     }
 

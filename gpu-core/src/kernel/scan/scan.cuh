@@ -44,7 +44,7 @@ template <class Plan> struct Scan {
                 typename Fold::ks_state next =
                     Fold::ks_reduce(state, Fold::ks_map(loaded.at(item, 0)...));
                 *result.address(places[item]) =
-                    Fold::ks_finish(is_exclusive ? state : next, length, first + item);
+                    Fold::ks_finish(is_exclusive ? state : next, length, first + item, operands...);
                 state = next;
             }
         }(operands.template load<1, COUNT>(places)...);

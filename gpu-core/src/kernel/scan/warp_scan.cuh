@@ -98,8 +98,8 @@ template <class Plan> struct LogicalWarps {
                     if (!places[row].inside) continue;
                     KS_UNROLL
                     for (int item = 0; item < WIDTH; ++item)
-                        results.at(row, item) =
-                            Fold::ks_finish(states[item].state, scan.length, at + item);
+                        results.at(row, item) = Fold::ks_finish(states[item].state, scan.length,
+                                                                at + item, operands...);
                     results.store(row, places[row]);
                 }
             }(operands.template load<WIDTH, UNROLL>(places)...);

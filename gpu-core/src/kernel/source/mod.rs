@@ -116,6 +116,13 @@ impl Source {
         if code.says("ks::Random") {
             source.program.push(include_str!("random.cuh"));
         }
+        let is_collective = |name: &str| {
+            ["warp_", "block_"].iter().any(|scope| name.starts_with(scope))
+                && code.says(&format!("ks::{name}"))
+        };
+        if kernel.is_raw() && code.names().any(is_collective) {
+            source.program.push(include_str!("collectives.cuh"));
+        }
         headers.iter().for_each(|header| source.program.push(header));
         source
     }

@@ -61,8 +61,16 @@ template <class To, class From> KS_DEVICE To bit_cast(const From& from) {
     return both.to;
 }
 
-// The first word of an alarm that is raised tells how to read the value.
-enum AlarmMark : unsigned long long { UNSIGNED_VALUE = 1, SIGNED_VALUE, ABSENT_AXIS };
+// The first word of an alarm that is raised tells how to read the value. The number of the axis is
+// added to the last mark.
+enum AlarmMark : unsigned long long {
+    UNSIGNED_VALUE = 1,
+    SIGNED_VALUE,
+    ABSENT_AXIS,
+    WRONG_COUNT,
+    PAST_RADIUS,
+    ALONG_AXIS
+};
 
 // The first thread to get here is the one reported.
 KS_DEVICE void raise_as(AlarmMark mark, unsigned long long* alarm, long long value,

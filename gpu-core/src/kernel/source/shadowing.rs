@@ -204,10 +204,14 @@ impl<'a> Surroundings<'a> {
             || (before == ">" && after == "=");
         let is_addressed = before == "&" && !code.ends_operand(at - 2) && code.before(at, 2) != "&";
         let is_bound = before == "=" && code.before(at, 3) == "&";
+        let may_write = |callee| callee != code.text(at) && self.writers.contains(callee);
         let is_lent = matches!(before, "(" | ",")
             && matches!(after, ")" | ",")
-            && code.callees(at).next().is_some_and(|callee| self.writers.contains(callee));
+            && code.callees(at).next().is_some_and(may_write);
+        // `float row_max = row_max(x)` names a fold.
+        let is_called = after == "(" && !self.given.contains(&code.text(at));
         if is_unevaluated(before)
+            || is_called
             || code.callees(at).any(is_unevaluated)
             || (code.before(at, 2), before) == ("void", ")")
         {

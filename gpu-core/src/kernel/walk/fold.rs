@@ -3,9 +3,9 @@
 use super::{Declared, Variant, parameter_list};
 use crate::compile::{Program, Snippet};
 use crate::device::Device;
-use crate::element::{Described, ElementType, Kind};
+use crate::element::{Described, ElementType, Field, Kind};
 use crate::error::Result;
-use crate::kernel::definition::{Compiled, Kernel};
+use crate::kernel::definition::{Compiled, Kernel, Role};
 use crate::kernel::source::Source;
 
 /// What every walk that combines states includes first.
@@ -23,6 +23,9 @@ pub struct Fold {
     pub identity: Snippet,
     /// From the state `a` to the result.
     pub finish: Option<Snippet>,
+    /// Whether the results have names. They are then the fields of the kernel's result, and `finish`
+    /// has statements that assign them.
+    pub names_results: bool,
 }
 
 impl Fold {
@@ -65,7 +68,12 @@ impl Fold {
         let operands = source.operands(kernel, variant);
         let result = kernel.instance.result.unwrap_or(u8::KS_TYPE);
         source.push_fold(kernel, self, result, &operands, finish_parameters);
-        let result = source.elements(result, "WRITE", variant.access[kernel.counter() + 1]);
+        let result = match result.kind {
+            Kind::Struct(fields) if self.names_results => {
+                format!("ks::Fields<ks_plan, ks_fold, {}>", fields.len())
+            }
+            _ => source.elements(result, "WRITE", variant.access[kernel.counter() + 1]),
+        };
         let carriers = operands.iter().map(|operand| &*operand.carrier);
         source.push_entry(variant, "ks_fold", [&*result].into_iter().chain(carriers));
         source.program
@@ -90,8 +98,8 @@ impl Source {
         operands: &[Declared],
         finish_parameters: &str,
     ) {
-        let (state, result) =
-            (fold.state_type(kernel).map(|state| self.c_name(state)), self.c_name(result));
+        let (state, finished) = (fold.state_type(kernel).map(|state| self.c_name(state)), result);
+        let result = self.c_name(result);
         let program = &mut self.program;
         program.push("struct ks_fold {\ntypedef");
         match &fold.state {
@@ -99,27 +107,73 @@ impl Source {
             None => program.push(state.unwrap_or(result)),
         }
         program.push(format_args!("ks_state;\ntypedef {result} ks_result;"));
-        let mut function =
-            |kind: &str, name: &str, parameters: &str, expression: Option<&Snippet>| {
-                program.push(format_args!(
-                    "static KS_DEVICE {kind} {name}({parameters}) {{ return {kind}("
-                ));
-                match expression {
-                    Some(expression) => program.push_snippet(expression),
-                    None => program.push("a"),
-                }
-                program.push("); }");
-            };
-        function("ks_state", "ks_map", &parameter_list(operands), Some(&fold.map));
-        function("ks_state", "ks_reduce", "const ks_state a, const ks_state b", Some(&fold.reduce));
-        function("ks_state", "ks_identity", "", Some(&fold.identity));
-        let known = format!("const ks_state a, {finish_parameters}");
-        function("ks_result", "ks_finish", &known, fold.finish.as_ref());
+        for (name, parameters, expression) in [
+            ("ks_map", &*parameter_list(operands), &fold.map),
+            ("ks_reduce", "const ks_state a, const ks_state b", &fold.reduce),
+            ("ks_identity", "", &fold.identity),
+        ] {
+            program.push(format_args!(
+                "static KS_DEVICE ks_state {name}({parameters}) {{ return ks_state("
+            ));
+            program.push_snippet(expression);
+            program.push("); }");
+        }
+        self.push_finish(kernel, fold, finished, operands, finish_parameters);
+        let program = &mut self.program;
         program.push("};");
         if fold.state.is_some() {
             program.push(
                 "extern \"C\" { __device__ unsigned ks_state_bytes = sizeof(ks_fold::ks_state); }",
             );
         }
+    }
+
+    /// Defines `ks_finish`, which takes the walk's operands after `known`.
+    fn push_finish(
+        &mut self,
+        kernel: Kernel,
+        fold: &Fold,
+        result: &ElementType,
+        operands: &[Declared],
+        known: &str,
+    ) {
+        let carriers = operands.iter().enumerate();
+        let carriers: String =
+            carriers.map(|(number, it)| format!(", const {}& ks_{number}", it.carrier)).collect();
+        let program = &mut self.program;
+        program.push(format_args!(
+            "static KS_DEVICE ks_result ks_finish(const ks_state a, {known}{carriers}) {{ {{"
+        ));
+        for number in fold.seen_by_finish(kernel) {
+            let value = match kernel.definition.parameters[number].role {
+                Role::Value => format!("ks_{number}.data ? *ks_{number}.data : ks_{number}.scalar"),
+                _ => format!("ks_{number}.value"),
+            };
+            program.push(format_args!("{} = {value};", operands[number].declaration));
+        }
+        let (Some(finish), Kind::Struct(fields), true) =
+            (&fold.finish, &result.kind, fold.names_results)
+        else {
+            program.push("return ks_result(");
+            match &fold.finish {
+                Some(finish) => program.push_snippet(finish),
+                None => program.push("a"),
+            }
+            return program.push("); } }");
+        };
+        program.push("ks_result ks_all = {};");
+        for Field { name, .. } in *fields {
+            program.push(format_args!("auto& {name} = ks_all.{name};"));
+        }
+        program.push("[&]() -> void {");
+        program.push_snippet(finish);
+        program.push("}(); return ks_all; } }");
+        program.push(
+            "template <class Visit> static KS_DEVICE void ks_each_field(const ks_result& all, Visit visit) {",
+        );
+        for (number, Field { name, .. }) in fields.iter().enumerate() {
+            program.push(format_args!("visit({number}, all.{name});"));
+        }
+        program.push("}");
     }
 }

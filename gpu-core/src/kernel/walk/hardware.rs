@@ -5,7 +5,7 @@ pub(crate) const PACK_BYTES: usize = 16;
 /// The size of a block, unless a plan has a reason for another.
 pub(crate) const THREADS: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Hardware {
     /// Runs this many threads at once, and is fastest when neighbours touch neighbouring memory.
     Parallel { threads: usize },

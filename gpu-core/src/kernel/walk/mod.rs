@@ -4,6 +4,8 @@
 //! parts. Its [`Variant`] is compiled into the kernel, and has few values. The rest, shapes and
 //! strides above all, travels as arguments.
 
+mod coordinates;
+mod finish;
 mod fold;
 mod general;
 mod hardware;
@@ -12,6 +14,7 @@ mod source;
 mod space;
 mod variant;
 
+pub(crate) use coordinates::COORDINATE;
 pub(crate) use fold::FOLD_HEADER;
 pub use fold::Fold;
 pub(crate) use general::GENERAL_UNROLL;

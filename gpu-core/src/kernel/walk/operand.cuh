@@ -151,6 +151,18 @@ template <class Plan> struct Counter {
     }
 };
 
+// The largest of some indices, with a negative one above all others. Constants fold into one check.
+struct Furthest {
+    unsigned long long index = 0;
+    bool is_noted = false;
+
+    KS_DEVICE void note(unsigned long long other) {
+        index = other > index ? other : index;
+        is_noted = true;
+    }
+    KS_DEVICE bool reaches(unsigned long long bound) const { return is_noted && index >= bound; }
+};
+
 // A value that every element sees whole.
 template <class T> struct Uniform {
     static constexpr bool IS_STAGED = false;

@@ -96,6 +96,9 @@ impl Call<'_> {
                 stride *= axis.extent.max(1) as isize;
             }
         }
+        if self.kernel.locates() {
+            self.describe_coordinates(space);
+        }
     }
 
     /// Marks the whole arrays that one stride cannot step through.
@@ -131,6 +134,14 @@ impl Call<'_> {
                         array,
                         [self.address(track, array)?, self.index_alarm(track)?],
                     );
+                }
+                // A `ks::Window`.
+                _ if kernel.kind().has_window(track) => {
+                    packed.begin(8);
+                    packed.word(space.tracks[track].start);
+                    packed.word(self.index_alarm(track)?);
+                    strides.for_each(|stride| packed.index(stride));
+                    packed.indices(axes.clone().map(|axis| axis.extent));
                 }
                 // SAFETY: a scalar argument points to a value of its parameter's type.
                 (_, Some(&Argument::Scalar(value, _))) => unsafe {

@@ -1,8 +1,8 @@
 //! Declares each parameter of a kernel that the library walks, as a type of `operand.cuh`.
 
 use super::operands::usage;
-use super::{Access, Usage, Variant};
-use crate::compile::Snippet;
+use super::{Access, COORDINATE, Usage, Variant};
+use crate::compile::{Program, Snippet};
 use crate::element::ElementType;
 use crate::kernel::definition::{Kernel, Parameter, Role};
 use crate::kernel::source::Source;
@@ -40,12 +40,13 @@ impl Source {
         );
         let mut all = vec![include_str!("operand.cuh")];
         all.extend(whole.then_some(include_str!("whole.cuh")));
+        all.extend(kernel.locates().then_some(include_str!("coordinates.cuh")));
         all.extend(variant.walk.0.headers);
         all.push(&plan);
         Self::new(kernel, snippets, &all)
     }
 
-    /// The parameters, then `i` and `n` unless their names are taken.
+    /// The parameters, then `i`, `n` and `coordinate` unless their names are taken.
     pub fn operands(&self, kernel: Kernel, variant: &Variant) -> Vec<Declared> {
         let parameters =
             kernel.definition.parameters.iter().zip(kernel.instance.parameters).zip(variant.access);
@@ -73,7 +74,38 @@ impl Source {
         };
         let counter = kernel.counts().then(|| implicit("i", "ks::Counter<ks_plan>"));
         let count = (!kernel.has_parameter("n")).then(|| implicit("n", "ks::Uniform<long long>"));
-        parameters.map(declare).chain(counter).chain(count).collect()
+        let coordinates = kernel.locates().then(|| Declared {
+            declaration: format!("const ks::Coordinates<ks_plan>::Coordinate {COORDINATE}"),
+            carrier: "ks::Coordinates<ks_plan>".into(),
+        });
+        parameters.map(declare).chain(counter).chain(count).chain(coordinates).collect()
+    }
+
+    /// Defines `ks_apply`, which runs the statements that `push_body` writes for one element.
+    /// `qualifiers` stand before and after its signature.
+    pub fn push_apply(
+        &mut self,
+        kernel: Kernel,
+        operands: &[Declared],
+        [before, after]: [&str; 2],
+        push_body: impl FnOnce(&mut Program),
+    ) {
+        // Results are declared again in the snippet's own scope, where `float y = …` is then an
+        // error and not a new variable that nothing reads.
+        let (mut outer, mut inner) = (String::new(), String::new());
+        for Parameter { name, role } in kernel.definition.parameters {
+            if matches!(role, Role::InPlace | Role::Output) {
+                outer += &format!(" auto& ks_result_{name} = {name};");
+                inner += &format!(" auto& {name} = ks_result_{name};");
+            }
+        }
+        // The loop gives `continue` its meaning.
+        self.program.push(format_args!(
+            "{before}KS_DEVICE void ks_apply({}){after} {{{outer} do {{{inner}",
+            parameter_list(operands)
+        ));
+        push_body(&mut self.program);
+        self.program.push("; } while (false); }");
     }
 
     /// The type `ks::Elements` for one operand.

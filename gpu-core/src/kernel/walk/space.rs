@@ -5,7 +5,7 @@ use crate::layout::MAX_RANK;
 
 /// The most parameters and outputs that a kernel can have.
 pub(crate) const MAX_PARAMETERS: usize = 24;
-/// The parameters, then `i`, then a reduction's result.
+/// The parameters, then `i`, then a reduction's result or the coordinates.
 pub(crate) const MAX_TRACKS: usize = MAX_PARAMETERS + 2;
 
 /// What a kernel does with a track.
@@ -109,6 +109,12 @@ impl Space {
 
     pub fn having(&self, usage: Usage) -> impl DoubleEndedIterator<Item = usize> + Clone {
         (0..self.used).filter(move |&track| self.tracks[track].usage == usage)
+    }
+
+    /// Whether `track` moves along any of the axes that are reduced, or any of the others.
+    pub fn moves_along(&self, track: usize, reduced: bool) -> bool {
+        let mut axes = self.axes().iter().filter(|axis| axis.reduced == reduced);
+        axes.any(|axis| axis.extent > 1 && axis.strides[track] != 0)
     }
 
     /// The track of this usage that covers the most memory, and the first of equals.

@@ -93,7 +93,7 @@ pub(crate) struct Variant {
     pub unroll: u8,
     pub threads: u16,
     /// The values of the walk's own [constants](WalkSource::constants).
-    pub constants: [u16; 4],
+    pub constants: [u32; 6],
     pub access: [Access; MAX_TRACKS],
 }
 

@@ -8,7 +8,30 @@ use super::calls::{TABLES, Table, words};
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/gpu-core/src/device/cpu/from_cuda");
 
 /// They have no answer to compare, or like textures have tests of their own.
-const LEFT_OUT: [&str; 8] = ["textures.h", "checked.h", "lockstep.h", "clock", "clock64", "malloc", "free", "printf"];
+const LEFT_OUT: [&str; 10] = [
+    "textures.h",
+    "checked.h",
+    "lockstep.h",
+    "clock",
+    "clock64",
+    "malloc",
+    "free",
+    "printf",
+    "__trap",
+    "__ldg",
+];
+
+/// The starts of names that CUDA lacks: the shim's own, and surplus members of a family.
+const NOT_CUDA: [&str; 8] = [
+    "KS_",
+    "__ubsan",
+    "fesetround",
+    "the_CPU_device",
+    "__hdiv2",
+    "__hdiv_",
+    "__int2double_",
+    "__uint2double_",
+];
 
 /// The names before a parenthesis at the outermost level of preprocessed C++.
 fn functions(source: &str) -> BTreeSet<&str> {
@@ -40,12 +63,15 @@ fn each_function_of_the_shim_is_in_a_table() {
     let source = String::from_utf8(output.stdout).unwrap();
 
     let tables = TABLES.map(Table::named);
-    let called: BTreeSet<_> = tables.iter().flat_map(|it| &it.calls).flat_map(|it| words(&it.text)).collect();
+    let called: BTreeSet<_> =
+        tables.iter().flat_map(|it| &it.calls).flat_map(|it| words(&it.text)).collect();
     let defined = functions(&source);
     assert!(defined.is_superset(&["sinf", "fmaf", "__hmax2", "__vaddss4"].into()));
     let is_built_in = |name: &&&str| {
         let keywords = ["", "__attribute__", "alignas", "decltype", "operator", "new", "delete"];
-        !keywords.contains(name) && !LEFT_OUT.contains(name) && !name.starts_with("KS_")
+        !keywords.contains(name)
+            && !LEFT_OUT.contains(name)
+            && !NOT_CUDA.iter().any(|start| name.starts_with(start))
     };
     let missing = Vec::from_iter(defined.difference(&called).filter(is_built_in));
     assert!(missing.is_empty(), "no table calls {missing:?}");

@@ -15,7 +15,7 @@ const FIRST_PAGES: usize = 4;
 /// How many pages whose work has ended are kept, for reuse or for `synchronize`.
 const KEPT_PAGES: usize = 32;
 
-struct Ledger {
+struct ThreadPages {
     device: Device,
     /// Oldest first. The last hands out alarms.
     busy: VecDeque<Arc<Page>>,
@@ -26,11 +26,11 @@ struct Ledger {
     stand_ins: Vec<Buffer>,
 }
 
-/// The ledgers of threads that have ended. New threads take them over, and so settle their pages.
+/// The pages of threads that have ended. New threads take them over, and so settle their pages.
 #[derive(Default)]
-pub(in crate::device) struct Retired(Mutex<Vec<Ledger>>);
+pub(in crate::device) struct Retired(Mutex<Vec<ThreadPages>>);
 
-struct Owned(Vec<Ledger>);
+struct Owned(Vec<ThreadPages>);
 
 thread_local! {
     static OWNED: RefCell<Owned> = const { RefCell::new(Owned(Vec::new())) };
@@ -38,18 +38,18 @@ thread_local! {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(Ledger::retire);
+        self.0.drain(..).for_each(ThreadPages::retire);
     }
 }
 
-fn retired(device: &Device) -> MutexGuard<'static, Vec<Ledger>> {
-    device.0.retired_ledgers.0.lock().unwrap_or_else(PoisonError::into_inner)
+fn retired(device: &Device) -> MutexGuard<'static, Vec<ThreadPages>> {
+    device.0.retired_pages.0.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Ledger {
+impl ThreadPages {
     fn open(device: &Device) -> Result<Self> {
-        if let Some(ledger) = retired(device).pop() {
-            return Ok(ledger);
+        if let Some(own) = retired(device).pop() {
+            return Ok(own);
         }
         let mut settled = VecDeque::with_capacity(KEPT_PAGES + 1);
         for _ in 0..FIRST_PAGES {
@@ -100,30 +100,30 @@ fn untold(page: &Page) -> Option<u64> {
     Some(page.raised(unheard)).filter(|&raised| raised != 0)
 }
 
-/// Passes this thread's ledger to `action`. A thread that is ending borrows a retired one.
-fn with_ledger<R>(device: &Device, action: impl Fn(&mut Ledger) -> Result<R>) -> Result<R> {
+/// Passes this thread's pages to `action`. A thread that is ending borrows retired ones.
+fn with_own<R>(device: &Device, action: impl Fn(&mut ThreadPages) -> Result<R>) -> Result<R> {
     let outcome = OWNED.try_with(|owned| {
-        let ledgers = &mut owned.borrow_mut().0;
-        if let Some(ledger) = ledgers.iter_mut().find(|ledger| ledger.device == *device) {
-            return action(ledger);
+        let all = &mut owned.borrow_mut().0;
+        if let Some(own) = all.iter_mut().find(|own| own.device == *device) {
+            return action(own);
         }
-        let mut ledger = Ledger::open(device)?;
-        let outcome = action(&mut ledger);
-        ledgers.push(ledger);
+        let mut own = ThreadPages::open(device)?;
+        let outcome = action(&mut own);
+        all.push(own);
         outcome
     });
     outcome.unwrap_or_else(|_| {
-        let mut ledger = Ledger::open(device)?;
-        let outcome = action(&mut ledger);
-        ledger.retire();
+        let mut own = ThreadPages::open(device)?;
+        let outcome = action(&mut own);
+        own.retire();
         outcome
     })
 }
 
-/// As [`with_ledger`], if the thread has one.
-fn with_existing<R>(device: &Device, action: impl FnOnce(&mut Ledger) -> R) -> Option<R> {
+/// As [`with_own`], if the thread has any.
+fn with_existing<R>(device: &Device, action: impl FnOnce(&mut ThreadPages) -> R) -> Option<R> {
     let find = |owned: &RefCell<Owned>| {
-        owned.borrow_mut().0.iter_mut().find(|ledger| ledger.device == *device).map(action)
+        owned.borrow_mut().0.iter_mut().find(|own| own.device == *device).map(action)
     };
     OWNED.try_with(find).ok().flatten()
 }
@@ -134,32 +134,32 @@ pub(super) fn reserve(
     causes: impl Iterator<Item = Cause> + Clone,
     count: usize,
 ) -> Result<(Place, usize)> {
-    with_ledger(device, |ledger| {
+    with_own(device, |own| {
         loop {
-            if let Some(page) = ledger.busy.back()
+            if let Some(page) = own.busy.back()
                 && let Some(first) = page.reserve(causes.clone(), count)
             {
                 return Ok((Place::Page(page.clone()), first));
             }
-            ledger.turn_page()?;
+            own.turn_page()?;
         }
     })
 }
 
 pub(super) fn stand_in(device: &Device, message: &'static str) -> Result<Buffer> {
-    with_ledger(device, |ledger| {
+    with_own(device, |own| {
         let is_it = |buffer: &&Buffer| buffer.alarm_message().is_some_and(|it| it == message);
-        if let Some(buffer) = ledger.stand_ins.iter().find(is_it) {
+        if let Some(buffer) = own.stand_ins.iter().find(is_it) {
             return Ok(buffer.clone());
         }
-        Buffer::for_alarm(device, message).inspect(|buffer| ledger.stand_ins.push(buffer.clone()))
+        Buffer::for_alarm(device, message).inspect(|buffer| own.stand_ins.push(buffer.clone()))
     })
 }
 
 /// Notes that this thread has heard of some alarms. That counts if it has launched their work.
 pub(super) fn tell_thread(page: &Arc<Page>, alarms: u64) {
-    with_existing(&page.device, |ledger| {
-        if ledger.pages().any(|own| Arc::ptr_eq(own, page)) {
+    with_existing(&page.device, |own| {
+        if own.pages().any(|it| Arc::ptr_eq(it, page)) {
             page.told.fetch_or(alarms, Ordering::Relaxed);
         }
     });
@@ -168,9 +168,9 @@ pub(super) fn tell_thread(page: &Arc<Page>, alarms: u64) {
 /// Reports the first of the raised alarms that this thread has launched and not heard of, and
 /// counts them all as heard.
 pub(in crate::device) fn report_to_thread(device: &Device) -> Result<()> {
-    let report = |ledger: &mut Ledger| {
-        let mut first = ledger.overdue.take();
-        for page in ledger.pages() {
+    let report = |own: &mut ThreadPages| {
+        let mut first = own.overdue.take();
+        for page in own.pages() {
             let Some(raised) = untold(page) else { continue };
             page.told.fetch_or(raised, Ordering::Relaxed);
             if first.is_none() {

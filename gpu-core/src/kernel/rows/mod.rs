@@ -1,0 +1,100 @@
+//! `rowwise!` kernels.
+
+mod call;
+mod division;
+mod launch;
+mod passes;
+mod plan;
+mod source;
+mod statements;
+
+pub use call::rowwise;
+pub(crate) use plan::knob;
+
+use super::definition::{Compiled, Kernel, KernelKind};
+use super::walk::{Axis, FOLD_HEADER, Hardware, Variant, walk};
+use crate::compile::{Program, Snippet, diagnostics};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use division::Chip;
+use passes::Passes;
+use plan::{CONSTANTS, RowPlan};
+
+const RULES: &str = include_str!("rules.cuh");
+const TEAM: &str = include_str!("team.cuh");
+const PASSES: &str = include_str!("passes.cuh");
+
+walk!(
+    SHORT = "ShortRows",
+    [FOLD_HEADER, RULES, TEAM, PASSES, include_str!("short.cuh")],
+    CONSTANTS
+);
+walk! {
+    LONG = "LongRows",
+    [FOLD_HEADER, RULES, TEAM, PASSES, include_str!("blocks.cuh"), include_str!("long.cuh")],
+    CONSTANTS
+}
+
+/// The snippet of a `rowwise!` kernel.
+pub struct Rowwise {
+    /// The statements for one element.
+    pub body: Snippet,
+    /// A bit for each of the definition's parameters, set for a `#[per_row]` result.
+    pub per_row: u32,
+}
+
+impl Rowwise {
+    fn is_per_row(&self, track: usize) -> bool {
+        self.per_row >> track & 1 == 1
+    }
+
+    fn passes(&self, kernel: Kernel) -> Result<Passes> {
+        Passes::of(kernel, &self.body).map_err(|mistake| {
+            diagnostics::refuse(kernel.name(), &mistake.snippet, mistake.offset, &mistake.message)
+        })
+    }
+}
+
+impl KernelKind for Rowwise {
+    fn program(&self, kernel: Kernel, variant: &Variant) -> Program {
+        source::program(kernel, self, variant)
+    }
+
+    /// For many contiguous rows of 1,024 elements.
+    fn usual_variant(&self, kernel: Kernel, hardware: Hardware) -> Variant {
+        const LENGTH: usize = 1 << 10;
+        let mut space = kernel.usual_space(true, 0);
+        let row = &mut space.axes[0];
+        let mut rows = Axis { extent: LENGTH, ..Axis::UNIT };
+        row.extent = LENGTH;
+        row.strides[kernel.counter()] = kernel.counts().into();
+        for track in 0..kernel.counter() {
+            let is_per_row = self.is_per_row(track);
+            rows.strides[track] = if is_per_row { 1 } else { row.strides[track] * LENGTH as isize };
+            row.strides[track] *= isize::from(!is_per_row);
+        }
+        (space.axes[1], space.rank) = (rows, 2);
+        RowPlan::new(&mut space, kernel.row_roles(self), Chip::like(hardware)).variant
+    }
+
+    fn general_variants(&self, _: Kernel) -> Vec<Variant> {
+        plan::general().into()
+    }
+
+    fn element_code(&self) -> Option<&Snippet> {
+        Some(&self.body)
+    }
+
+    fn has_coordinates(&self) -> bool {
+        true
+    }
+
+    fn load(&self, kernel: Kernel, device: &Device, variant: &Variant) -> Result<Compiled> {
+        self.passes(kernel)?;
+        Ok(Compiled::new(device.load(&self.program(kernel, variant))?, device))
+    }
+
+    fn explain(&self, kernel: Kernel, error: Error) -> Error {
+        self.passes(kernel).err().unwrap_or(error)
+    }
+}
