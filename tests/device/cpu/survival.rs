@@ -131,8 +131,8 @@ fn an_index_beyond_a_c_array_is_an_error() -> Result<()> {
 
 #[test]
 fn division_by_zero_gives_some_value_and_the_checked_device_reports_it() -> Result<()> {
-    let ways: [fn(&Array<i32>) -> Result<Array<i32>>; 3] =
-        [|x| divide::<0>(x), |x| divide::<1>(x), |x| divide::<2>(x)];
+    type Way = fn(&Array<i32>) -> Result<Array<i32>>;
+    let ways: [Way; 3] = [|x| divide::<0>(x), |x| divide::<1>(x), |x| divide::<2>(x)];
     for divide in ways {
         assert_eq!(divide(&Array::from_slice(&Device::cpu()?, &[0, 5])?)?.to_vec()?[1], 20);
         assert_eq!(divide(&Array::from_slice(&Device::checked()?, &[5])?)?.to_vec()?, [20]);

@@ -193,6 +193,7 @@ fn run(program: Vec<(u8, usize, usize, usize)>) -> Result<()> {
             6 => unsafe { buffers[a].zero(buffers[a].address(), 1) },
             // SAFETY: as above.
             7 if a == b => {
+                // SAFETY: the model touches no memory.
                 unsafe { buffers[a].download(buffers[a].address(), &mut 0, 1) }.map(drop)
             }
             8 if a == b => {

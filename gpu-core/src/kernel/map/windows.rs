@@ -160,7 +160,7 @@ fn tile_width(count: usize, height: usize, variant: &Variant, is_turned: bool) -
     let threads = usize::from(variant.threads);
     let usual = if is_turned { knob("TTX", 8) } else { knob("TX", 32) };
     match usual.max(threads / height) {
-        widest if count % widest == 0 => widest,
+        widest if count.is_multiple_of(widest) => widest,
         _ if count <= threads && count * (threads / count) >= threads * 3 / 4 && !is_turned => {
             count
         }
