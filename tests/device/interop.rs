@@ -90,7 +90,9 @@ fn ownership_moves_both_ways_in_place_cuda() -> Outcome {
 
     let mut held = Array::<i32>::zeros(&device, 1)?;
     let _graph = Graph::record(&device, || held.fill(1))?;
-    assert!(held.into_cudarc(&theirs).unwrap_err().to_string().contains("a graph holds"));
+    assert!(
+        held.into_cudarc(&theirs).unwrap_err().to_string().contains("a graph or a transfer holds")
+    );
     assert!(Stream::from_cudarc(&context.per_thread_stream()).is_err());
     theirs.synchronize()?;
     Ok(context.check_err()?)

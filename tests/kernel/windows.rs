@@ -115,6 +115,13 @@ on_every_device! {
         Ok(())
     }
 
+    fn long_runs_of_odd_lengths_and_large_windows_match_too(device: &Device) -> Result<()> {
+        let plain = |shape: &[usize]| [0, 0].map(|_| Window::plain(shape));
+        check::<i32, 0, 0, 2>(device, Edge::Mirror, plain(&[2, 3, 131]), i32::from)?;
+        check::<i16, 0, 0, 3>(device, Edge::Border, plain(&[1, 5, 262]), i16::from)?;
+        check::<i32, 2, 2, 3>(device, Edge::Wrap, plain(&[3, 6, 8]), i32::from)
+    }
+
     fn random_views_have_the_right_neighbours(device: &Device) -> Result<()> {
         for seed in cases(device, 6) {
             let random = &mut Random(seed);

@@ -21,6 +21,9 @@ def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
     # A power magnifies the rounding of its logarithm, until nothing is left of its angle.
     magnified = np.nan_to_num(np.abs(w * np.log(z).astype(np.clongdouble)), posinf=0)
     tolerance = PLACES * limits.eps * (1 + magnified * (name == "power"))
+    # Nor is the sign of a part known where the angle lies within that rounding of an axis.
+    angle = (w * np.log(z).astype(np.clongdouble)).imag
+    is_unsteady = (name == "power") & ~(np.abs(np.sin(2 * angle)) > tolerance) & (np.abs(w) >= 100)
 
     wrong = np.zeros(found.shape, bool)
     for part, other in ((np.real, np.imag), (np.imag, np.real)):
@@ -32,7 +35,7 @@ def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
         is_near &= (ours != 0) | (theirs != 0) | (np.signbit(ours) == np.signbit(theirs))
         # C leaves some signs open: beside a NaN, and where an angle is not a finite number.
         is_open = np.isnan(other(expected)) | np.isnan(z) | (np.isnan(w) & (name == "power"))
-        is_near |= is_open & (np.abs(ours) == np.abs(theirs))
+        is_near |= (is_open | is_unsteady) & (np.abs(ours) == np.abs(theirs))
         wrong |= ~(is_near | (np.isnan(ours) & np.isnan(theirs)))
     return wrong & (tolerance < 0.1)
 

@@ -31,6 +31,8 @@ fn launches_allocate_nothing(test: &str, open: fn() -> Result<Device>) -> Result
         Ok(ALLOCATIONS.get() - before)
     };
     assert!(allocations()? > 0, "compiling allocates, so the count works");
+    // On a GPU, the first page of alarms that fills up makes an event.
+    (0..3).try_for_each(|_| allocations().map(drop))?;
     let rounds: Vec<usize> = (0..20).map(|_| allocations()).collect::<Result<_>>()?;
     assert_eq!(rounds, [0; 20]);
     Ok(())

@@ -234,7 +234,7 @@ __device__ __forceinline__ void prefetch(const Item* items, Count length) {
 }
 
 // Moves one tile with a block of threads. `staging` has room for its keys and positions.
-template <int THREADS, int ITEMS, int TICKET, class T, class Count, bool INDEXED>
+template <int THREADS, int ITEMS, class T, class Count, bool INDEXED>
 __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, void* staging) {
     constexpr unsigned WARPS = THREADS / 32;
     constexpr unsigned TILE = THREADS * ITEMS;
@@ -248,17 +248,13 @@ __device__ __forceinline__ void move_tile(const Pass<T, Count, INDEXED> pass, vo
     Bits<T>* staged = reinterpret_cast<Bits<T>*>(staged_positions + (INDEXED ? TILE : 0));
 
     __shared__ unsigned ticket;
-    if (TICKET) {
-        if (threadIdx.x == 0) ticket = pass.take_tile();
-        if (TICKET == 2) {
-            // Some block gets this tile at about this time, so the wait for the ticket is not lost.
-            prefetch<THREADS, TILE>(pass.keys, pass.length);
-            if (INDEXED && pass.byte > 0) prefetch<THREADS, TILE>(pass.positions, pass.length);
-        }
-        __syncthreads();
-    }
+    if (threadIdx.x == 0) ticket = pass.take_tile();
+    // Some block gets this tile at about this time, so the wait for the ticket is not lost.
+    prefetch<THREADS, TILE>(pass.keys, pass.length);
+    if (INDEXED && pass.byte > 0) prefetch<THREADS, TILE>(pass.positions, pass.length);
+    __syncthreads();
 
-    const unsigned tile = TICKET ? ticket : blockIdx.x;
+    const unsigned tile = ticket;
     const unsigned lane = threadIdx.x % 32;
     const unsigned warp = threadIdx.x / 32;
     const Count tile_start = Count(tile) * TILE;

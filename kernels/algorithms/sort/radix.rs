@@ -28,7 +28,7 @@ raw_kernel! {
     #[launch_bounds = "THREADS, 2"]
     unsafe fn sort_by_byte<
         T: Ordered, Count: Integer, const INDEXED: bool, const DESCENDING: bool,
-        const THREADS: u32, const ITEMS: u32, const TICKET: i32,
+        const THREADS: u32, const ITEMS: u32,
     >(
         keys: &[T], positions: &[Count], length: u64, byte: u32, is_last: bool,
         keys_out: &mut [T], positions_out: &mut [Count], order_out: &mut [u64],
@@ -44,7 +44,7 @@ raw_kernel! {
             radix::move_tile_alone<ITEMS>(pass);
         } else {
             extern __shared__ unsigned long long staging[];
-            radix::move_tile<THREADS, ITEMS, TICKET>(pass, staging);
+            radix::move_tile<THREADS, ITEMS>(pass, staging);
         }
         "#
     }
@@ -54,20 +54,15 @@ raw_kernel! {
 macro_rules! for_tile {
     ($tile:expr, $($function:ident)::+ <$($generic:ident),+>) => {
         match $tile {
-            Tile::SERIAL => $($function)::+::<$($generic),+, 1, 65_536, 2>,
-            Tile(384, 32) if ticket() == 0 => $($function)::+::<$($generic),+, 384, 32, 0>,
-            Tile(384, 32) if ticket() == 1 => $($function)::+::<$($generic),+, 384, 32, 1>,
-            Tile(384, 32) => $($function)::+::<$($generic),+, 384, 32, 2>,
-            Tile(384, 24) => $($function)::+::<$($generic),+, 384, 24, 2>,
-            Tile(384, _) => $($function)::+::<$($generic),+, 384, 16, 2>,
-            Tile(_, 16) => $($function)::+::<$($generic),+, 256, 16, 2>,
-            Tile(_, 8) => $($function)::+::<$($generic),+, 256, 8, 2>,
-            _ => $($function)::+::<$($generic),+, 256, 4, 2>,
+            Tile::SERIAL => $($function)::+::<$($generic),+, 1, 65_536>,
+            Tile(384, 32) => $($function)::+::<$($generic),+, 384, 32>,
+            Tile(384, 24) => $($function)::+::<$($generic),+, 384, 24>,
+            Tile(384, _) => $($function)::+::<$($generic),+, 384, 16>,
+            Tile(_, 16) => $($function)::+::<$($generic),+, 256, 16>,
+            Tile(_, 8) => $($function)::+::<$($generic),+, 256, 8>,
+            _ => $($function)::+::<$($generic),+, 256, 4>,
         }
     };
-}
-fn ticket() -> i32 {
-    std::env::var("TICKET").map_or(2, |it| it.parse().unwrap())
 }
 
 /// The elements of `keys`, of which there are some, in order and with one axis.

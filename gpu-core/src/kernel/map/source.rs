@@ -1,6 +1,6 @@
 //! The source of an `elementwise!` kernel.
 
-use super::{DENSE, Elementwise, dense};
+use super::{DENSE, Elementwise, dense, windows};
 use crate::compile::Program;
 use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::source::Source;
@@ -35,7 +35,8 @@ fn declare_windows(
     variant: &Variant,
     operands: &mut [Declared],
 ) {
-    let parameters = kernel.definition.parameters;
+    let (parameters, is_held) =
+        (kernel.definition.parameters, windows::are_held(kernel, &kind.windows));
     if parameters.iter().any(|parameter| parameter.role == Role::Whole) {
         source.program.push(include_str!("late_whole.cuh"));
     }
@@ -47,8 +48,9 @@ fn declare_windows(
         if let Some(window) = kind.windows.iter().find(|window| window.parameter == track) {
             let (access, edge) = (format!("{access:?}").to_uppercase(), window.edge);
             let radii: String = window.radii(kernel).map(|radius| format!(", {radius}")).collect();
-            let carrier =
-                format!("ks::Window<ks_plan, {c_type}, ks::{access}, ks::Edge::{edge:?}{radii}>");
+            let carrier = format!(
+                "ks::Window<ks_plan, {c_type}, ks::{access}, ks::Edge::{edge:?}, {is_held}{radii}>"
+            );
             operands[track] =
                 Declared { declaration: format!("const {carrier}::Neighbours {name}"), carrier };
         } else if parameter.role == Role::Whole {

@@ -1,9 +1,8 @@
 // Elementwise kernels that read their neighbours.
 //
 // A thread computes a patch: WIDTH elements along the fastest axis, times UNROLL along the axis
-// STRIP. All of its accesses are plain loads with no branch and no store between them, so the
-// compiler loads a neighbour once for the whole patch. A block's patches make a tile, and share the
-// rest through the first-level cache. Bad indices are noted as they occur, and raised at the end.
+// STRIP. It loads each neighbour into a register once for the whole patch. A block's patches make a
+// tile, and share the rest through the first-level cache. Bad indices are raised at the end.
 
 namespace ks {
 
@@ -15,6 +14,8 @@ template <class Plan> struct Patches {
     // `tile_height` of the `height` that the other axes make together.
     Divisor<Index> patches[Plan::RANK], tile_width, tiles_across;
     Index tile_height, height, extents[Plan::RANK];
+    // If PEELED, these say how far each run along the first axis starts past a pack boundary.
+    Index phase, phase_strides[Plan::RANK];
 
     template <class Body, class... Operands>
     KS_DEVICE void walk(const Operands&... operands) const {
@@ -29,18 +30,26 @@ template <class Plan> struct Patches {
         first.at[0] = x * WIDTH;
         if constexpr (Plan::RANK > 1) first.template locate<1, Plan::RANK>(row, patches);
         first.at[STRIP] *= HEIGHT;
+        if constexpr (Plan::PEELED) {
+            Index past = phase;
+            KS_UNROLL
+            for (int axis = 1; axis < Plan::RANK; ++axis)
+                past += (first.at[axis] & (WIDTH - 1)) * phase_strides[axis];
+            first.at[0] -= past & (WIDTH - 1);
+        }
+        const bool starts_inside = !Plan::PEELED || first.at[0] >= 0;
         Index columns = extents[0] - first.at[0], rows = extents[STRIP] - first.at[STRIP];
-        if (WIDTH * HEIGHT == 1 || (columns >= WIDTH && rows >= HEIGHT))
+        if (WIDTH * HEIGHT == 1 || (starts_inside && columns >= WIDTH && rows >= HEIGHT))
             return visit<Body, WIDTH, HEIGHT>(first, operands...);
 
-        // A patch that the array's end cuts short is taken one element at a time.
+        // A patch that an end of the array cuts short is taken one element at a time.
         if constexpr (WIDTH * HEIGHT > 1) {
             KS_NO_UNROLL
             for (int k = 0; k < WIDTH * HEIGHT && k / WIDTH < rows; ++k) {
                 Place<Plan> place = first;
                 place.at[0] += k % WIDTH;
                 place.at[STRIP] += k / WIDTH;
-                if (k % WIDTH < columns) visit<Body, 1, 1>(place, operands...);
+                if (place.at[0] >= 0 && k % WIDTH < columns) visit<Body, 1, 1>(place, operands...);
             }
         }
     }
@@ -77,8 +86,9 @@ KS_DEVICE Index stand_in(Index at, Index length, bool is_before) {
     }
 }
 
-// A parameter with `#[window]`. RADII are those of its last axes.
-template <class Plan, class T, Access ACCESS, Edge EDGE, int... RADII> struct Window {
+// A parameter with `#[window]`. RADII are those of its last axes. If IS_HELD, a patch loads all that
+// its elements can reach, and the compiler drops what the snippet does not use.
+template <class Plan, class T, Access ACCESS, Edge EDGE, bool IS_HELD, int... RADII> struct Window {
     typedef typename Plan::Index Index;
     static constexpr int AXES = sizeof...(RADII);
 
@@ -86,78 +96,143 @@ template <class Plan, class T, Access ACCESS, Edge EDGE, int... RADII> struct Wi
     unsigned long long* alarm;
     Index strides[Plan::RANK], extents[Plan::RANK];
 
+    // The radius of one of the window's axes, and where that axis is among the plan's.
+    static constexpr KS_DEVICE int radius_of(int axis) {
+        constexpr int radii[] = {RADII...};
+        return axis < AXES ? radii[axis] : 0;
+    }
+    static constexpr KS_DEVICE int position_of(int axis) {
+        return axis == AXES - 1   ? Plan::LAST
+               : axis == AXES - 2 ? Plan::SECOND_LAST
+               : axis == AXES - 3 ? Plan::THIRD_LAST
+                                  : -1;
+    }
+    static constexpr KS_DEVICE int radius_at(int position) {
+        int radius = 0;
+        for (int axis = 0; axis < AXES; ++axis)
+            if (position_of(axis) == position) radius = radius_of(axis);
+        return radius;
+    }
+
     struct Excess {
         long long offset, radius;
     };
 
-    // What the snippet sees, from `item` and `pack` of a patch of `items` by `packs` elements.
+    // What the snippet sees.
     struct Neighbours {
         const Window& window;
-        const Place<Plan>& first;
+        const Place<Plan>& place;
         Excess& excess;
-        int item, pack, items, packs;
+        // If IS_HELD, the element among the patch's cells, and their pitch along the window's axes.
+        const T* own;
+        int pitches[3];
 
         KS_DEVICE operator T() const { return (*this)((RADII * 0)...); }
 
         template <class... Offsets> KS_DEVICE T operator()(Offsets... offsets) const {
             static_assert(sizeof...(Offsets) == AXES,
                           "a window takes one offset for each entry of its `radius`");
-            const long long given[] = {(long long)offsets...};
-            constexpr int radii[] = {RADII...};
-            constexpr int POSITIONS[] = {Plan::LAST, Plan::SECOND_LAST, Plan::THIRD_LAST};
-            int steps[Plan::RANK] = {};
-            KS_UNROLL
-            for (int axis = 0; axis < AXES; ++axis) {
-                bool is_within = given[axis] >= -radii[axis] && given[axis] <= radii[axis];
-                if (!is_within) excess = {given[axis], radii[axis]};
-                steps[POSITIONS[AXES - 1 - axis]] = is_within ? int(given[axis]) : 0;
-            }
-            steps[0] += item;
-            steps[Plan::STRIP] += pack;
-            return fetch(steps);
+            return at((long long)offsets...);
         }
 
-        // The element that lies `steps` from the patch's first.
-        KS_DEVICE T fetch(const int* steps) const {
+        KS_DEVICE T at(long long first, long long second = 0, long long third = 0) const {
+            const int a = checked<0>(first), b = checked<1>(second), c = checked<2>(third);
+            if constexpr (IS_HELD) return own[a * pitches[0] + b * pitches[1] + c * pitches[2]];
             bool is_inside = true;
-            Index row = 0;
+            Index offset = 0;
             KS_UNROLL
-            for (int axis = 1; axis < Plan::RANK; ++axis)
-                row += reach(axis, steps[axis], axis == Plan::STRIP ? packs : 1, is_inside) *
-                       window.strides[axis];
-            T value;
-            if (ACCESS == PACKED && items > 1 && steps[0] >= 0 && steps[0] < items) {
-                typedef Carrier<T, Plan::WIDTH> Whole;
-                auto own = bit_cast<Pack<T, Plan::WIDTH>>(
-                    Whole(*(const Whole*)(window.data + (row + first.at[0]))));
-                value = own.items[0];
-                KS_UNROLL
-                for (int k = 1; k < Plan::WIDTH; ++k)
-                    if (k == steps[0]) value = own.items[k];
-            } else {
-                Index stride = ACCESS == PACKED || ACCESS == SHIFTED ? 1 : window.strides[0];
-                value = window.data[row + reach(0, steps[0], items, is_inside) * stride];
+            for (int axis = 0; axis < Plan::RANK; ++axis) {
+                const int steps = axis == position_of(0)   ? a
+                                  : axis == position_of(1) ? b
+                                  : axis == position_of(2) ? c
+                                                           : 0;
+                offset += window.reach(place, axis, steps, 1, is_inside);
             }
-            return EDGE != Edge::Border || is_inside ? value : T();
+            return window.value(window.data[offset], is_inside);
         }
 
-        // A coordinate. The first `owned` steps stay within the patch, and so within the array.
-        KS_DEVICE Index reach(int axis, int steps, int owned, bool& is_inside) const {
-            Index at = first.at[axis] + steps, length = window.extents[axis];
-            if (steps >= 0 && steps < owned) return at;
-            is_inside &= steps < 0 ? at >= 0 : at < length;
-            return stand_in<EDGE, Plan::FAR>(at, length, steps < 0);
+        template <int AXIS> KS_DEVICE int checked(long long offset) const {
+            constexpr int RADIUS = radius_of(AXIS);
+            if (offset >= -RADIUS && offset <= RADIUS) return int(offset);
+            excess = {offset, RADIUS};
+            return 0;
         }
     };
 
+    // The offset in memory for `steps` along an axis. The first `owned` stay within the array.
+    KS_DEVICE Index reach(const Place<Plan>& first, int axis, int steps, int owned,
+                          bool& is_inside) const {
+        const Index stride =
+            axis == 0 && (ACCESS == PACKED || ACCESS == SHIFTED) ? 1 : strides[axis];
+        const Index at = first.at[axis] + steps, length = extents[axis];
+        if (steps >= 0 && steps < owned) return at * stride;
+        is_inside &= steps < 0 ? at >= 0 : at < length;
+        return stand_in<EDGE, Plan::FAR>(at, length, steps < 0) * stride;
+    }
+
+    static KS_DEVICE T value(T found, bool is_inside) {
+        return EDGE != Edge::Border || is_inside ? found : T();
+    }
+
     template <int ITEMS, int PACKS> struct Patch {
+        static constexpr KS_DEVICE int owned(int position) {
+            return position == 0 ? ITEMS : position == Plan::STRIP ? PACKS : 1;
+        }
+        static constexpr KS_DEVICE int halo(int position) {
+            return IS_HELD ? radius_at(position) : 0;
+        }
+        static constexpr KS_DEVICE int pitch(int position) {
+            int cells = position < 0 ? 0 : 1;
+            for (int axis = 0; axis < position; ++axis) cells *= owned(axis) + 2 * halo(axis);
+            return cells;
+        }
+        static constexpr KS_DEVICE int first_own() {
+            int cell = 0;
+            for (int axis = 0; axis < Plan::RANK; ++axis) cell += halo(axis) * pitch(axis);
+            return cell;
+        }
+
         const Window& window;
         const Place<Plan>& first;
-        Excess excess;
+        Excess excess = {};
+        T cells[pitch(Plan::RANK)];
+
+        KS_DEVICE Patch(const Window& window, const Place<Plan>& first)
+            : window(window), first(first) {
+            if constexpr (IS_HELD) fill<Plan::RANK - 1>(0, 0, true);
+        }
+
+        // Loads the cells from `cell` on that differ only along the axes up to POSITION.
+        template <int POSITION> KS_DEVICE void fill(int cell, Index offset, bool is_inside) {
+            constexpr int HALO = halo(POSITION), OWNED = owned(POSITION), PITCH = pitch(POSITION);
+            constexpr bool IS_PACKED = POSITION == 0 && ACCESS == PACKED && ITEMS > 1;
+            KS_UNROLL
+            for (int steps = -HALO; steps < OWNED + HALO; ++steps) {
+                bool stays_inside = is_inside;
+                const Index further =
+                    offset + window.reach(first, POSITION, steps, OWNED, stays_inside);
+                if constexpr (POSITION > 0)
+                    fill<POSITION - 1>(cell + (HALO + steps) * PITCH, further, stays_inside);
+                else if (!IS_PACKED || steps < 0 || steps >= OWNED)
+                    cells[cell + HALO + steps] = value(window.data[further], stays_inside);
+            }
+            if constexpr (IS_PACKED) {
+                typedef Carrier<T, ITEMS> Whole;
+                const Whole own = *(const Whole*)(window.data + (offset + first.at[0]));
+                const auto pack = bit_cast<Pack<T, ITEMS>>(own);
+                KS_UNROLL
+                for (int item = 0; item < ITEMS; ++item)
+                    cells[cell + HALO + item] = value(pack.items[item], is_inside);
+            }
+        }
 
         KS_DEVICE Neighbours at(int pack, int item) {
-            return {window, first, excess, item, pack, ITEMS, PACKS};
+            constexpr int FIRST = first_own(), DOWN = pitch(Plan::STRIP);
+            constexpr int A = pitch(position_of(0)), B = pitch(position_of(1)),
+                          C = pitch(position_of(2));
+            return {window, first, excess, cells + FIRST + pack * DOWN + item, {A, B, C}};
         }
+
         KS_DEVICE void store(int pack, const Place<Plan>&) const {
             if (pack == PACKS - 1 && excess.offset != 0)
                 raise_as(PAST_RADIUS, window.alarm, excess.offset, excess.radius);
@@ -166,7 +241,8 @@ template <class Plan, class T, Access ACCESS, Edge EDGE, int... RADII> struct Wi
 
     template <int ITEMS, int PACKS>
     KS_DEVICE Patch<ITEMS, PACKS> load(const Place<Plan>* places) const {
-        return {*this, places[0], {0, 0}};
+        static_assert(IS_HELD || ITEMS * PACKS == 1, "only a held window has a larger patch");
+        return {*this, places[0]};
     }
 };
 

@@ -106,15 +106,10 @@ pub(super) unsafe fn launch(
         packed.word(address(&mailboxes));
     }
     axes.clone().for_each(|axis| packed.divisor(axis.extent));
-    let width = usize::from(variant.width);
-    let phase = plan.peeled.map_or(0, |guide| space.tracks[guide].phase(width));
-    packed.indices([plan.rows, plan.length, phase]);
-    packed.indices(
-        axes.clone()
-            .map(|axis| plan.peeled.map_or(0, |guide| axis.strides[guide] as usize & (width - 1))),
-    );
-    if let Some(Division { groups, rounds, depth, parts, .. }) = division {
-        packed.indices([groups, rounds, depth, is_empty.into()]);
+    packed.indices([plan.rows, plan.length]);
+    packed.indices(space.phases(plan.peeled, variant.width, axes.clone()));
+    if let Some(Division { groups, rounds, depth, parts, ahead, .. }) = division {
+        packed.indices([groups, rounds, depth, ahead, is_empty.into()]);
         packed.divisor(parts);
     }
     call.pack_operands(&mut packed, space, axes.clone(), if is_empty { 0 } else { plan.length })?;

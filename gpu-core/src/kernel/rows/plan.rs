@@ -2,7 +2,7 @@
 
 use super::division::Chip;
 use super::{LONG, SHORT};
-use crate::kernel::walk::{Access, PACK_BYTES, Space, Usage, Variant, padded_rank};
+use crate::kernel::walk::{Access, Axis, PACK_BYTES, Space, Usage, Variant, padded_rank};
 
 /// The names of a variant's constants. `HELD` and `STEADY` have a bit for each track.
 pub(super) const CONSTANTS: [&str; 6] = ["LANES", "ACROSS", "PEELED", "BATCH", "HELD", "STEADY"];
@@ -64,6 +64,15 @@ fn has(set: u32, track: usize) -> bool {
     set >> track & 1 == 1
 }
 
+/// A result with an element for each of the row's, and the axis across the rows along which it is adjacent.
+fn written_across(space: &Space, row_rank: usize, roles: Roles) -> Option<(usize, usize)> {
+    const SHORTEST: usize = 8;
+    let track = space.having(Usage::Written).find(|&track| !has(roles.per_row, track))?;
+    let is_adjacent = |axis: &Axis| axis.strides[track] == 1 && axis.extent >= SHORTEST;
+    let axis = (row_rank..space.rank).find(|&axis| is_adjacent(&space.axes[axis]))?;
+    (knob("WACROSS", 1) == 1).then_some((track, axis))
+}
+
 impl RowPlan {
     /// Rearranges `space`, which is not empty, and plans its walk.
     pub fn new(space: &mut Space, roles: Roles, chip: Chip) -> Self {
@@ -82,6 +91,12 @@ impl RowPlan {
         };
         let mut plan = Self { variant, row_rank, length, rows, peeled: None, held_bytes: 0 };
 
+        // Stores must fill sectors, while loads can share them through the cache.
+        let turned = written_across(space, row_rank, roles);
+        if let Some((_, axis)) = turned {
+            space.axes[row_rank..=axis].rotate_right(1);
+        }
+        let lead = turned.map_or(lead, |(track, _)| track);
         let is_across = row_rank < space.rank
             && (row_rank == 0 || space.axes[row_rank].pace(lead) < space.axes[0].pace(lead));
         plan.choose_homes(space, roles, chip);
@@ -181,18 +196,9 @@ impl RowPlan {
             && !chip.is_serial
             && self.row_rank == 1
             && self.length >= knob("PEEL", 16) * width * width.max(4) / 4;
-        let access = |track: usize| match space.access(track, 0, width, 0) {
-            Access::Packed | Access::Shifted if is_peeled => {
-                let in_step = |strides: &[isize]| {
-                    (strides[track] - strides[guide]) as usize & (width - 1) == 0
-                };
-                let same_start =
-                    space.tracks[track].phase(width) == space.tracks[guide].phase(width);
-                let in_phase =
-                    same_start && space.axes()[1..].iter().all(|axis| in_step(&axis.strides));
-                if in_phase { Access::Packed } else { Access::Shifted }
-            }
-            access => access,
+        let access = |track| match is_peeled {
+            true => space.peeled_access(track, guide, width),
+            false => space.access(track, 0, width, 0),
         };
         let is_dense = moving().all(|track| row.strides[track].abs() <= 1)
             && written().all(|track| access(track) == Access::Packed);
@@ -223,7 +229,7 @@ impl RowPlan {
         let registers: usize =
             self.held(space).map(|track| space.tracks[track].size.div_ceil(4)).sum();
         let most = (MOST_REGISTERS / (width * registers.max(1))).clamp(1, knob("MOST", 16));
-        let bytes = knob("FLIGHT", 4) * PACK_BYTES;
+        let bytes = knob("FLIGHT", 8) * PACK_BYTES;
         ((bytes / (width * self.held_bytes.max(1))).clamp(1, most.min(knob("USUAL", 8))), most)
     }
 
@@ -257,8 +263,11 @@ impl RowPlan {
                 && space.axes[0].strides[track] == 1
                 && space.moves_along(track, false)
         };
-        let line =
-            if space.memory().any(is_turned) { knob("TURNED", 32) } else { knob("LINE", 128) };
+        let line = match space.memory().any(is_turned) {
+            true if space.having(Usage::Written).any(is_turned) => knob("TW", 32),
+            true => knob("TR", 64),
+            false => 128,
+        };
         let neighbours =
             (line / space.tracks[lead].size.max(1)).min(space.axes[self.row_rank].extent);
         let slots = neighbours.min(WARP).div_ceil(width).next_power_of_two();

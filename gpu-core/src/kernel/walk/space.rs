@@ -192,6 +192,33 @@ impl Space {
             _ => Access::Strided,
         }
     }
+
+    /// The access along the first axis, if each run starts its packs where those of `guide` are aligned.
+    pub fn peeled_access(&self, track: usize, guide: usize, width: usize) -> Access {
+        let in_step =
+            |axis: &Axis| (axis.strides[track] - axis.strides[guide]) as usize & (width - 1) == 0;
+        let in_phase = self.tracks[track].phase(width) == self.tracks[guide].phase(width)
+            && self.axes()[1..].iter().all(in_step);
+        match self.access(track, 0, width, 0) {
+            Access::Packed | Access::Shifted if in_phase => Access::Packed,
+            Access::Packed => Access::Shifted,
+            access => access,
+        }
+    }
+
+    /// How far past a pack's boundary `guide` starts, and then how much further each axis takes it.
+    pub fn phases<'s>(
+        &self,
+        guide: Option<usize>,
+        width: u8,
+        axes: impl Iterator<Item = &'s Axis>,
+    ) -> impl Iterator<Item = usize> {
+        let width = usize::from(width);
+        let start = guide.map_or(0, |guide| self.tracks[guide].phase(width));
+        let step =
+            move |axis: &Axis| guide.map_or(0, |guide| axis.strides[guide] as usize & (width - 1));
+        std::iter::once(start).chain(axes.map(step))
+    }
 }
 
 #[cfg(test)]

@@ -22,11 +22,13 @@ const LEFT_OUT: [&str; 10] = [
 ];
 
 /// The starts of names that CUDA lacks: the shim's own, and surplus members of a family.
-const NOT_CUDA: [&str; 8] = [
+const NOT_CUDA: [&str; 10] = [
     "KS_",
     "__ubsan",
     "fesetround",
     "the_CPU_device",
+    "make_long4_",
+    "make_ulong4_",
     "__hdiv2",
     "__hdiv_",
     "__int2double_",
