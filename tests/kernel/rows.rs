@@ -116,6 +116,8 @@ on_every_device! {
         for shape in shapes {
             let plain = || Window::plain(&shape);
             check_mix(device, [plain(), Window::plain(&[shape[0], 1]), plain()], &[0])?;
+            let turned = || Window::plain(&shape).permuted(&[1, 0]);
+            check_mix(device, [turned(), Window::plain(&[shape[0], 1]), plain()], &[0])?;
         }
         Ok(())
     }

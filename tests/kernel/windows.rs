@@ -122,6 +122,15 @@ on_every_device! {
         check::<i32, 2, 2, 3>(device, Edge::Wrap, plain(&[3, 6, 8]), i32::from)
     }
 
+    fn a_turned_input_and_short_axes_match_too(device: &Device) -> Result<()> {
+        for (edge, shape) in EDGES.into_iter().zip([[37, 3, 45], [2, 7, 300], [70, 5, 2], [3, 3, 3]]) {
+            let (plain, turned) = (|| Window::plain(&shape), || Window::plain(&shape).permuted(&[2, 1, 0]));
+            check::<i32, 1, 1, 1>(device, edge, [turned(), plain()], i32::from)?;
+            check::<i32, 1, 1, 1>(device, edge, [plain(), turned()], i32::from)?;
+        }
+        Ok(())
+    }
+
     fn random_views_have_the_right_neighbours(device: &Device) -> Result<()> {
         for seed in cases(device, 6) {
             let random = &mut Random(seed);

@@ -1,7 +1,7 @@
 //! Launches `elementwise!` kernels.
 
 use super::plan::{Cut, MapPlan};
-use super::{Elementwise, dense, windows};
+use super::{Elementwise, dense, patches, windows};
 use crate::array::{Argument, RawArray};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware};
@@ -26,7 +26,7 @@ pub unsafe fn elementwise<const OUTPUTS: usize>(
     match dense::variant(kernel).filter(|_| dense::suits(arguments, count)) {
         _ if count == 0 => {}
         // SAFETY: the caller's promise, and the windows were checked.
-        _ if !windows.is_empty() => unsafe { windows::run(&call, windows, &shape, &outputs) }?,
+        _ if !windows.is_empty() => unsafe { patches::run(&call, windows, &shape, &outputs) }?,
         // SAFETY: the caller's promise, and the arguments suit.
         Some(variant) => unsafe { dense::run(&call, &variant, count, &outputs) }?,
         // SAFETY: the caller's promise.

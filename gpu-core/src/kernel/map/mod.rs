@@ -2,6 +2,7 @@
 
 mod dense;
 mod launch;
+mod patches;
 mod plan;
 mod source;
 #[cfg(test)]
@@ -21,8 +22,8 @@ walk!(RUNS = "Runs", [include_str!("runs.cuh")], []);
 walk!(TILES = "Tiles", [include_str!("tiles.cuh")], ["TILE"]);
 walk! {
     PATCHES = "Patches",
-    [include_str!("runs.cuh"), include_str!("windows.cuh")],
-    windows::CONSTANTS
+    [include_str!("runs.cuh"), include_str!("patches.cuh"), include_str!("windows.cuh")],
+    patches::CONSTANTS
 }
 walk! {
     /// Runs of dense arrays, whose source `dense.rs` writes out.
@@ -44,14 +45,14 @@ impl KernelKind for Elementwise {
 
     fn usual_variant(&self, kernel: Kernel, hardware: Hardware) -> Variant {
         if !self.windows.is_empty() {
-            return windows::usual(kernel, self.windows, hardware);
+            return patches::usual(kernel, self.windows, hardware);
         }
         dense::variant(kernel)
             .unwrap_or_else(|| MapPlan::new(&mut kernel.usual_space(false, 0), hardware).variant)
     }
 
     fn general_variants(&self, _: Kernel) -> Vec<Variant> {
-        if self.windows.is_empty() { Variant::general(RUNS, false) } else { windows::general() }
+        if self.windows.is_empty() { Variant::general(RUNS, false) } else { patches::general() }
             .into()
     }
 

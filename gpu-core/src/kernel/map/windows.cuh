@@ -1,71 +1,6 @@
-// Elementwise kernels that read their neighbours.
-//
-// A thread computes a patch: WIDTH elements along the fastest axis, times UNROLL along the axis
-// STRIP. It loads each neighbour into a register once for the whole patch. A block's patches make a
-// tile, and share the rest through the first-level cache. Bad indices are raised at the end.
+// What the snippet sees of a parameter with `#[window]`. Bad offsets are raised after the patch.
 
 namespace ks {
-
-template <class Plan> struct Patches {
-    typedef typename Plan::Index Index;
-    static constexpr int WIDTH = Plan::WIDTH, HEIGHT = Plan::UNROLL, STRIP = Plan::STRIP;
-
-    // The numbers of patches along each axis. A tile has `tile_width` of them along the first, and
-    // `tile_height` of the `height` that the other axes make together.
-    Divisor<Index> patches[Plan::RANK], tile_width, tiles_across;
-    Index tile_height, height, extents[Plan::RANK];
-    // If PEELED, these say how far each run along the first axis starts past a pack boundary.
-    Index phase, phase_strides[Plan::RANK];
-
-    template <class Body, class... Operands>
-    KS_DEVICE void walk(const Operands&... operands) const {
-        Index column, row = tiles_across.divide(blockIdx.x, column);
-        Index x, y = tile_width.divide(threadIdx.x, x);
-        x += column * tile_width.value;
-        row = row * tile_height + y;
-        if (y >= tile_height || x >= patches[0].value || row >= height) return;
-
-        Place<Plan> first;
-        first.inside = true;
-        first.at[0] = x * WIDTH;
-        if constexpr (Plan::RANK > 1) first.template locate<1, Plan::RANK>(row, patches);
-        first.at[STRIP] *= HEIGHT;
-        if constexpr (Plan::PEELED) {
-            Index past = phase;
-            KS_UNROLL
-            for (int axis = 1; axis < Plan::RANK; ++axis)
-                past += (first.at[axis] & (WIDTH - 1)) * phase_strides[axis];
-            first.at[0] -= past & (WIDTH - 1);
-        }
-        const bool starts_inside = !Plan::PEELED || first.at[0] >= 0;
-        Index columns = extents[0] - first.at[0], rows = extents[STRIP] - first.at[STRIP];
-        if (WIDTH * HEIGHT == 1 || (starts_inside && columns >= WIDTH && rows >= HEIGHT))
-            return visit<Body, WIDTH, HEIGHT>(first, operands...);
-
-        // A patch that an end of the array cuts short is taken one element at a time.
-        if constexpr (WIDTH * HEIGHT > 1) {
-            KS_NO_UNROLL
-            for (int k = 0; k < WIDTH * HEIGHT && k / WIDTH < rows; ++k) {
-                Place<Plan> place = first;
-                place.at[0] += k % WIDTH;
-                place.at[STRIP] += k / WIDTH;
-                if (place.at[0] >= 0 && k % WIDTH < columns) visit<Body, 1, 1>(place, operands...);
-            }
-        }
-    }
-
-    template <class Body, int ITEMS, int COUNT, class... Operands>
-    KS_DEVICE void visit(const Place<Plan>& first, const Operands&... operands) const {
-        Place<Plan> places[COUNT];
-        KS_UNROLL
-        for (int pack = 0; pack < COUNT; ++pack) {
-            places[pack] = first;
-            places[pack].at[STRIP] += pack;
-        }
-        compute_and_store<Body, ITEMS, COUNT>(places,
-                                              operands.template load<ITEMS, COUNT>(places)...);
-    }
-};
 
 enum class Edge { Wrap, Clamp, Mirror, Border };
 
@@ -210,7 +145,8 @@ template <class Plan, class T, Access ACCESS, Edge EDGE, bool IS_HELD, int... RA
             for (int steps = -HALO; steps < OWNED + HALO; ++steps) {
                 bool stays_inside = is_inside;
                 const Index further =
-                    offset + window.reach(first, POSITION, steps, OWNED, stays_inside);
+                    offset + window.reach(first, POSITION, steps, Plan::ENDS == MASKED ? 1 : OWNED,
+                                          stays_inside);
                 if constexpr (POSITION > 0)
                     fill<POSITION - 1>(cell + (HALO + steps) * PITCH, further, stays_inside);
                 else if (!IS_PACKED || steps < 0 || steps >= OWNED)
@@ -234,7 +170,7 @@ template <class Plan, class T, Access ACCESS, Edge EDGE, bool IS_HELD, int... RA
         }
 
         KS_DEVICE void store(int pack, const Place<Plan>&) const {
-            if (pack == PACKS - 1 && excess.offset != 0)
+            if (pack == 0 && excess.offset != 0)
                 raise_as(PAST_RADIUS, window.alarm, excess.offset, excess.radius);
         }
     };

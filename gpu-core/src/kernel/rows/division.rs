@@ -94,8 +94,6 @@ pub(super) struct Division {
     /// The packs of a row that a thread takes.
     pub depth: usize,
     pub shared_bytes: usize,
-    /// While it computes, a team has the cache fetch the group that is this many further on.
-    pub ahead: usize,
 }
 
 impl Division {
@@ -110,7 +108,7 @@ impl Division {
             let (teams, parts) = (groups.div_ceil(rounds), whole_depth.div_ceil(depth));
             let exchange = if parts == 1 { Exchange::None } else { exchange };
             let shared_bytes = depth * layer * plan.held_bytes;
-            Self { exchange, groups, teams, rounds, parts, depth, shared_bytes, ahead: 0 }
+            Self { exchange, groups, teams, rounds, parts, depth, shared_bytes }
         };
         if chip.is_serial {
             let rounds = SERIAL_BLOCK.div_ceil(whole_depth * layer);
@@ -125,8 +123,7 @@ impl Division {
         if room == 0 && plan.held_bytes > 0 {
             None
         } else if needed <= in_cluster && 2 * in_cluster > parts {
-            let division = divided(Exchange::Cluster, in_cluster, groups);
-            Some(Self { ahead: room / division.parts * knob("AHEAD", 0) / 100, ..division })
+            Some(divided(Exchange::Cluster, in_cluster, groups))
         } else {
             (parts <= room).then(|| divided(Exchange::Memory, parts, groups.min(room / parts)))
         }

@@ -108,8 +108,8 @@ pub(super) unsafe fn launch(
     axes.clone().for_each(|axis| packed.divisor(axis.extent));
     packed.indices([plan.rows, plan.length]);
     packed.indices(space.phases(plan.peeled, variant.width, axes.clone()));
-    if let Some(Division { groups, rounds, depth, parts, ahead, .. }) = division {
-        packed.indices([groups, rounds, depth, ahead, is_empty.into()]);
+    if let Some(Division { groups, rounds, depth, parts, .. }) = division {
+        packed.indices([groups, rounds, depth, is_empty.into()]);
         packed.divisor(parts);
     }
     call.pack_operands(&mut packed, space, axes.clone(), if is_empty { 0 } else { plan.length })?;

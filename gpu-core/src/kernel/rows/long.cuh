@@ -36,6 +36,7 @@ template <class Plan> struct LongShare {
     int depth;
 
     KS_DEVICE Place<Plan> place(Index pack) const { return row.pack(first + pack * Plan::LANES); }
+    KS_DEVICE void keep_first() { count = count > 0, has_loose = false; }
 
     template <class Visitor, class... Sources>
     KS_DEVICE void sweep(Visitor& visitor, Sources&... sources) const {
@@ -135,20 +136,6 @@ KS_DEVICE auto open(LongShare<Plan>& share, const Held<Elements<Plan, T, ROLE, A
     return InSharedMemory<Plan, T, ROLE, ACCESS>(share, operand);
 }
 
-// Has the cache fetch a later block's share, so that the memory stays busy while this one computes.
-template <class Plan, class T, Role ROLE, Access ACCESS>
-KS_DEVICE void prefetch(const LongShare<Plan>& share,
-                        const Held<Elements<Plan, T, ROLE, ACCESS>>& operand) {
-#ifndef KERNELSMITH_CPU
-    constexpr int BYTES = Plan::WIDTH * sizeof(T), SPAN = BYTES < 64 ? 64 / BYTES : 1;
-    if (!operand.data || (ACCESS != PACKED && ACCESS != SHIFTED)) return;
-    for (int pack = threadIdx.x % SPAN; pack < share.count; pack += SPAN)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(operand.address(share.place(pack))));
-#endif
-}
-
-template <class Share, class Operand> KS_DEVICE void prefetch(const Share&, const Operand&) {}
-
 template <class Plan> struct LongRows {
     typedef typename Plan::Index Index;
     typedef Seats<Plan> Seat;
@@ -156,7 +143,7 @@ template <class Plan> struct LongRows {
     RowSpace<Plan> space;
     // A team of `parts` blocks takes `rounds` groups of rows in turn. Each thread has up to `depth`
     // packs of a row.
-    Index groups, rounds, depth, ahead, is_empty;
+    Index groups, rounds, depth, is_empty;
     Divisor<Index> parts;
 
     template <class Body, class... Operands>
@@ -166,12 +153,7 @@ template <class Plan> struct LongRows {
         KS_NO_UNROLL
         for (Index group = first; group < end; ++group) {
             LongShare<Plan> share = share_of(group, team.part);
-            auto fetch_ahead = [&] {
-                if (ahead == 0 || ahead >= groups - group) return;
-                const LongShare<Plan> later = share_of(group + ahead, team.part);
-                (prefetch(later, operands), ...);
-            };
-            run<Body>(team, group == first, fetch_ahead, share, open(share, operands)...);
+            run<Body>(team, group == first, share, open(share, operands)...);
         }
         team.leave();
     }
@@ -192,12 +174,11 @@ template <class Plan> struct LongRows {
         return share;
     }
 
-    template <class Body, class Action, class... Sources>
-    KS_DEVICE void run(GridTeam<Plan>& team, bool is_first, Action once_loaded,
-                       LongShare<Plan>& share, Sources... sources) const {
+    template <class Body, class... Sources>
+    KS_DEVICE void run(GridTeam<Plan>& team, bool is_first, LongShare<Plan>& share,
+                       Sources... sources) const {
         if (is_first) team.join();
         if constexpr (Plan::HELD != 0) await_copies();
-        once_loaded();
         run_passes<Body>(team, share, sources...);
     }
 };

@@ -7,6 +7,7 @@ mod passes;
 mod plan;
 mod source;
 mod statements;
+mod uniform;
 
 pub use call::rowwise;
 pub(crate) use plan::knob;

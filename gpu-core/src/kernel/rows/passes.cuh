@@ -85,6 +85,28 @@ template <class T, int STATES> struct Repeating {
     template <class Team, class Row> KS_DEVICE void finish(Team&, const Row&) const {}
 };
 
+// The snippet's `i`, which moves along the row's axes alone.
+template <class Plan> struct Counting {
+    const Counter<Plan>& counter;
+    const Place<Plan>* places;
+
+    template <int, int> KS_DEVICE Counting get(int, const Place<Plan>* packs) const {
+        return {counter, packs};
+    }
+    KS_DEVICE Counting get_loose(const Place<Plan>* place) const { return {counter, place}; }
+
+    KS_DEVICE long long at(int pack, int item) const {
+        typename Plan::Index count = counter.first;
+        KS_UNROLL
+        for (int axis = 0; axis < Plan::LEADING; ++axis)
+            count += (places[pack].at[axis] + (axis == Plan::PACK_AXIS ? item : 0)) *
+                     counter.strides[axis];
+        return count;
+    }
+    KS_DEVICE void store(int, const Place<Plan>&) const {}
+    template <class Team, class Row> KS_DEVICE void finish(Team&, const Row&) const {}
+};
+
 // Gives each element a result of its own, and stores one of them for the row.
 template <class Operand, class T, int STATES> struct Picking {
     const Operand& operand;
@@ -134,6 +156,10 @@ KS_DEVICE auto open(Share& share, const Steady<Elements<Plan, T, READ, ACCESS>>&
 template <class Share, class Plan, class T, Access ACCESS>
 KS_DEVICE auto open(Share&, const PerRow<Elements<Plan, T, WRITE, ACCESS>>& operand) {
     return Picking<Elements<Plan, T, WRITE, ACCESS>, T, Seats<Plan>::STATES>{operand};
+}
+
+template <class Share, class Plan> KS_DEVICE auto open(Share&, const Counter<Plan>& counter) {
+    return Counting<Plan>{counter, nullptr};
 }
 
 // Folds the terms of some packs. Those that are not `wanted` are copies of real ones, and are
@@ -201,13 +227,28 @@ KS_DEVICE void find_totals(Body* bodies, Team& team, Share& share, Sources&... s
     }
 }
 
+// Stands in for a team whose threads all have the same results.
+struct LeaderAlone {
+    bool leads;
+
+    KS_DEVICE bool is_leader() const { return leads; }
+    template <class Rule> KS_DEVICE void combine(typename Rule::State*) const {}
+};
+
 template <class Body, class Team, class Share, class... Sources>
 KS_DEVICE void run_passes(Team& team, Share& share, Sources&... sources) {
     Body bodies[Team::STATES];
     find_totals<Body>(bodies, team, share, sources...);
     Storing<Body, Team::STATES> storing = {bodies};
-    share.sweep(storing, sources...);
-    (sources.finish(team, share.row), ...);
+    if constexpr (Body::ks_is_uniform) {
+        LeaderAlone leader = {team.is_leader()};
+        share.keep_first();
+        share.sweep(storing, sources...);
+        (sources.finish(leader, share.row), ...);
+    } else {
+        share.sweep(storing, sources...);
+        (sources.finish(team, share.row), ...);
+    }
 }
 
 }  // namespace ks

@@ -66,11 +66,10 @@ fn has(set: u32, track: usize) -> bool {
 
 /// A result with an element for each of the row's, and the axis across the rows along which it is adjacent.
 fn written_across(space: &Space, row_rank: usize, roles: Roles) -> Option<(usize, usize)> {
-    const SHORTEST: usize = 8;
     let track = space.having(Usage::Written).find(|&track| !has(roles.per_row, track))?;
-    let is_adjacent = |axis: &Axis| axis.strides[track] == 1 && axis.extent >= SHORTEST;
+    let is_adjacent = |axis: &Axis| axis.strides[track] == 1 && axis.extent >= knob("SHORTEST", 2);
     let axis = (row_rank..space.rank).find(|&axis| is_adjacent(&space.axes[axis]))?;
-    (knob("WACROSS", 1) == 1).then_some((track, axis))
+    Some((track, axis))
 }
 
 impl RowPlan {
@@ -271,18 +270,28 @@ impl RowPlan {
         let neighbours =
             (line / space.tracks[lead].size.max(1)).min(space.axes[self.row_rank].extent);
         let slots = neighbours.min(WARP).div_ceil(width).next_power_of_two();
-        let lanes = self
-            .length
-            .div_ceil(usual)
-            .min(chip.usual_lanes / slots)
-            .max(self.length.div_ceil(most));
-        let lanes = lanes.next_power_of_two();
+        let lanes = self.length.div_ceil(usual).min(chip.usual_lanes / slots);
+        let lanes = lanes.max(self.length.div_ceil(most)).next_power_of_two();
         if lanes * slots > chip.most_lanes.max(SMALL_BLOCK) {
             let threads = chip.long_threads.max(Chip::MOST_CLUSTER_BLOCKS * slots);
             self.seat_long(threads / slots, chip);
             self.variant.threads = threads as u16;
-        } else {
-            self.seat(SHORT, (lanes * slots).max(SMALL_BLOCK), lanes, self.length.div_ceil(lanes));
+            return;
+        }
+        // A block that is filled up with more rows would have its warps span too many lines.
+        let (least, wanted) = match space.memory().any(is_turned) {
+            true => {
+                (knob("TB", 64), (knob("TB", 64) / slots).min(self.length.next_power_of_two() / 2))
+            }
+            false => (SMALL_BLOCK, 1),
+        };
+        let lanes = lanes.max(wanted);
+        let unroll = self.length.div_ceil(lanes);
+        self.seat(SHORT, (lanes * slots).max(least), lanes, unroll);
+        if lanes == 1 {
+            let in_flight = unroll * width * self.held_bytes.max(1);
+            let batch = knob("AB", 32).div_ceil(in_flight).min(most / unroll).clamp(1, 4);
+            self.variant.constants[BATCH] = batch as u32;
         }
     }
 

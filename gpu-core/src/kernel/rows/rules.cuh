@@ -86,13 +86,18 @@ template <class T> struct AnyButZero {
     typedef Words<T> State;
     static KS_DEVICE State identity() { return State(); }
     static KS_DEVICE State combine(const State& a, const State& b) {
-        unsigned bits = 0;
-        KS_UNROLL
-        for (int word = 0; word < State::COUNT; ++word) bits |= a.words[word];
         State picked;
-        KS_UNROLL
-        for (int word = 0; word < State::COUNT; ++word)
-            picked.words[word] = bits ? a.words[word] : b.words[word];
+        if constexpr (State::COUNT == 1) {
+            // The compiler knows that a maximum with the same value again changes nothing.
+            picked.words[0] = a.words[0] > b.words[0] ? a.words[0] : b.words[0];
+        } else {
+            unsigned bits = 0;
+            KS_UNROLL
+            for (int word = 0; word < State::COUNT; ++word) bits |= a.words[word];
+            KS_UNROLL
+            for (int word = 0; word < State::COUNT; ++word)
+                picked.words[word] = bits ? a.words[word] : b.words[word];
+        }
         return picked;
     }
 };

@@ -20,6 +20,11 @@ template <class Plan> struct ShortShare {
         if constexpr (Plan::PEELED) loose = row.loose();
     }
 
+    KS_DEVICE void keep_first() {
+        KS_UNROLL
+        for (int pack = 1; pack < Plan::UNROLL; ++pack) is_inside[pack] = false;
+    }
+
     template <class Visitor, class... Sources>
     KS_DEVICE void sweep(Visitor& visitor, Sources&... sources) const {
         bool wanted[Plan::UNROLL], is_real = row.exists || !Visitor::STORES;

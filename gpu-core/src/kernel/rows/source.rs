@@ -3,6 +3,7 @@
 use super::Rowwise;
 use super::passes::{Passes, Rule, total_name};
 use super::plan::{HELD, STEADY};
+use super::uniform::is_uniform;
 use crate::compile::Program;
 use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::source::Source;
@@ -68,8 +69,11 @@ pub(super) fn program(kernel: Kernel, rowwise: &Rowwise, variant: &Variant) -> P
     }
     let updates = parameters.iter().any(|parameter| parameter.role == Role::InPlace);
     program.push(format_args!("static constexpr bool ks_updates = {updates};"));
+    let last_pass = passes.last();
+    let is_uniform = has_uniform_results(kernel, rowwise, variant, &last_pass);
+    program.push(format_args!("static constexpr bool ks_is_uniform = {is_uniform};"));
     source.push_apply(kernel, &operands, ["", " const"], |program| {
-        program.push_edited(body, &passes.last())
+        program.push_edited(body, &last_pass)
     });
     source.program.push("};");
 
@@ -85,4 +89,24 @@ pub(super) fn program(kernel: Kernel, rowwise: &Rowwise, variant: &Variant) -> P
     let (last, carriers) = (format!("ks_pass_{}", passes.folds.len()), Vec::from_iter(carriers));
     source.push_entry(variant, &last, carriers.iter().map(String::as_str));
     source.program
+}
+
+/// Whether the snippet does nothing but give each row results that all its elements agree on.
+fn has_uniform_results(
+    kernel: Kernel,
+    rowwise: &Rowwise,
+    variant: &Variant,
+    last_pass: &str,
+) -> bool {
+    let (mut varying, mut results) = (vec!["i", "coordinate"], Vec::new());
+    for (track, parameter) in kernel.definition.parameters.iter().enumerate() {
+        match parameter.role {
+            _ if rowwise.per_row >> track & 1 == 1 => results.push(parameter.name),
+            Role::Value if variant.constants[STEADY] >> track & 1 == 1 => {}
+            Role::Value => varying.push(parameter.name),
+            _ => return false,
+        }
+    }
+    // A preamble's macros and functions could hide anything.
+    kernel.definition.preambles.is_empty() && is_uniform(last_pass, varying, &results)
 }

@@ -17,7 +17,9 @@ template <class Plan> struct Seats {
     static constexpr int WARPS = LANES / WARP_LANES;
 
     static KS_DEVICE int lane() { return threadIdx.x / SPACING % LANES; }
-    static KS_DEVICE int slot() { return Plan::ACROSS ? threadIdx.x % SLOTS : threadIdx.x / LANES; }
+    static KS_DEVICE int slot() {
+        return SLOTS == 1 ? 0 : Plan::ACROSS ? threadIdx.x % SLOTS : threadIdx.x / LANES;
+    }
 };
 
 constexpr int MOST_STATE_WORDS = 8;
@@ -26,7 +28,7 @@ constexpr int MOST_STATE_WORDS = 8;
 // slower warps still read the other.
 template <int WORDS, int COUNT, int PURPOSE>
 KS_DEVICE Pack<unsigned, WORDS>* shared_states(int turn) {
-    __shared__ Pack<unsigned, WORDS> states[2][COUNT];
+    __shared__ __align__(16) Pack<unsigned, WORDS> states[2][COUNT];
     return states[turn];
 }
 
