@@ -109,7 +109,7 @@ on_every_device! {
     }
 
     fn rows_may_lie_across_memory(device: &Device) -> Result<()> {
-        let mut shapes = vec![[5, 600], [90, 3], [300, 40]];
+        let mut shapes = vec![[5, 600], [29, 77], [13, 44], [90, 3], [300, 40]];
         if crate::is_fast(device) {
             shapes.extend([[4096, 260], [1001, 67], [30_000, 64], [1_000_003, 3]]);
         }

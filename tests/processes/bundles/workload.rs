@@ -14,6 +14,11 @@ struct Pair {
 
 elementwise! {
     fn tag(x: i32, step: i32, table: &[i32]) -> (y: Pair) { "y = {x * step + table[i], int(i)};" }
+    fn rise(#[window(radius = [1, 0], edge = Border)] x: i32) -> (y: i32) { "y = x - x(-1, 0);" }
+}
+
+rowwise! {
+    fn above_least(x: i32) -> (y: i32) { "y = x - row_min(x);" }
 }
 
 reduction! {
@@ -72,6 +77,9 @@ pub fn run(device: &Device, parts: &[Part], case: Case) -> Result<()> {
 pub fn maps(x: View<i32>, host: ArrayView2<i32>, _: Case) -> Result<()> {
     let expected = host.iter().zip(0..).map(|(x, place)| Pair { value: 4 * x, place });
     assert!(tag(&x, 3, &x)?.to_vec()?.into_iter().eq(expected));
+    let mut summed = rise(&x)?.to_ndarray()?;
+    summed.accumulate_axis_inplace(Axis(0), |before, x| *x += before);
+    assert_eq!(summed, host.into_dyn());
     Ok(())
 }
 
@@ -82,6 +90,8 @@ fn folds(x: View<i32>, host: ArrayView2<i32>, _: Case) -> Result<()> {
         };
         let expected = fold(0, i32::max) - fold(i32::MAX, i32::min);
         assert_eq!(spread::along(&[axis], &x)?.to_vec()?, expected.to_vec());
+        let expected = &host - fold(i32::MAX, i32::min).insert_axis(Axis(axis));
+        assert!(above_least::along(&[axis], &x)?.to_vec()?.iter().eq(&expected));
         let mut expected = host.to_owned();
         expected.accumulate_axis_inplace(Axis(axis), |before, x| *x = *before.max(x));
         assert!(highest::along(axis, &x)?.to_vec()?.iter().eq(&expected));

@@ -105,6 +105,12 @@ pub(crate) mod tests {
 
     crate::elementwise! {
         fn mix(x: i64, y: i64, table: &[i64]) -> (z: i64) { "z = x * y + table[i];" }
+        fn step(#[window(radius = [1], edge = Border)] x: i64) -> (z: i64) { "z = x - x(-1);" }
+    }
+    crate::rowwise! {
+        fn share(x: i64, y: i64) -> (z: i64, #[per_row] total: i64) {
+            "total = row_sum(x * y * (i + 1)); z = x + total;"
+        }
     }
     crate::reduction! {
         fn weigh(x: i64, y: i64) -> i64 { map: "x * y * (i + 1)", reduce: "a + b", identity: "0" }
@@ -146,6 +152,9 @@ pub(crate) mod tests {
                 let flat: Vec<i64> = host.iter().copied().collect();
                 let mixed: Vec<_> = flat.iter().map(|x| x * 3 + x).collect();
                 assert_eq!(mix(&x, 3, &x)?.to_vec()?, mixed, "{shape:?}");
+                let mut summed = step(&x)?.to_ndarray()?;
+                summed.accumulate_axis_inplace(Axis(shape.len() - 1), |before, x| *x += before);
+                assert_eq!(summed, host, "{shape:?}");
                 let weight = |line: &[i64]| line.iter().zip(1..).map(|(x, i)| x * 3 * i).sum();
                 assert_eq!(weigh(&x, 3)?, weight(&flat), "{shape:?}");
                 let total = |sum: &mut i64, x: &i64| Some(*sum + x * x).inspect(|it| *sum = *it);
@@ -154,6 +163,9 @@ pub(crate) mod tests {
                     let sums = host.map_axis(Axis(axis), |line| weight(&line.to_vec()));
                     let found = weigh::along(&[axis], &x, 3)?.to_vec()?;
                     assert!(found.iter().eq(&sums), "{shape:?} along {axis}");
+                    let (shares, found) = share::along(&[axis], &x, 3)?;
+                    assert!(found.to_vec()?.iter().eq(&sums), "{shape:?} along {axis}");
+                    assert_eq!(shares.to_ndarray()?, &host + sums.insert_axis(Axis(axis)));
                     let mut totals = &host * 3;
                     totals.accumulate_axis_inplace(Axis(axis), |before, x| *x += before);
                     let found = running::along(axis, &x, 3)?.to_vec()?;

@@ -6,7 +6,6 @@ use crate::array::RawArray;
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware};
 use crate::kernel::definition::Kernel;
-use crate::kernel::rows::knob;
 use crate::kernel::walk::{Access, Axis, Hardware, MAX_TRACKS, Space, THREADS, Usage};
 use crate::kernel::walk::{Variant, padded_rank};
 use crate::layout::{Dimensions, MAX_RANK};
@@ -31,6 +30,7 @@ enum Ends {
 const MOST_ELEMENTS: usize = 16;
 const MOST_TAPS: usize = 512;
 const WIDEST: usize = 8;
+const USUAL_HEIGHT: usize = 4;
 /// Each may need a tile of its own in shared memory.
 const MOST_STAGED: usize = 2;
 /// With fewer patches than this along an axis, too many warps would hold one that is cut short.
@@ -160,9 +160,12 @@ fn plan(space: &mut Space, around: &Neighbourhood, hardware: Hardware) -> Varian
         Hardware::Serial => 1,
         _ if is_peeled => 1,
         _ if hardware == Hardware::TINY => 2,
-        Hardware::Parallel { .. } if is_turned => knob("TT", 8),
-        Hardware::Parallel { .. } if is_flat => 8,
-        Hardware::Parallel { .. } => knob("TALL", 4),
+        // Long runs of a turned result waste the least at their ends.
+        _ if is_turned && axes[0].extent >= TILE_WIDTH / 2 && space.tracks[lead].size <= 4 => {
+            MOST_ELEMENTS
+        }
+        _ if is_turned || is_flat => 2 * USUAL_HEIGHT,
+        _ => USUAL_HEIGHT,
     });
     // A patch is tall where that saves most: along the widest radius. Of equals the slowest is best,
     // since a tile spans the others.
@@ -170,8 +173,7 @@ fn plan(space: &mut Space, around: &Neighbourhood, hardware: Hardware) -> Varian
     let strip = if is_turned { Some(1) } else { tall.max_by_key(|&position| radius(position)) };
     let length = strip.map_or(1, |strip| axes[strip].extent);
     height = height.min(length.next_power_of_two());
-    let is_ragged =
-        width == 1 && length < knob("RAG", MANY_PATCHES) * height && !length.is_multiple_of(height);
+    let is_ragged = width == 1 && length < MANY_PATCHES * height && !length.is_multiple_of(height);
     let ends = match () {
         () if is_turned || is_ragged => Ends::Masked,
         () if is_peeled => Ends::Peeled,
@@ -184,7 +186,7 @@ fn plan(space: &mut Space, around: &Neighbourhood, hardware: Hardware) -> Varian
         rank: padded_rank(rank) as u8,
         width: width as u8,
         unroll: height as u8,
-        threads: knob("WT", THREADS) as u16,
+        threads: THREADS as u16,
         access: [Access::Packed; MAX_TRACKS],
         ..Variant::default()
     };
@@ -224,7 +226,7 @@ fn tile_width(count: usize, height: usize, variant: &Variant) -> usize {
     let threads = usize::from(variant.threads);
     let is_turned = variant.access.contains(&Access::Staged);
     let longest_whole = if is_turned { 2 * TILE_WIDTH } else { threads };
-    match (if is_turned { knob("TTX", TILE_WIDTH) } else { TILE_WIDTH }).max(threads / height) {
+    match TILE_WIDTH.max(threads / height) {
         widest if count.is_multiple_of(widest) => widest,
         _ if count <= longest_whole && count * (threads / count) >= threads * 3 / 4 => count,
         widest => widest.min(count),

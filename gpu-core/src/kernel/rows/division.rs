@@ -1,6 +1,6 @@
 //! Divides long rows among blocks.
 
-use super::plan::{RowPlan, knob};
+use super::plan::RowPlan;
 use crate::kernel::walk::Hardware;
 
 /// The fewest packs that are worth a thread's part in an exchange between blocks.
@@ -32,15 +32,25 @@ impl Chip {
 
     /// A GPU whose blocks may have `shared_bytes`.
     pub fn gpu(multiprocessors: usize, shared_bytes: usize, has_clusters: bool) -> Self {
-        let turn = knob("TURN", Self::BLOCKS_IN_TURN);
         Self {
             is_serial: false,
-            usual_lanes: knob("ULANES", 256),
-            most_lanes: knob("MLANES", 512),
-            long_threads: knob("LONG", 256),
-            held_bytes: (shared_bytes / turn).saturating_sub(Self::RESERVED_BYTES),
-            blocks: multiprocessors * turn,
-            has_clusters: has_clusters && knob("CLUSTERS", 1) == 1,
+            usual_lanes: 256,
+            most_lanes: 512,
+            long_threads: 256,
+            held_bytes: (shared_bytes / Self::BLOCKS_IN_TURN).saturating_sub(Self::RESERVED_BYTES),
+            blocks: multiprocessors * Self::BLOCKS_IN_TURN,
+            has_clusters,
+        }
+    }
+
+    /// For a kernel that writes nothing for each element. Its time goes to exchanges more than to
+    /// memory, so it has fewer and larger blocks.
+    pub fn for_totals(self) -> Self {
+        let (more, fewer) = (Self::BLOCKS_IN_TURN, Self::BLOCKS_IN_TURN - 1);
+        Self {
+            held_bytes: self.held_bytes * more / fewer,
+            blocks: (self.blocks * fewer).div_ceil(more),
+            ..self
         }
     }
 

@@ -8,7 +8,7 @@ use crate::device::{Buffer, Class, Device};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware, scratch};
 use crate::kernel::definition::{Compiled, Kernel, Role};
-use crate::kernel::walk::Space;
+use crate::kernel::walk::{Space, Usage};
 use crate::layout::Dimensions;
 
 /// The room for one row's state in a mailbox, as in `team.cuh`.
@@ -84,10 +84,13 @@ pub(super) unsafe fn launch(
     outputs: &[RawArray],
     is_empty: bool,
 ) -> Result<()> {
-    let (device, chip) = (call.device, chip(call.device));
+    let (device, roles) = (call.device, call.kernel.row_roles(rowwise));
+    let has_totals_alone =
+        space.having(Usage::Written).all(|track| roles.per_row >> track & 1 == 1);
+    let chip = if has_totals_alone { chip(device).for_totals() } else { chip(device) };
     // Only the walk for long rows can leave an element out of the folds.
     let planned = if is_empty { Chip { is_serial: true, ..chip } } else { chip };
-    let mut plan = RowPlan::new(space, call.kernel.row_roles(rowwise), planned);
+    let mut plan = RowPlan::new(space, roles, planned);
     call.note_whole_arrays(&mut plan.variant);
     let (compiled, division) = prepare(call, space, &mut plan, planned)?;
     let variant = &plan.variant;

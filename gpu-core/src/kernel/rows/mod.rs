@@ -7,10 +7,11 @@ mod passes;
 mod plan;
 mod source;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod uniform;
 
 pub use call::rowwise;
-pub(crate) use plan::knob;
 
 use super::definition::{Compiled, Kernel, KernelKind};
 use super::walk::{Axis, FOLD_HEADER, Hardware, Variant, walk};

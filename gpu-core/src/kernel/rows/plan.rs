@@ -13,15 +13,22 @@ const BATCH: usize = 3;
 pub(super) const HELD: usize = 4;
 pub(super) const STEADY: usize = 5;
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-
 const WARP: usize = 32;
+const SECTOR_BYTES: usize = 32;
+const LINE_BYTES: usize = 128;
 /// A block that holds several short rows.
 const SMALL_BLOCK: usize = 128;
 /// The registers in which a thread may hold its share of a row.
 const MOST_REGISTERS: usize = 32;
+/// What a thread should load at once: in bytes, in packs, and in short rows.
+const BYTES_IN_FLIGHT: usize = 128;
+const USUAL_UNROLL: usize = 8;
+const MOST_UNROLL: usize = 16;
+const MOST_BATCH: usize = 4;
+/// The elements of a long row that a thread takes in one step.
+const LONG_ITEMS: usize = 16;
+/// A row with fewer packs would have too many loose elements at its ends.
+const PEELED_PACKS: usize = 16;
 /// The rows that one pack may cover, each of which has a state of its own.
 const WIDEST_ACROSS: usize = 4;
 
@@ -67,7 +74,7 @@ fn has(set: u32, track: usize) -> bool {
 /// A result with an element for each of the row's, and the axis across the rows along which it is adjacent.
 fn written_across(space: &Space, row_rank: usize, roles: Roles) -> Option<(usize, usize)> {
     let track = space.having(Usage::Written).find(|&track| !has(roles.per_row, track))?;
-    let is_adjacent = |axis: &Axis| axis.strides[track] == 1 && axis.extent >= knob("SHORTEST", 2);
+    let is_adjacent = |axis: &Axis| axis.strides[track] == 1 && axis.extent >= 2;
     let axis = (row_rank..space.rank).find(|&axis| is_adjacent(&space.axes[axis]))?;
     Some((track, axis))
 }
@@ -194,7 +201,7 @@ impl RowPlan {
         let is_peeled = !is_aligned
             && !chip.is_serial
             && self.row_rank == 1
-            && self.length >= knob("PEEL", 16) * width * width.max(4) / 4;
+            && self.length >= PEELED_PACKS * width * width.max(4) / 4;
         let access = |track| match is_peeled {
             true => space.peeled_access(track, guide, width),
             false => space.access(track, 0, width, 0),
@@ -227,16 +234,18 @@ impl RowPlan {
         // A narrow element is computed with in a whole register.
         let registers: usize =
             self.held(space).map(|track| space.tracks[track].size.div_ceil(4)).sum();
-        let most = (MOST_REGISTERS / (width * registers.max(1))).clamp(1, knob("MOST", 16));
-        let bytes = knob("FLIGHT", 8) * PACK_BYTES;
-        ((bytes / (width * self.held_bytes.max(1))).clamp(1, most.min(knob("USUAL", 8))), most)
+        let most = (MOST_REGISTERS / (width * registers.max(1))).clamp(1, MOST_UNROLL);
+        (
+            (BYTES_IN_FLIGHT / (width * self.held_bytes.max(1))).clamp(1, most.min(USUAL_UNROLL)),
+            most,
+        )
     }
 
     fn seat_along(&mut self, space: &Space, lead: usize, chip: Chip) {
         let (width, packs) = (usize::from(self.variant.width), self.packs());
         let (usual, most) = self.unrolls(space);
         // Each access of a row's lanes covers whole sectors.
-        let coalesced = knob("SECTOR", 64) / (width * space.tracks[lead].size.max(1));
+        let coalesced = 2 * SECTOR_BYTES / (width * space.tracks[lead].size.max(1));
         let fewest =
             coalesced.min(WARP).min(packs).max(if self.peeled.is_some() { 2 * width } else { 1 });
         let lanes = packs.div_ceil(usual).min(chip.usual_lanes).max(packs.div_ceil(most));
@@ -246,7 +255,7 @@ impl RowPlan {
         }
         let unroll = packs.div_ceil(lanes);
         let (threads, batch) = match lanes {
-            ..=WARP => (knob("BLOCK", SMALL_BLOCK), (usual / unroll).clamp(1, knob("BATCH", 4))),
+            ..=WARP => (SMALL_BLOCK, (usual / unroll).clamp(1, MOST_BATCH)),
             _ => (lanes, 1),
         };
         self.seat(SHORT, threads, lanes, unroll);
@@ -256,20 +265,20 @@ impl RowPlan {
     fn seat_across(&mut self, space: &Space, lead: usize, chip: Chip) {
         let width = usize::from(self.variant.width);
         let (usual, most) = self.unrolls(space);
-        // If another array runs along the rows, a warp must cover whole sectors both ways.
+        // If a result runs along the rows, a warp must cover whole sectors both ways.
+        let has_axes = self.row_rank > 0;
         let is_turned = |track: usize| {
-            self.row_rank > 0
-                && space.axes[0].strides[track] == 1
-                && space.moves_along(track, false)
+            has_axes && space.axes[0].strides[track] == 1 && space.moves_along(track, false)
         };
-        let line = match space.memory().any(is_turned) {
-            true if space.having(Usage::Written).any(is_turned) => knob("TW", 32),
-            true => knob("TR", 64),
-            false => 128,
+        let size = space.tracks[lead].size.max(1);
+        let neighbours = match () {
+            () if space.having(Usage::Written).any(is_turned) => (SECTOR_BYTES / size).min(WARP),
+            // A run that starts anywhere wastes part of a sector at each end.
+            () if width == 1 => (2 * LINE_BYTES / size).min(2 * WARP),
+            () => (LINE_BYTES / size).min(WARP),
         };
-        let neighbours =
-            (line / space.tracks[lead].size.max(1)).min(space.axes[self.row_rank].extent);
-        let slots = neighbours.min(WARP).div_ceil(width).next_power_of_two();
+        let slots =
+            neighbours.min(space.axes[self.row_rank].extent).div_ceil(width).next_power_of_two();
         let lanes = self.length.div_ceil(usual).min(chip.usual_lanes / slots);
         let lanes = lanes.max(self.length.div_ceil(most)).next_power_of_two();
         if lanes * slots > chip.most_lanes.max(SMALL_BLOCK) {
@@ -278,26 +287,19 @@ impl RowPlan {
             self.variant.threads = threads as u16;
             return;
         }
-        // A block that is filled up with more rows would have its warps span too many lines.
-        let (least, wanted) = match space.memory().any(is_turned) {
-            true => {
-                (knob("TB", 64), (knob("TB", 64) / slots).min(self.length.next_power_of_two() / 2))
-            }
-            false => (SMALL_BLOCK, 1),
-        };
-        let lanes = lanes.max(wanted);
-        let unroll = self.length.div_ceil(lanes);
-        self.seat(SHORT, (lanes * slots).max(least), lanes, unroll);
-        if lanes == 1 {
+        let (threads, unroll) = ((lanes * slots).max(SMALL_BLOCK), self.length.div_ceil(lanes));
+        self.seat(SHORT, threads, lanes, unroll);
+        // A thread that only reads a short row has too little in flight.
+        if lanes == 1 && !space.having(Usage::Written).any(|track| space.moves_along(track, true)) {
             let in_flight = unroll * width * self.held_bytes.max(1);
-            let batch = knob("AB", 32).div_ceil(in_flight).min(most / unroll).clamp(1, 4);
+            let batch =
+                (2 * PACK_BYTES).div_ceil(in_flight).min(most / unroll).clamp(1, MOST_BATCH);
             self.variant.constants[BATCH] = batch as u32;
         }
     }
 
     fn seat_long(&mut self, lanes: usize, chip: Chip) {
-        let items = knob("ITEMS", 16);
-        let unroll = (items / usize::from(self.variant.width)).clamp(1, 8);
+        let unroll = (LONG_ITEMS / usize::from(self.variant.width)).clamp(1, USUAL_UNROLL);
         self.seat(LONG, chip.long_threads, lanes, unroll);
     }
 

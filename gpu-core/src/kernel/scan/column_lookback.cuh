@@ -28,6 +28,7 @@ template <class Fold, int WIDTH> struct SideBySide {
 template <class Plan> struct ColumnLookback {
     typedef typename Plan::Index Index;
     static constexpr int WIDTH = Plan::WIDTH, UNROLL = Plan::UNROLL, COLUMNS = Plan::THREADS / 32;
+    static constexpr int MOST_PARKED_BYTES = 128;
 
     Scan<Plan> scan;
 
@@ -62,12 +63,28 @@ template <class Plan> struct ColumnLookback {
                 }
             }
         }(operands.template load<WIDTH, UNROLL>(places)...);
+        // The states wait in shared memory, so that registers do not limit the blocks that wait at once.
+        constexpr bool IS_PARKED = sizeof(states) <= MOST_PARKED_BYTES;
+        __shared__ Pack<unsigned, IS_PARKED ? sizeof(states[0]) / 4 : 1>
+            parked[IS_PARKED ? UNROLL : 1][Plan::THREADS];
+        if constexpr (IS_PARKED) {
+            KS_UNROLL
+            for (int row = 0; row < UNROLL; ++row) {
+                Pack<unsigned, sizeof(states[0]) / 4> words;
+                memcpy(&words, states[row], sizeof words);
+                parked[row][threadIdx.x] = words;
+            }
+        }
         const auto start = state_before_segment<Lines>(total, first_pack, int(tile));
 
         auto results = result.template load<WIDTH, UNROLL>(places);
         KS_UNROLL
         for (int row = 0; row < UNROLL; ++row) {
             if (!places[row].inside) continue;
+            if constexpr (IS_PARKED) {
+                const auto words = parked[row][threadIdx.x];
+                memcpy(states[row], &words, sizeof states[row]);
+            }
             KS_UNROLL
             for (int item = 0; item < WIDTH; ++item) {
                 const auto state = Fold::ks_reduce(start.lines[item], states[row][item].state);

@@ -26,16 +26,11 @@ template <class Fold> struct TileStatus {
     unsigned long long* words;
     int tiles;
 
-    // Each word has a run of its own, so that a warp's look at 32 entries reads few sectors.
-    KS_DEVICE unsigned long long* address(int entry, int word) const {
-        return words + (long long)word * (tiles + tiles / 32) + entry;
-    }
-
     KS_DEVICE void publish(int entry, Meaning meaning, const State& state) const {
         Words<State> value(state);
         KS_UNROLL
         for (int word = 0; word < WORDS; ++word) {
-            unsigned long long* at = address(entry, word);
+            unsigned long long* at = words + (long long)entry * WORDS + word;
             unsigned long long bits = (unsigned long long)meaning << 32 | value.words[word];
 #ifdef KERNELSMITH_CPU
             __atomic_store_n(at, bits, __ATOMIC_RELAXED);
@@ -50,7 +45,7 @@ template <class Fold> struct TileStatus {
         Entry found;
         KS_UNROLL
         for (int word = 0; word < WORDS; ++word) {
-            const unsigned long long* at = address(entry, word);
+            const unsigned long long* at = words + (long long)entry * WORDS + word;
 #ifdef KERNELSMITH_CPU
             unsigned long long bits = __atomic_load_n(at, __ATOMIC_RELAXED);
 #else

@@ -16,6 +16,8 @@ const SHORTEST_LOOKBACK: usize = 256;
 const FEWEST_COLUMNS: usize = 6;
 /// The most lines that share a look-back.
 const WIDEST_COLUMN: usize = 4;
+/// The blocks of a column look-back that wait in one multiprocessor.
+const COLUMN_BLOCKS: u8 = 5;
 /// `Lines::MOST_LINES` in `scan.cuh`.
 const SERIAL_LINES: usize = 256;
 
@@ -145,15 +147,15 @@ impl ScanPlan {
             space.memory().for_each(|track| self.variant.access[track] = access(track, width));
             self.variant.pack_axis = self.variant.leading_rank;
         }
-        let tune = |name: &str, or: usize| std::env::var(name).map_or(or, |it| it.parse().unwrap());
-        let items = tune("ITEMS", items);
-        #[allow(non_snake_case)]
-        let threads = tune("THREADS", LOOKBACK_THREADS);
         let rows = 32 * items / width;
-        self.set_walk(COLUMN_LOOKBACK, threads, width, items / width);
+        self.set_walk(COLUMN_LOOKBACK, LOOKBACK_THREADS, width, items / width);
+        // Wider states need more registers than this leaves.
+        if items == BYTES_HELD / 4 {
+            self.variant.resident_blocks = COLUMN_BLOCKS;
+        }
         self.span = self.length.div_ceil(rows);
-        self.blocks = (self.lines / width).div_ceil(threads / 32) * self.span;
-        let ahead = tune("AHEAD", PREFETCHED_BYTES) / (rows * self.lines * input_bytes.max(4));
+        self.blocks = (self.lines / width).div_ceil(LOOKBACK_THREADS / 32) * self.span;
+        let ahead = PREFETCHED_BYTES / (rows * self.lines * input_bytes.max(4));
         self.prefetch_distance = ahead.min(self.span);
     }
 

@@ -130,9 +130,12 @@ impl Source {
             parameters.push(format!("const {carrier} ks_{number}"));
             names.push(format!("ks_{number}"));
         }
+        let bounds = match variant.resident_blocks {
+            0 => variant.threads.to_string(),
+            blocks => format!("{}, {blocks}", variant.threads),
+        };
         let entry = format!(
-            "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n    ks::await_earlier_work();\n    ks_walk.walk<{snippets}>({});\n}}",
-            variant.threads,
+            "extern \"C\" __global__ void __launch_bounds__({bounds}) {}(\n    {}) {{\n    ks::await_earlier_work();\n    ks_walk.walk<{snippets}>({});\n}}",
             self.program.entry,
             parameters.join(",\n    "),
             names.join(", "),

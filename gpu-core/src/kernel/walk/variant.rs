@@ -92,6 +92,8 @@ pub(crate) struct Variant {
     /// Packs that a thread has in flight.
     pub unroll: u8,
     pub threads: u16,
+    /// The blocks for which a multiprocessor must have registers, or 0 to leave that to the compiler.
+    pub resident_blocks: u8,
     /// The values of the walk's own [constants](WalkSource::constants).
     pub constants: [u32; 6],
     pub access: [Access; MAX_TRACKS],
