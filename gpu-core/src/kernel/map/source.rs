@@ -36,7 +36,7 @@ fn declare_windows(
     operands: &mut [Declared],
 ) {
     let (parameters, is_held) =
-        (kernel.definition.parameters, windows::are_held(kernel, &kind.windows));
+        (kernel.definition.parameters, windows::are_held(kernel, kind.windows));
     if parameters.iter().any(|parameter| parameter.role == Role::Whole) {
         source.program.push(include_str!("late_whole.cuh"));
     }
