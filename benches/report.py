@@ -15,6 +15,7 @@ from results import Result, read_results
 from targets import describe_target, verdict
 
 HEADINGS = ["Workload", "Ours, µs", "Fastest peer", "Peer, µs", "Ratio", "Of a copy", "Target"]
+SWEEPS = {"sweep/": ("odd shapes", "PyTorch"), "odd/": ("odd rows and windows", "torch.compile")}
 IS_TEXT = [True, False, True, False, False, False, True]
 
 
@@ -52,17 +53,19 @@ def markdown_table(results: Sequence[Result]) -> str:
 
 
 def is_sweep(result: Result) -> bool:
-    return result.workload.startswith("sweep/")
+    return result.workload.startswith(tuple(SWEEPS))
 
 
 def sweep_summary(results: Sequence[Result]) -> str:
-    ratios = sorted(result.ratio for result in results if is_sweep(result) and result.ratio)
-    if not ratios:
-        return ""
-    return (
-        f"Over {len(ratios)} odd shapes, the ratio to PyTorch runs from {ratios[0]:.2f} to "
-        f"{ratios[-1]:.2f}, with a median of {statistics.median(ratios):.2f}."
-    )
+    lines = []
+    for prefix, (cases, peer) in SWEEPS.items():
+        ratios = sorted(it.ratio for it in results if it.workload.startswith(prefix) and it.ratio)
+        if ratios:
+            lines.append(
+                f"Over {len(ratios)} {cases}, the ratio to {peer} runs from {ratios[0]:.2f} to "
+                f"{ratios[-1]:.2f}, with a median of {statistics.median(ratios):.2f}."
+            )
+    return "\n".join(lines)
 
 
 def write_sweep(path: Path, results: Sequence[Result]) -> None:

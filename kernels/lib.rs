@@ -142,5 +142,8 @@ mod cpu_page {}
 mod checking_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/rows.md")]
+mod rows_page {}
+#[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}

@@ -2,6 +2,9 @@
 
 use std::cmp::Ordering;
 use std::fmt::{Debug, Display};
+use std::ops::{
+    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
+};
 
 use half::{bf16, f16};
 use num_complex::Complex;
@@ -142,7 +145,26 @@ pub unsafe trait Described {
     message = "`{Self}` is not an element type of a kernel or an array",
     note = "use bool, a sized integer such as u32, a float, a complex number, or a struct that derives Element"
 )]
-pub trait Element: Described + Copy + Send + Sync + 'static {}
+pub trait Element: Described + Input<Self> + Copy + Send + Sync + 'static {}
+
+/// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`](crate::Source) of `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a parameter of type `{T}`",
+    label = "expected a `{T}`, or an array or a view of `{T}`",
+    note = "an expression needs `.eval()?`, a `Result` needs `?`, and host data `Array::from_slice`"
+)]
+pub trait Input<T>: Passed<T> {}
+
+/// Tells a scalar from an array.
+///
+/// # Safety
+/// Either `Self` is `T`, or the method gives a `RawArray` of `T`.
+pub unsafe trait Passed<T> {
+    /// The array, unless this is a scalar.
+    fn ks_array(&self) -> Option<&dyn std::any::Any> {
+        None
+    }
+}
 
 /// The description of `T`. The macros go through this so that rustc's error names [`Element`].
 pub const fn describe<T: Element>() -> &'static ElementType {
@@ -175,7 +197,24 @@ pub trait Number: Ordered {}
 pub trait Integer: Number + Ord + Into<i128> + TryFrom<i128> {}
 
 /// A real floating-point element: [`f16`](struct@f16), [`bf16`], `f32` or `f64`.
-pub trait Float: Number + Summable<Sum = Self, Mean = Self, Inexact = Self> + Into<f64> {
+///
+/// It has Rust's arithmetic, so generic code can compute with the results of reductions.
+pub trait Float:
+    Number
+    + Summable<Sum = Self, Mean = Self, Inexact = Self>
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + Neg<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + RemAssign
+{
     /// The nearest value of this type, for code that is generic over floats.
     fn nearest(value: f64) -> Self;
 }
@@ -214,6 +253,9 @@ macro_rules! elements {
             const KS_TYPE: &'static ElementType =
                 &ElementType::of::<Self>(stringify!($rust), $c, Kind::$kind);
         }
+        // SAFETY: it is a scalar of its own type.
+        unsafe impl Passed<$rust> for $rust {}
+        impl Input<$rust> for $rust {}
         impl Element for $rust {}
         impl sealed::BuiltIn for $rust {}
         impl Summable for $rust {

@@ -36,11 +36,14 @@ pub use ops::{Alternative, Expression, HostSlices, Matmul, Operand, Promote, con
 /// What the macros' output refers to. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::array::{Argument, Keys, RawArray, input, scalar, source, target, typed};
-    pub use crate::array::{TEXTURE, texture};
+    pub use crate::array::{
+        Argument, Keys, RawArray, Writable, input, optional, scalar, source, target, typed,
+    };
+    pub use crate::array::{TEXTURE, outlast_foreign_work, texture};
     pub use crate::compile::{EmbeddedHeader, Snippet};
     pub use crate::device::Edge;
-    pub use crate::element::{Described, ElementType, Field, Kind, describe};
+    pub use crate::device::hold_back_foreign_work;
+    pub use crate::element::{Described, ElementType, Field, Kind, Passed, describe};
     pub use crate::kernel::emitted::*;
     pub use crate::ops::{add_at, array_of, scatter_add as add_atomically};
     pub use kernelsmith_macros::{elementwise, raw_kernel, reduction, rowwise, scan};

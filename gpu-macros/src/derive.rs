@@ -30,11 +30,13 @@ pub fn element(input: &DeriveInput) -> TokenStream {
     let name = &input.ident;
     let (generics, arguments, where_clause) = input.generics.split_for_impl();
     // A generic type may not be `Send` or `Sync`, and then its stub would add errors.
-    let element = input
-        .generics
-        .params
-        .is_empty()
-        .then(|| quote!(#[automatically_derived] impl #library::Element for #name {}));
+    let element = input.generics.params.is_empty().then(|| {
+        quote! {
+            #[automatically_derived] unsafe impl #private::Passed<#name> for #name {}
+            #[automatically_derived] impl #library::Input<#name> for #name {}
+            #[automatically_derived] impl #library::Element for #name {}
+        }
+    });
     // `Described` holds because the layout is the compiler's own and every field is an element.
     quote! {
         #errors

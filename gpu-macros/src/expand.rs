@@ -181,9 +181,20 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn declaration(&self, Parameter { name, role, element }: &Parameter) -> TokenStream {
-        let library = self.library;
+    fn declaration(
+        &self,
+        Parameter { name, role, element, is_optional }: &Parameter,
+    ) -> TokenStream {
+        let Self { library, private, .. } = self;
         let (pattern, ty) = match role {
+            // These name no `impl` type, which a `None` would leave unknown.
+            Role::Whole if *is_optional => {
+                (quote!(#name), quote!(::core::option::Option<&#library::ArrayRef<#element>>))
+            }
+            Role::WholeMut if *is_optional => (
+                quote!(#name),
+                quote!(::core::option::Option<&mut dyn #private::Writable<#element>>),
+            ),
             Role::Value if self.signature.called == Macro::Raw => (quote!(#name), quote!(#element)),
             Role::Value => (quote!(#name), quote!(impl #library::Input<#element>)),
             Role::Whole => (quote!(#name), quote!(impl #library::Source<#element>)),
@@ -205,13 +216,18 @@ impl<'a> Expansion<'a> {
             GenericParam::Const(generic) => Some(&generic.ident),
             GenericParam::Lifetime(_) => None,
         });
-        let values = self.passed().map(|Parameter { name, role, element }| match role {
-            Role::Value if signature.called == Macro::Raw => quote!(#private::scalar(&#name)),
-            Role::Value => quote!(#private::input::<#element, _>(&#name)),
-            Role::Whole => quote!(#private::source::<#element, _>(&#name)),
-            Role::Texture => quote!(#private::texture(#name)),
-            _ => quote!(#private::target::<#element, _>(&mut #name)),
-        });
+        let values =
+            self.passed().map(|Parameter { name, role, element, is_optional }| match role {
+                Role::Whole if is_optional => quote!(#private::optional(#name)),
+                Role::WholeMut if is_optional => {
+                    quote!(#private::optional(#name.map(|it| #private::Writable::elements(&*it))))
+                }
+                Role::Value if signature.called == Macro::Raw => quote!(#private::scalar(&#name)),
+                Role::Value => quote!(#private::input::<#element, _>(&#name)),
+                Role::Whole => quote!(#private::source::<#element, _>(&#name)),
+                Role::Texture => quote!(#private::texture(#name)),
+                _ => quote!(#private::target::<#element, _>(&mut #name)),
+            });
         let [kernel, arguments] = ["kernel", "arguments"].map(local);
         // The launch is sound because the description and the arguments come from one signature.
         // What a raw kernel does with them is left to the caller of its `unsafe fn`.

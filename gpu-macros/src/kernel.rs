@@ -44,6 +44,8 @@ pub struct Parameter {
     pub name: Ident,
     pub role: Role,
     pub element: Type,
+    /// Whether its type is in an `Option`.
+    pub is_optional: bool,
 }
 
 /// The core's `Role`, and two more.

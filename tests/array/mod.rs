@@ -1,5 +1,6 @@
 //! Arrays and their views.
 
+mod foreign;
 mod large;
 mod safe_code;
 mod views;

@@ -93,7 +93,7 @@ fn ownership_moves_both_ways_in_place_cuda() -> Outcome {
     assert!(
         held.into_cudarc(&theirs).unwrap_err().to_string().contains("a graph or a transfer holds")
     );
-    assert!(Stream::from_cudarc(&context.per_thread_stream()).is_err());
+    assert_eq!(Stream::from_cudarc(&context.per_thread_stream())?.as_raw() as usize, 2);
     theirs.synchronize()?;
     Ok(context.check_err()?)
 }

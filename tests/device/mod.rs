@@ -7,3 +7,4 @@ mod graphs;
 mod interop;
 pub(crate) mod streams;
 mod textures;
+mod waiting;

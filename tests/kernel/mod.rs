@@ -1,6 +1,7 @@
 //! Each kind of kernel, and existing source.
 
-mod bad_input;
+mod advice;
+pub mod bad_input;
 mod by_key;
 mod collectives;
 mod design;

@@ -1,18 +1,11 @@
 //! What a caller can pass for each kind of kernel parameter.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use super::{Array, ArrayRef, RawArray, View, ViewMut};
 use crate::device::{Buffer, RawTexture};
-use crate::element::{Element, Integer};
-
-/// What a parameter `x: T` takes: a `T`, or anything that is a [`Source`] of `T`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be passed for a parameter of type `{T}`",
-    label = "expected a `{T}`, or an array or a view of `{T}`",
-    note = "an expression needs `.eval()?`, a `Result` needs `?`, and host data `Array::from_slice`"
-)]
-pub trait Input<T>: sealed::Input<T> {}
+use crate::element::{Element, Input, Integer, Passed};
 
 /// What a parameter `x: &[T]` takes: an array or a view of `T`, or a reference to one.
 ///
@@ -57,10 +50,6 @@ pub trait Keys: sealed::Source {
 }
 
 mod sealed {
-    pub trait Input<T> {
-        fn argument(&self) -> super::Argument<'_>;
-    }
-
     // A derived struct is an `Input` of itself, and must not be made to pass for an array.
     pub trait Source {}
     pub trait Target {}
@@ -95,18 +84,12 @@ impl<'a> Argument<'a> {
     }
 }
 
-impl<T: Element> Input<T> for T {}
-impl<T: Element> sealed::Input<T> for T {
-    fn argument(&self) -> Argument<'_> {
-        scalar(self)
-    }
-}
-
 macro_rules! sources {
     ($($source:ty),+) => {$(
-        impl<T: Element> sealed::Input<T> for $source {
-            fn argument(&self) -> Argument<'_> {
-                Argument::Array(&self.raw)
+        // SAFETY: the array holds `T`.
+        unsafe impl<T: Element> Passed<T> for $source {
+            fn ks_array(&self) -> Option<&dyn Any> {
+                Some(&self.raw)
             }
         }
         impl<T: Element> Input<T> for $source {}
@@ -124,8 +107,26 @@ macro_rules! sources {
     )+};
 }
 
-sources!(Array<T>, &Array<T>, &mut Array<T>, &ArrayRef<T>, View<'_, T>, &View<'_, T>);
-sources!(ViewMut<'_, T>, &ViewMut<'_, T>, &mut ViewMut<'_, T>);
+sources!(Array<T>, &mut Array<T>, ArrayRef<T>, View<'_, T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+
+// SAFETY: a source is an array of `T`.
+unsafe impl<T, S: Source<T>> Passed<T> for &S {
+    fn ks_array(&self) -> Option<&dyn Any> {
+        S::ks_array(self)
+    }
+}
+impl<T, S: Source<T>> Input<T> for &S {}
+impl<S: sealed::Source> sealed::Source for &S {}
+impl<T, S: Source<T>> Source<T> for &S {
+    fn as_array_ref(&self) -> &ArrayRef<T> {
+        S::as_array_ref(self)
+    }
+}
+impl<S: Keys> Keys for &S {
+    fn keys(&self) -> &ArrayRef<impl Integer> {
+        S::keys(self)
+    }
+}
 
 macro_rules! targets {
     ($($target:ty),+) => {$(
@@ -146,16 +147,43 @@ pub fn scalar<T: Element>(value: &T) -> Argument<'_> {
 }
 
 /// The argument for `x: T`.
+#[inline]
 pub fn input<T, A: Input<T>>(value: &A) -> Argument<'_> {
-    value.argument()
+    match value.ks_array().and_then(|array| array.downcast_ref()) {
+        Some(array) => Argument::Array(array),
+        None => Argument::Scalar(std::ptr::from_ref(value).cast(), PhantomData),
+    }
 }
 
 /// The argument for `x: &[T]`.
 pub fn source<T, A: Source<T>>(array: &A) -> Argument<'_> {
-    array.argument()
+    input(array)
 }
 
 /// The argument for `x: &mut T` or `x: &mut [T]`.
 pub fn target<T, A: Target<T>>(array: &mut A) -> Argument<'_> {
-    A::argument(array)
+    input::<T, A>(array)
+}
+
+/// What a raw kernel's `Option<&mut [T]>` refers to: an array or a mutable view.
+pub trait Writable<T>: sealed::Source {
+    /// The elements.
+    fn elements(&self) -> &ArrayRef<T>;
+}
+
+impl<T: Element> Writable<T> for Array<T> {
+    fn elements(&self) -> &ArrayRef<T> {
+        self
+    }
+}
+
+impl<T: Element> Writable<T> for ViewMut<'_, T> {
+    fn elements(&self) -> &ArrayRef<T> {
+        self
+    }
+}
+
+/// The argument for `x: Option<&[T]>` or `x: Option<&mut [T]>` of a raw kernel.
+pub fn optional<T>(array: Option<&ArrayRef<T>>) -> Argument<'_> {
+    array.map_or(scalar(&0u64), |array| Argument::Array(&array.raw))
 }

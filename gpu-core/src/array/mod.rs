@@ -3,6 +3,7 @@
 mod alarm;
 mod argument;
 mod bridge;
+mod foreign;
 mod managed;
 #[cfg(feature = "opengl")]
 mod opengl;
@@ -14,8 +15,12 @@ mod view;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-pub use argument::{Argument, Input, Keys, Source, Target, input, scalar, source, target};
+pub use crate::element::Input;
+pub use argument::{
+    Argument, Keys, Source, Target, Writable, input, optional, scalar, source, target,
+};
 pub use bridge::Bridge;
+pub use foreign::outlast_foreign_work;
 use ndarray::SliceInfoElem;
 #[cfg(feature = "opengl")]
 pub use opengl::GlBuffer;
@@ -101,6 +106,15 @@ impl<T: Element> Array<T> {
     /// A mutable view of what [`ArrayRef::slice`] would select.
     pub fn slice_mut(&mut self, selection: impl AsRef<[SliceInfoElem]>) -> Result<ViewMut<'_, T>> {
         self.raw.sliced(selection.as_ref()).map(ViewMut::new)
+    }
+
+    /// See [`ViewMut::split_at_mut`].
+    pub fn split_at_mut(
+        &mut self,
+        axis: usize,
+        index: usize,
+    ) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        self.view_mut().split_at_mut(axis, index)
     }
 }
 

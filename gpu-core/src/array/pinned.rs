@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::pin::Pin;
 
 use super::{ArrayRef, RawArray};
 use crate::device::{Access, Buffer, Device, Event, HostMemory, Taint};
@@ -102,6 +103,22 @@ impl<T: Element> Transfer<T> {
             unsafe { T::KS_TYPE.repair_bools(self.host.memory.start(), self.host.len) };
         }
         Ok(self.host)
+    }
+}
+
+/// As [`Transfer::wait`], but the thread is free meanwhile. Once it has been polled, dropping the
+/// future does not wait.
+impl<T: Element> IntoFuture for Transfer<T> {
+    type Output = Result<Pinned<T>>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            match self.end.0.waiting_stream()? {
+                Some(stream) => stream.finished(self).await?.1.wait(),
+                None => self.wait(),
+            }
+        })
     }
 }
 

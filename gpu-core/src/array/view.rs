@@ -42,8 +42,8 @@ impl<T> View<'_, T> {
         self.raw.sliced(selection.as_ref()).map(Self::new)
     }
 
-    /// The same elements under another shape. They must be evenly spaced in row-major order, unless
-    /// the shape only splits axes.
+    /// The same elements under another shape. As in NumPy, axes can always be split, and
+    /// joined where one steps evenly over the other. Whatever would need a copy is an error.
     pub fn reshape(self, shape: impl Shape) -> Result<Self> {
         self.raw.reshaped(shape.extents()).map(Self::new)
     }
@@ -62,6 +62,27 @@ impl<T> ViewMut<'_, T> {
     /// A mutable view of what [`ArrayRef::slice`] would select.
     pub fn slice_mut(&mut self, selection: impl AsRef<[SliceInfoElem]>) -> Result<ViewMut<'_, T>> {
         self.raw.sliced(selection.as_ref()).map(ViewMut::new)
+    }
+
+    /// As [`slice_mut`](Self::slice_mut), but the result takes this view's place, and lasts as long.
+    pub fn slice_move(self, selection: impl AsRef<[SliceInfoElem]>) -> Result<Self> {
+        self.raw.sliced(selection.as_ref()).map(Self::new)
+    }
+
+    /// The elements before `index` along `axis`, and the rest.
+    ///
+    /// ```
+    /// # use kernelsmith_core::{Array, Device};
+    /// let mut x = Array::from_slice(&Device::auto()?, &[1, 2, 0, 0])?;
+    /// let (first, mut second) = x.split_at_mut(0, 2)?;
+    /// second.assign(&first)?;
+    /// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+    /// # kernelsmith_core::Result::<()>::Ok(())
+    /// ```
+    pub fn split_at_mut(self, axis: usize, index: usize) -> Result<(Self, Self)> {
+        let [before, after] = self.raw.layout.split(axis, index)?;
+        self.raw.buffer.note_split();
+        Ok((Self::new(self.raw.with_layout(before)), Self::new(self.raw.with_layout(after))))
     }
 
     /// The same elements with the axes in reverse order.

@@ -73,6 +73,9 @@ impl Program {
         self.resume_generated();
     }
 
+    /// What starts the library's own message in an `#error`.
+    pub const OWN_ERROR: &str = "kernelsmith says ";
+
     /// Makes any compiler refuse the program with `message`, at the byte `offset` of `snippet`.
     pub fn push_error(&mut self, snippet: &Snippet, offset: usize, message: &str) {
         let before = &snippet.text[..offset];
@@ -80,7 +83,11 @@ impl Program {
         let column = offset - before.rfind('\n').map_or(0, |end| end + 1);
         let label = Self::label(self.snippets.len());
         self.snippets.push(*snippet);
-        self.push(format_args!("#line {line} \"{label}\"\n{:column$}#error {message}", ""));
+        self.push(format_args!(
+            "#line {line} \"{label}\"\n{:column$}#error {}{message}",
+            "",
+            Self::OWN_ERROR
+        ));
         self.resume_generated();
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Device, State};
 use crate::error::{Result, bail};
+use crate::layout::Shape;
 
 /// The size of a grid or a block: a `u32`, or an array of two or three.
 #[diagnostic::on_unimplemented(
@@ -81,6 +82,26 @@ impl Launch {
             cluster: 1,
             device: None,
         }
+    }
+
+    /// The fewest blocks of `block` threads that give each of `count` items a thread.
+    ///
+    /// `count` is a length, or a list of them with x first. There is always a block, so the kernel
+    /// must test its index.
+    ///
+    /// ```
+    /// # use kernelsmith_core::Launch;
+    /// assert_eq!(Launch::covering(1000, 256).grid(), [4, 1, 1]);
+    /// assert_eq!(Launch::covering([1920, 1080], [16, 16]).grid(), [120, 68, 1]);
+    /// ```
+    pub fn covering(count: impl Shape, block: impl Extent) -> Self {
+        let (block, mut counts) = (block.xyz(), [1usize; 3]);
+        for (axis, &length) in count.extents().iter().enumerate() {
+            counts[axis.min(2)] = counts[axis.min(2)].saturating_mul(length);
+        }
+        // The launch refuses an empty block, and a grid that is too large.
+        let blocks = |axis: usize| counts[axis].div_ceil(block[axis].max(1) as usize).max(1);
+        Self::new([0, 1, 2].map(|axis| u32::try_from(blocks(axis)).unwrap_or(u32::MAX)), block)
     }
 
     /// Sets the size of the kernel's `extern __shared__` array.

@@ -19,6 +19,7 @@ use std::sync::atomic::AtomicUsize;
 pub(crate) use alarms::{Alarms, Cause, Flow, Taint, peek};
 pub use backend::Resources;
 pub(crate) use backend::{Backend, Function, Operand, Operands};
+pub use cuda::foreign::hold_back_foreign_work;
 #[cfg(feature = "opengl")]
 pub(crate) use cuda::graphics::Registration;
 pub(crate) use cuda::interop;
@@ -118,6 +119,11 @@ impl Device {
     /// Whether this is a CUDA device.
     pub fn is_gpu(&self) -> bool {
         self.compute_capability().is_some()
+    }
+
+    /// The number of a GPU, as [`Self::cuda`] takes it.
+    pub fn ordinal(&self) -> Option<usize> {
+        if let Class::Cuda { ordinal, .. } = self.properties().class { Some(ordinal) } else { None }
     }
 
     /// A GPU's major and minor compute capability.

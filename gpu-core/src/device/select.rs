@@ -27,6 +27,13 @@ impl Device {
         gpu.clone().map_or_else(Self::cpu, Ok)
     }
 
+    /// The device for memory that another library keeps on the host: the CPU, or the checked device
+    /// if `KERNELSMITH_DEVICE` names that.
+    pub fn host() -> Result<Self> {
+        let is_checked = setting("KERNELSMITH_DEVICE").is_some_and(|name| name == "checked");
+        if is_checked { Self::checked() } else { Self::cpu() }
+    }
+
     /// The GPU with this number, counted from 0.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         static OPEN: Mutex<Vec<(usize, Device)>> = Mutex::new(Vec::new());
@@ -51,7 +58,8 @@ impl Device {
 
     /// The CPU, which runs the same CUDA C through the host's C++ compiler.
     pub fn cpu() -> Result<Self> {
-        static CPU: LazyLock<Device> = LazyLock::new(|| Device::host(Class::Cpu, "CPU", 1 << 30));
+        static CPU: LazyLock<Device> =
+            LazyLock::new(|| Device::open_host(Class::Cpu, "CPU", 1 << 30));
         Ok(CPU.clone())
     }
 
@@ -59,11 +67,11 @@ impl Device {
     pub fn checked() -> Result<Self> {
         // It pools nothing, so that each array has exact bounds and starts unwritten.
         static CHECKED: LazyLock<Device> =
-            LazyLock::new(|| Device::host(Class::Checked, "checked CPU", 0));
+            LazyLock::new(|| Device::open_host(Class::Checked, "checked CPU", 0));
         Ok(CHECKED.clone())
     }
 
-    fn host(class: Class, name: &str, pool_bytes: usize) -> Self {
+    fn open_host(class: Class, name: &str, pool_bytes: usize) -> Self {
         let properties = Properties {
             class,
             name: name.into(),

@@ -15,9 +15,12 @@ use crate::error::{Result, bail};
 /// The most axes that an array can have.
 pub(crate) const MAX_RANK: usize = 8;
 
+/// The limit of a view that no allocation limits. Its size must still fit when counted in bytes.
+const MOST_REPEATED: usize = isize::MAX as usize >> 16;
+
 /// A shape, and the strides and offset that place it in a buffer. All are counted in elements.
 ///
-/// Every layout derives from a row-major one by steps that keep its elements distinct and inside
+/// Every layout derives from a row-major or a [nested](Self::is_nested) one by steps that keep its elements distinct and inside
 /// the buffer, so a mutable view never overlaps itself. Only a view that is read may repeat them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
@@ -120,8 +123,7 @@ impl Layout {
         if !self.shape.broadcasts_with(&shape) || self.shape.broadcast(&shape)? != shape {
             bail!(Shape, "broadcast: cannot broadcast {:?} to {shape:?}", self.shape);
         }
-        // No allocation limits it, and its size must still fit when counted in bytes.
-        if shape.count() > isize::MAX as usize >> 16 {
+        if shape.count() > MOST_REPEATED {
             bail!(OutOfMemory, "broadcast: the shape {shape:?} is too large for any memory");
         }
         let mut strides = [0; MAX_RANK];
@@ -168,7 +170,7 @@ impl Layout {
             let strides = Self::row_major(shape).strides.map(|stride| stride * step);
             return Ok(Self { shape, strides, offset: self.offset });
         }
-        let Some(strides) = self.split_strides(&shape) else {
+        let Some(strides) = self.regrouped_strides(&shape) else {
             bail!(
                 Shape,
                 "reshape: the view {:?} is not contiguous; call `.to_owned()` first",
@@ -178,21 +180,81 @@ impl Layout {
         Ok(Self { shape, strides, offset: self.offset })
     }
 
-    /// The strides for `shape`, which has as many elements, if it only splits this layout's axes.
-    fn split_strides(&self, shape: &Dimensions) -> Option<[isize; MAX_RANK]> {
+    /// The strides for `shape`, which has as many elements, if it joins only axes that run on evenly.
+    fn regrouped_strides(&self, shape: &Dimensions) -> Option<[isize; MAX_RANK]> {
         let mut own =
             self.shape.iter().zip(self.strides()).rev().filter(|(extent, _)| **extent > 1);
-        let (mut strides, mut left, mut stride) = ([0; MAX_RANK], 1, 0);
+        // What is left of a run of this layout's axes, and its stride.
+        let (mut strides, mut left, mut stride) = ([0; MAX_RANK], 1usize, 0);
         for (axis, &extent) in shape.iter().enumerate().rev().filter(|(_, extent)| **extent > 1) {
-            if left == 1 {
-                (left, stride) = own.next().map(|(&extent, &stride)| (extent, stride))?;
-            }
-            if !left.is_multiple_of(extent) {
-                return None;
+            while !left.is_multiple_of(extent) {
+                let (&next, &step) = own.next()?;
+                if left > 1 && step != stride * left as isize {
+                    return None;
+                }
+                (left, stride) = (left * next, if left > 1 { stride } else { step });
             }
             strides[axis] = stride;
             (left, stride) = (left / extent, stride * extent as isize);
         }
         Some(strides)
+    }
+
+    /// The elements before `index` along `axis`, and the rest.
+    pub fn split(&self, axis: usize, index: usize) -> Result<[Self; 2]> {
+        let length = extent("split_at_mut", &self.shape, axis)?;
+        if index > length {
+            bail!(
+                Shape,
+                "split_at_mut: index {index} is past the end of axis {axis} of {:?}",
+                self.shape
+            );
+        }
+        let [mut before, mut after] = [*self; 2];
+        (before.shape[axis], after.shape[axis]) = (index, length - index);
+        if after.count() > 0 {
+            after.offset += index as isize * self.strides[axis];
+        }
+        Ok([before, after])
+    }
+
+    /// Someone else's layout, in a buffer that starts at its lowest element.
+    pub fn foreign(shape: &[usize], given: &[isize], element_size: usize) -> Result<Self> {
+        if shape.len() != given.len() {
+            bail!(Shape, "the shape {shape:?} and the strides {given:?} differ in length");
+        }
+        let mut layout = Self::row_major(Dimensions::new(shape)?);
+        if layout.count() == 0 {
+            return Ok(layout);
+        }
+        let reach = |(&extent, stride): (&usize, &isize)| {
+            (extent - 1).saturating_mul(stride.unsigned_abs())
+        };
+        let span = shape.iter().zip(given).map(reach).fold(1, usize::saturating_add);
+        if span.saturating_mul(element_size).max(layout.count()) > MOST_REPEATED {
+            bail!(
+                Shape,
+                "the shape {shape:?} with the strides {given:?} is too large for any memory"
+            );
+        }
+        // The stride of an axis with one element means nothing, and some libraries put anything there.
+        for axis in (0..shape.len()).filter(|&axis| shape[axis] > 1) {
+            layout.strides[axis] = given[axis];
+        }
+        Ok(layout.starting_at(-layout.span().start))
+    }
+
+    /// Whether each axis steps past all the faster ones, which makes the elements distinct.
+    pub fn is_nested(&self) -> bool {
+        let mut axes = [(0, 1); MAX_RANK];
+        for (axis, (&extent, stride)) in axes.iter_mut().zip(self.shape.iter().zip(self.strides()))
+        {
+            *axis = (stride.unsigned_abs(), extent);
+        }
+        axes.sort_unstable();
+        let step = |reach: usize, &(stride, extent): &(usize, usize)| {
+            (stride > reach).then(|| reach + (extent - 1) * stride)
+        };
+        axes.iter().filter(|(_, extent)| *extent > 1).try_fold(0, step).is_some()
     }
 }

@@ -1,7 +1,7 @@
 //! Filling, copying and reading back, whatever the strides.
 
 use crate::array::{Array, ArrayRef, Input, View, ViewMut};
-use crate::device::{Access, Device, Taint};
+use crate::device::{Access, Device, Stream, Taint};
 use crate::element::Element;
 use crate::error::Result;
 use crate::kernel::assign;
@@ -14,6 +14,22 @@ impl<T: Element> ArrayRef<T> {
         assign::kernel::<T>().add_to_bundle()?;
         // SAFETY: the array is contiguous and holds `T`.
         unsafe { copy.as_deref().unwrap_or(self).raw.download(&self.raw.buffer, earlier) }
+    }
+
+    /// As [`to_vec`](Self::to_vec), but the thread is free until the elements are ready.
+    ///
+    /// The copy itself then runs in the task. For a large array, await a
+    /// [`start_download`](Self::start_download) instead.
+    pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+        let stream = Stream::new(self.device())?;
+        stream.wait_for_array(self)?;
+        let (copy, earlier) = stream.run(|| self.copy_to_read(!self.is_contiguous()))?;
+        assign::kernel::<T>().add_to_bundle()?;
+        let (stream, copy) = stream.finished(copy).await?;
+        // SAFETY: the array is contiguous and holds `T`.
+        stream.run(|| unsafe {
+            copy.as_deref().unwrap_or(self).raw.download(&self.raw.buffer, earlier)
+        })
     }
 
     /// Waits for the work that writes the array, and fails as a read-back would. Copies nothing.

@@ -80,12 +80,13 @@ fn parameter(called: Macro, binding: &Binding) -> Result<Parameter> {
         let message = "remove `mut`; to change the caller's array, make the type `&mut`";
         return Err(Error::new(keyword.span, message));
     }
-    let (role, element) = match bare(&binding.ty) {
+    let optional = only_argument("Option", bare(&binding.ty));
+    let (role, element) = match bare(optional.unwrap_or(&binding.ty)) {
         Type::Reference(reference) => match (reference.mutability, bare(&reference.elem)) {
             (None, Type::Slice(slice)) => (Role::Whole, &*slice.elem),
             (Some(_), Type::Slice(slice)) => (Role::WholeMut, &*slice.elem),
             (Some(_), element) => (Role::InPlace, element),
-            (None, other) => match sample_type(other) {
+            (None, other) => match only_argument("Texture", other) {
                 Some(element) => (Role::Texture, element),
                 None => return refuse("write `T` for a value, or `&[T]` for a whole array"),
             },
@@ -93,7 +94,7 @@ fn parameter(called: Macro, binding: &Binding) -> Result<Parameter> {
         Type::Slice(_) => return refuse("write `&[T]` for a whole array"),
         element => (Role::Value, element),
     };
-    if role != Role::Texture && sample_type(element).is_some() {
+    if role != Role::Texture && only_argument("Texture", element).is_some() {
         return refuse("kernels only read textures, one to a parameter; write `&Texture<T>`");
     }
     if called.folds() && matches!(role, Role::InPlace | Role::WholeMut) {
@@ -102,14 +103,18 @@ fn parameter(called: Macro, binding: &Binding) -> Result<Parameter> {
     if called == Macro::Raw && role == Role::InPlace {
         return refuse("a raw kernel writes through pointers; write `&mut [T]`");
     }
+    let is_optional = optional.is_some();
+    if is_optional && !(called == Macro::Raw && matches!(role, Role::Whole | Role::WholeMut)) {
+        return refuse("only a raw kernel's `&[T]` or `&mut [T]` can be optional");
+    }
     names::check_element(element)?;
-    Ok(Parameter { name: binding.name.clone(), role, element: element.clone() })
+    Ok(Parameter { name: binding.name.clone(), role, element: element.clone(), is_optional })
 }
 
-/// The `T` of `Texture<T>`.
-fn sample_type(ty: &Type) -> Option<&Type> {
+/// The `T` of `name<T>`.
+fn only_argument<'a>(name: &str, ty: &'a Type) -> Option<&'a Type> {
     let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == "Texture")?;
+    let last = path.path.segments.last().filter(|last| last.ident == name)?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
     match generics.args.first()? {
         GenericArgument::Type(element) if generics.args.len() == 1 => Some(element),
@@ -118,7 +123,12 @@ fn sample_type(ty: &Type) -> Option<&Type> {
 }
 
 fn refused(name: &Ident) -> Parameter {
-    Parameter { name: name.clone(), role: Role::Refused, element: parse_quote!(f32) }
+    Parameter {
+        name: name.clone(),
+        role: Role::Refused,
+        element: parse_quote!(f32),
+        is_optional: false,
+    }
 }
 
 /// The outputs and the result that the caller seems to expect.
@@ -132,8 +142,12 @@ fn returns(
         Some(()) => ty.clone(),
         None => refused(name).element,
     };
-    let output =
-        |name: &Ident, element| Parameter { name: name.clone(), role: Role::Output, element };
+    let output = |name: &Ident, element| Parameter {
+        name: name.clone(),
+        role: Role::Output,
+        element,
+        is_optional: false,
+    };
     match (called, &function.returns) {
         (Macro::Raw | Macro::Elementwise | Macro::Rowwise, Returns::Nothing) => (Vec::new(), None),
         (Macro::Raw, Returns::Named(span, _)) => {

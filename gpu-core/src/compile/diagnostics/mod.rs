@@ -5,6 +5,7 @@ mod log;
 mod position;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -39,7 +40,7 @@ pub(crate) fn explain(program: &Program, log: &str) -> Error {
         reports = vec![render(&Diagnostic { message, ..Diagnostic::default() }, Some(position))];
     }
     if reports.is_empty() {
-        reports.push(log.trim().to_owned());
+        reports.push(wording::plain(log.trim()));
     }
     if let Some(more) = reports.len().checked_sub(MOST_ERRORS).filter(|&more| more > 0) {
         reports.truncate(MOST_ERRORS);
@@ -99,7 +100,7 @@ pub(crate) fn nearest_snippet(program: &Program, line: usize) -> Option<Position
 }
 
 fn render(error: &Diagnostic, position: Option<Position>) -> String {
-    let mut report = format!("error: {}", error.message);
+    let mut report = format!("error: {}", wording::plain(error.message));
     let mut gutter = String::from(" ");
     if let Some(position) = position {
         let number = if position.line > 0 { position.line.to_string() } else { " ".into() };
@@ -123,7 +124,10 @@ fn render(error: &Diagnostic, position: Option<Position>) -> String {
         let _ = write!(report, "\n --> {file}:{line}");
     }
     for note in &error.notes {
-        let _ = write!(report, "\n{gutter} = note: {note}");
+        let _ = write!(report, "\n{gutter} = note: {}", wording::plain(note));
+    }
+    if let Some(advice) = wording::advice(error.notes.iter().copied().chain([error.message])) {
+        let _ = write!(report, "\n{gutter} = help: {advice}");
     }
     report
 }

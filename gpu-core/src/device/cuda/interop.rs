@@ -10,12 +10,9 @@ use super::Cuda;
 use super::driver::failure;
 use super::sys::CUresult;
 use crate::device::backend::{Handle, Streams};
-use crate::device::streams::scope::{self, Change};
+use crate::device::streams::timeline;
 use crate::device::{Access, Buffer, Device, Stream};
 use crate::error::{Error, Result, bail, make_error};
-
-/// The handle that means another stream in each thread.
-const PER_THREAD: Handle = 2;
 
 fn refusal(error: DriverError) -> Error {
     failure(CUresult(error.0 as u32), "share with cudarc")
@@ -61,30 +58,23 @@ impl Device {
 }
 
 impl Stream {
-    /// A stream that queues its work in cudarc's.
+    /// A stream that queues its work in cudarc's. The per-thread one is as in [`Self::from_raw`].
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
         let handle = stream.cu_stream() as Handle;
-        if handle == PER_THREAD {
-            bail!(Argument, "cudarc's per-thread stream cannot be shared; use `new_stream`");
-        }
         let ours = Self::new(&Device::from_cudarc(stream.context())?)?;
-        ours.timeline.move_to(ours.device.real_gpu()?, Some((handle, stream.clone())))?;
+        ours.timeline
+            .move_to(ours.device.real_gpu()?, Some(timeline::Guest::new(handle, stream.clone())))?;
         Ok(ours)
     }
 
     /// This stream, for cudarc to queue work in.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        if let Some(Ok(guest)) = self.timeline.guest().map(|(_, keeper)| keeper.downcast()) {
+        if let Some(Ok(guest)) = self.timeline.guest().map(|guest| guest.keeper.downcast()) {
             return Ok(guest);
         }
         // SAFETY: a timeline's own stream is of this context and lasts as long as the process, and the
         // work of both sides on it is in one order.
         Ok(unsafe { self.device.to_cudarc()?.wrap_borrowed_stream(self.timeline.handle() as _) })
-    }
-
-    /// As [`Self::run`], with no marks.
-    fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
-        scope::enter(&self.device, Change::Stream(self.timeline, self.timeline.handle()), work)
     }
 
     /// Borrows memory that work on its own stream may still be using, until the closure is called.
@@ -100,7 +90,7 @@ impl Stream {
 
     /// Makes `owner` wait for all our work on a buffer that was borrowed.
     fn give_back(&self, buffer: &Buffer, owner: &CudaStream) -> Result<()> {
-        self.enter(|| self.device.submit([(buffer, Access::Write)], || Ok(())))?;
+        self.follow(buffer, Access::Write)?;
         let gpu = self.device.real_gpu()?;
         gpu.join(owner.cu_stream() as Handle, gpu, self.timeline.handle())
     }
@@ -121,7 +111,7 @@ impl Stream {
         }
         let stream = self.to_cudarc()?;
         stream.context().check_err().map_err(refusal)?;
-        self.enter(|| self.device.submit([(buffer, access)], || Ok(())))?;
+        self.follow(buffer, access)?;
         // SAFETY: the caller's promise; and the loan never lets the slice free the memory.
         let slice = Some(unsafe { stream.upgrade_device_ptr(address, len) });
         Ok(Loan { stream: self, buffer: buffer.clone(), access, slice })

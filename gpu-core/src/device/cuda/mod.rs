@@ -1,9 +1,11 @@
 //! The CUDA device: one primary context.
 
 mod blas;
+mod callbacks;
 mod context;
 mod driver;
 mod fault;
+pub(super) mod foreign;
 mod function;
 mod graph;
 #[cfg(feature = "opengl")]

@@ -57,6 +57,8 @@ pub(super) const CU_STREAM_CAPTURE_STATUS_NONE: u32 = 0;
 pub(super) const CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION: u64 = 4;
 pub(super) const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u64 = 6;
 
+pub(super) type CUstreamCallback = unsafe extern "system" fn(CUstream, CUresult, *mut c_void);
+
 /// Its `id` is 32 bits and as many of padding, and its value a union of 64 bytes.
 #[repr(C)]
 pub(super) struct CUlaunchAttribute {
@@ -109,6 +111,7 @@ functions! {
     cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
     cuCtxGetCurrent(context: *mut CUcontext);
     cuCtxSetCurrent(context: CUcontext);
+    cuCtxSynchronize();
     cuCtxEnablePeerAccess(peer: CUcontext, flags: u32);
 
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
@@ -136,6 +139,7 @@ functions! {
     cuStreamDestroy_v2(stream: CUstream);
     cuStreamSynchronize(stream: CUstream);
     cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
+    cuStreamAddCallback(stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32);
     cuEventCreate(event: *mut CUevent, flags: u32);
     cuEventDestroy_v2(event: CUevent);
     cuEventRecord(event: CUevent, stream: CUstream);
@@ -177,6 +181,12 @@ functions! {
         view: *const c_void
     );
     cuTexObjectDestroy(texture: u64);
+}
+
+// These are in drivers from CUDA 12.5 on.
+functions! {
+    cuCtxRecordEvent(context: CUcontext, event: CUevent);
+    cuCtxWaitEvent(context: CUcontext, event: CUevent);
 }
 
 #[cfg(feature = "opengl")]

@@ -260,6 +260,10 @@ impl Buffer {
         &self.0.history
     }
 
+    pub fn is_tainted(&self) -> bool {
+        !self.0.taint.is_empty()
+    }
+
     #[inline]
     pub(in crate::device) fn taint(&self) -> &SharedTaint {
         &self.0.taint
@@ -286,6 +290,7 @@ impl Drop for Buffer {
             && let Some(only) = Arc::get_mut(&mut block)
         {
             only.taint.clear();
+            *only.history.is_split.get_mut() = false;
             only.device.0.pool.put(class, block);
         }
     }

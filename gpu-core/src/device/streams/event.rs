@@ -78,6 +78,10 @@ impl Event {
         }
     }
 
+    pub(super) fn device(&self) -> &Device {
+        &self.device
+    }
+
     pub(in crate::device) fn handle(&self) -> Option<Handle> {
         match self.moment {
             Moment::Past(_) => None,

@@ -1,7 +1,7 @@
 //! Which streams have used an allocation since it was last written, and so who must wait for whom.
 //!
 //! Rust's borrows keep a write from being queued at the same time as any other use. Graphs escape
-//! them, so the uses of what a graph holds take turns under a lock.
+//! them, and so do the halves of a split view, so the uses of such buffers take turns under a lock.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -27,6 +27,8 @@ pub(in crate::device) struct History {
     visits: Mutex<Vec<Visit>>,
     /// The number of graphs that hold the buffer, for each [`Access`].
     graphs: [AtomicUsize; 2],
+    /// Whether there may be several mutable views of it.
+    pub is_split: AtomicBool,
 }
 
 /// The last write and the last read on one timeline.

@@ -10,3 +10,4 @@ pub(super) mod stream;
 #[cfg(test)]
 mod tests;
 pub(super) mod timeline;
+mod waiting;

@@ -3,6 +3,7 @@
 //! All work on a buffer passes through here. A buffer that was allocated in the same call needs no
 //! mention, as allocating counts as a write.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{MutexGuard, PoisonError};
 
 use super::history::Access;
@@ -53,7 +54,9 @@ impl Device {
         work: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
         let mut all = uses.clone().into_iter();
-        let is_contested = all.any(|(buffer, access)| buffer.history().is_contested(access));
+        let is_contested = all.any(|(buffer, access)| {
+            buffer.history().is_contested(access) || buffer.history().is_split.load(Relaxed)
+        });
         let _turn = is_contested.then(|| self.turn());
         self.submit_in_turn(uses, work)
     }
@@ -117,6 +120,12 @@ impl Buffer {
     pub fn may_change(&self) -> bool {
         self.alarm_message().is_some()
             || self.history().is_contested(Access::Read) && !self.device().is_recording()
+    }
+
+    /// Notes that several threads may write parts of it at once.
+    pub fn note_split(&self) {
+        // A device with no streams keeps no order.
+        self.history().is_split.store(self.device().streams().is_some(), Relaxed);
     }
 
     /// Sets bytes to zero.

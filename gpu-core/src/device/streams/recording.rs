@@ -47,7 +47,7 @@ impl Recording {
             if buffer.is_borrowed() {
                 bail!(
                     Argument,
-                    "a graph cannot keep memory that is only borrowed from cudarc or OpenGL; copy it to an array first"
+                    "a graph cannot keep memory that is only borrowed; copy it to an array first"
                 );
             }
             self.hold(buffer, access);

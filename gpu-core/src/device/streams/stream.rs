@@ -2,8 +2,8 @@
 
 use super::scope::{self, Change};
 use super::timeline::{Timeline, UPCOMING};
-use crate::device::{Device, Event, alarms};
-use crate::error::Result;
+use crate::device::{Access, Buffer, Device, Event, alarms};
+use crate::error::{Result, bail};
 
 /// A queue of work on one device, which may run at the same time as that of other streams.
 ///
@@ -40,12 +40,34 @@ impl Stream {
     /// Sends all that `work` queues on this device, from this thread, to this stream.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let Some(streams) = self.device.streams() else { return work() };
-        // These marks only let a later wait end early. Without them it makes its own.
+        // These marks only let a later wait end early. Without them it makes its own, which suits
+        // the many small calls in another library's stream.
+        if self.timeline.has_guest() {
+            return self.enter(work);
+        }
         let _ = scope::timeline(&self.device).mark(streams, UPCOMING);
-        let result =
-            scope::enter(&self.device, Change::Stream(self.timeline, self.timeline.handle()), work);
+        let result = self.enter(work);
         let _ = self.timeline.mark(streams, UPCOMING);
         result
+    }
+
+    /// As [`Self::run`], with no marks.
+    pub(in crate::device) fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        scope::enter(&self.device, Change::Stream(self.timeline, self.timeline.handle()), work)
+    }
+
+    /// Orders this stream as if it accessed `buffer` now.
+    pub(crate) fn follow(&self, buffer: &Buffer, access: Access) -> Result<()> {
+        if *buffer.device() != self.device {
+            bail!(
+                DeviceMismatch,
+                "the stream is on {} and the array on {}",
+                self.device,
+                buffer.device()
+            );
+        }
+        self.device.refuse_in_recording("wait for an array")?;
+        self.enter(|| self.device.submit([(buffer, access)], || Ok(())))
     }
 
     /// Waits until this stream's work has ended, and reports what went wrong in it.

@@ -21,8 +21,36 @@ pub(in crate::device) const UPCOMING: Stamp = Stamp::MAX;
 /// Work that is older than all the marks waits for the oldest.
 const KEPT_MARKS: usize = 64;
 
-/// A stream of another library's, and what keeps it alive.
-pub(in crate::device) type Guest = (Handle, Arc<dyn Any + Send + Sync>);
+/// The stream that is ordered with every thread's own, and the handle that means the caller's own.
+pub(in crate::device) const LEGACY: Handle = 1;
+const PER_THREAD: Handle = 2;
+
+/// A stream of another library's.
+#[derive(Clone)]
+pub(in crate::device) struct Guest {
+    handle: Handle,
+    /// The thread that has named it.
+    thread: u64,
+    /// What keeps it alive.
+    pub keeper: Arc<dyn Any + Send + Sync>,
+}
+
+impl Guest {
+    pub fn new(handle: Handle, keeper: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { handle, thread: this_thread(), keeper }
+    }
+
+    fn handle(&self) -> Handle {
+        if self.handle == PER_THREAD && self.thread != this_thread() { LEGACY } else { self.handle }
+    }
+}
+
+/// A number that no other thread has had. It can be asked for while the thread ends.
+fn this_thread() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    thread_local!(static OWN: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
+    OWN.with(|own| *own)
+}
 
 /// One stream. It is never destroyed, but serves one [`Stream`](crate::device::Stream) after another.
 pub(in crate::device) struct Timeline {
@@ -56,12 +84,16 @@ impl Timeline {
     }
 
     fn handle_in(&self, state: &State) -> Handle {
-        state.guest.as_ref().map_or(self.own, |guest| guest.0)
+        state.guest.as_ref().map_or(self.own, Guest::handle)
     }
 
     /// The driver's stream. It is valid for as long as the timeline is taken.
     pub fn handle(&self) -> Handle {
         self.handle_in(&self.state())
+    }
+
+    pub fn has_guest(&self) -> bool {
+        self.state().guest.is_some()
     }
 
     pub fn guest(&self) -> Option<Guest> {
@@ -92,12 +124,12 @@ impl Timeline {
     /// Waits until all the work queued so far has ended.
     pub fn finish(&self, streams: &dyn Streams) -> Result<()> {
         let guest = self.guest();
-        streams.finish_stream(guest.as_ref().map_or(self.own, |guest| guest.0))
+        streams.finish_stream(guest.as_ref().map_or(self.own, Guest::handle))
     }
 
     /// Goes on in a guest's stream or in its own, after all the work so far.
     pub fn move_to(&self, streams: &dyn Streams, guest: Option<Guest>) -> Result<()> {
-        let to = guest.as_ref().map_or(self.own, |guest| guest.0);
+        let to = guest.as_ref().map_or(self.own, Guest::handle);
         streams.wait(to, self.mark(streams, UPCOMING)?)?;
         self.state().guest = guest;
         Ok(())
@@ -129,7 +161,7 @@ impl Timelines {
     }
 
     pub fn give_back(&self, streams: &dyn Streams, timeline: &'static Timeline) {
-        if timeline.guest().is_some() && timeline.move_to(streams, None).is_err() {
+        if timeline.has_guest() && timeline.move_to(streams, None).is_err() {
             return;
         }
         let mut others = self.others();

@@ -6,7 +6,7 @@ use crate::array::Argument;
 use crate::device::Launch;
 use crate::error::{Result, bail};
 use crate::kernel::call::{Call, Packed, arrays};
-use crate::kernel::definition::Kernel;
+use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::walk::Variant;
 
 /// The macro refuses more.
@@ -48,9 +48,10 @@ pub unsafe fn raw(kernel: Kernel, launch: Launch, arguments: &[Argument<'_>]) ->
             }
         };
     }
-    let size = |at: usize| match arguments[at] {
-        Argument::Scalar(..) => kernel.instance.parameters[at].size,
-        Argument::Array(_) | Argument::Texture(_) => size_of::<u64>(),
+    // An array that is absent is a scalar too, whose value is a null pointer.
+    let size = |at: usize| match (arguments[at], kernel.definition.parameters[at].role) {
+        (Argument::Scalar(..), Role::Value) => kernel.instance.parameters[at].size,
+        _ => size_of::<u64>(),
     };
     let packed = Packed { pointers: &parameters[..arguments.len()], size: &size };
     // SAFETY: the caller's promise.

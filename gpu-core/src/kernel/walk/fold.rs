@@ -1,6 +1,7 @@
 //! The expressions of a reduction or a scan, and the source that holds them.
 
 use super::{Declared, Variant, parameter_list};
+use crate::compile::tokens::flat_tokens;
 use crate::compile::{Program, Snippet};
 use crate::device::Device;
 use crate::element::{Described, ElementType, Field, Kind};
@@ -115,7 +116,7 @@ impl Source {
             program.push(format_args!(
                 "static KS_DEVICE ks_state {name}({parameters}) {{ return ks_state("
             ));
-            program.push_snippet(expression);
+            push_expression(program, expression);
             program.push("); }");
         }
         self.push_finish(kernel, fold, finished, operands, finish_parameters);
@@ -156,7 +157,7 @@ impl Source {
         else {
             program.push("return ks_result(");
             match &fold.finish {
-                Some(finish) => program.push_snippet(finish),
+                Some(finish) => push_expression(program, finish),
                 None => program.push("a"),
             }
             return program.push("); } }");
@@ -175,5 +176,21 @@ impl Source {
             program.push(format_args!("visit({number}, all.{name});"));
         }
         program.push("}");
+    }
+}
+
+/// Appends a field of a fold, or an error if it holds statements.
+fn push_expression(program: &mut Program, snippet: &Snippet) {
+    const ADVICE: &str = "this field is one expression, with no `;` and no `return`. Put statements in a \
+        function of a `#[preamble]`, or in a lambda: `[&] { float d = x - y; return d * d; }()`";
+    let mut depth = 0;
+    let stray = flat_tokens(snippet.text).filter(|token| !token.is_in_directive).find(|token| {
+        depth +=
+            i32::from(matches!(token.text, "(" | "{")) - i32::from(matches!(token.text, ")" | "}"));
+        depth == 0 && matches!(token.text, ";" | "return")
+    });
+    match stray {
+        Some(token) => program.push_error(snippet, token.start, ADVICE),
+        None => program.push_snippet(snippet),
     }
 }

@@ -1,0 +1,50 @@
+//! Runs closures when a stream gets to them, on one thread for the whole process.
+
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Sender, channel};
+
+use once_cell::sync::OnceCell;
+
+use super::driver::check;
+use super::{Cuda, sys};
+use crate::device::backend::Handle;
+use crate::error::{Result, make_error};
+
+type Action = Box<dyn FnOnce() + Send>;
+
+/// The driver's own thread may not call the driver, and a closure may do anything.
+static RUNNER: OnceCell<Sender<Action>> = OnceCell::new();
+
+fn start_runner() -> Result<Sender<Action>> {
+    let (sender, actions) = channel::<Action>();
+    // A waker that panics must not stop the others.
+    let run = move || actions.into_iter().for_each(|it| drop(catch_unwind(AssertUnwindSafe(it))));
+    match std::thread::Builder::new().name("kernelsmith-waker".into()).spawn(run) {
+        Ok(_) => Ok(sender),
+        Err(error) => {
+            Err(make_error!(Unavailable, "cannot start the thread that wakes tasks: {error}"))
+        }
+    }
+}
+
+unsafe extern "system" fn hand_over(_: sys::CUstream, _: sys::CUresult, action: *mut c_void) {
+    // SAFETY: `when_reached` has leaked this box, and the driver calls once.
+    let action = unsafe { Box::from_raw(action.cast::<Action>()) };
+    let _ = RUNNER.get().map(|runner| runner.send(*action));
+}
+
+impl Cuda {
+    /// Runs `action` once the work now in `stream` has ended, or the GPU has faulted.
+    pub fn when_reached(&self, stream: Handle, action: Action) -> Result<()> {
+        RUNNER.get_or_try_init(start_runner)?;
+        let _current = self.enter()?;
+        let action = Box::into_raw(Box::new(action));
+        // SAFETY: the stream is live, and the box is freed either by the callback or here. The newer
+        // `cuLaunchHostFunc` would never call back after a fault.
+        unsafe {
+            let status = sys::cuStreamAddCallback(stream as _, hand_over, action.cast(), 0);
+            check(status, "wait for the GPU").inspect_err(|_| drop(Box::from_raw(action)))
+        }
+    }
+}
