@@ -39,7 +39,9 @@ pub mod __private {
     pub use crate::array::{
         Argument, Keys, RawArray, Writable, input, optional, scalar, source, target, typed,
     };
-    pub use crate::array::{TEXTURE, outlast_foreign_work, texture};
+    pub use crate::array::{
+        TEXTURE, outlast_foreign_work, texture, vouched_view, vouched_view_mut,
+    };
     pub use crate::compile::{EmbeddedHeader, Snippet};
     pub use crate::device::Edge;
     pub use crate::device::hold_back_foreign_work;

@@ -17,6 +17,8 @@ def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
     is_arithmetic = name in ("multiply", "square", "divide", "power")
     # The parts of a product can cancel, so their errors count against the larger one.
     larger = np.fmax(np.abs(expected.real), np.abs(expected.imag))
+    has_overflowed = (name == "power") & np.isinf(larger) & np.isfinite(z) & np.isfinite(w)
+    larger = np.where(has_overflowed, limits.max, larger)
     scale = np.where(np.isfinite(larger), larger, 0) * (is_arithmetic or name.startswith("log"))
     # A power magnifies the rounding of its logarithm, until nothing is left of its angle.
     magnified = np.nan_to_num(np.abs(w * np.log(z).astype(np.clongdouble)), posinf=0)
@@ -34,7 +36,9 @@ def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
         is_near = np.abs(ours_cut - theirs_cut) <= np.minimum(room, tolerance * limits.max)
         is_near &= (ours != 0) | (theirs != 0) | (np.signbit(ours) == np.signbit(theirs))
         # C leaves some signs open: beside a NaN, and where an angle is not a finite number.
-        is_open = np.isnan(other(expected)) | np.isnan(z) | (np.isnan(w) & (name == "power"))
+        is_open = (
+            np.isnan(other(expected)) | np.isnan(z) | (~np.isfinite(angle) & (name == "power"))
+        )
         is_near |= (is_open | is_unsteady) & (np.abs(ours) == np.abs(theirs))
         wrong |= ~(is_near | (np.isnan(ours) & np.isnan(theirs)))
     return wrong & (tolerance < 0.1)

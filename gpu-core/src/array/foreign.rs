@@ -6,7 +6,7 @@ use super::{Array, ArrayRef, RawArray, View, ViewMut};
 use crate::device::{Access, Buffer, Device, Stream};
 use crate::element::{Element, ElementType, Number};
 use crate::error::{Result, bail};
-use crate::layout::{Layout, Shape};
+use crate::layout::{Dimensions, Layout, Shape};
 
 /// Kernels move an element in the widest words that divide it, up to this.
 const WIDEST_WORD: usize = 16;
@@ -44,6 +44,40 @@ impl RawArray {
         let lowest = first.wrapping_sub(layout.offset() as u64 * element.size as u64);
         Ok(Self { buffer: Buffer::borrowed(device, lowest)?, layout, element })
     }
+}
+
+/// Takes memory on trust, as asking the driver about each pointer would slow a small call down.
+fn vouched<T: Element>(device: &Device, first: *const T, layout: Layout) -> Result<RawArray> {
+    if layout.count() == 0 {
+        return RawArray::new(device, *layout.shape(), T::KS_TYPE);
+    }
+    Ok(RawArray { buffer: Buffer::borrowed(device, first as u64)?, layout, element: T::KS_TYPE })
+}
+
+/// [`View::from_raw_parts`] with no checks.
+///
+/// # Safety
+/// As there, and the arguments must be such that it would succeed.
+pub unsafe fn vouched_view<'a, T: Element>(
+    device: &Device,
+    first: *const T,
+    shape: &[usize],
+    strides: &[usize],
+) -> Result<View<'a, T>> {
+    let layout = Layout::row_major(Dimensions::new(shape)?).with_strides(strides);
+    vouched(device, first, layout).map(View::new)
+}
+
+/// [`ViewMut::from_raw_parts`] with no checks, in row-major order.
+///
+/// # Safety
+/// As there, and the arguments must be such that it would succeed.
+pub unsafe fn vouched_view_mut<'a, T: Element>(
+    device: &Device,
+    first: *mut T,
+    shape: &[usize],
+) -> Result<ViewMut<'a, T>> {
+    vouched(device, first, Layout::row_major(Dimensions::new(shape)?)).map(ViewMut::new)
 }
 
 fn check_host(device: &Device) -> Result<()> {

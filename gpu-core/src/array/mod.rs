@@ -20,7 +20,7 @@ pub use argument::{
     Argument, Keys, Source, Target, Writable, input, optional, scalar, source, target,
 };
 pub use bridge::Bridge;
-pub use foreign::outlast_foreign_work;
+pub use foreign::{outlast_foreign_work, vouched_view, vouched_view_mut};
 use ndarray::SliceInfoElem;
 #[cfg(feature = "opengl")]
 pub use opengl::GlBuffer;

@@ -41,6 +41,15 @@ impl Layout {
         Self { shape, strides, offset: 0 }
     }
 
+    /// `strides` has one for each axis, and they must keep to memory that exists.
+    pub fn with_strides(mut self, strides: &[usize]) -> Self {
+        for (axis, &stride) in strides.iter().enumerate().filter(|(axis, _)| self.shape[*axis] > 1)
+        {
+            self.strides[axis] = stride as isize;
+        }
+        self
+    }
+
     /// The same layout, with its first element at another place.
     pub fn starting_at(self, offset: isize) -> Self {
         Self { offset, ..self }

@@ -92,6 +92,10 @@ fn compare<T: Shared + Float>(
         }
         println!();
     }
+    if let Some(calls) = calls {
+        let product = microseconds(device, calls, &|| x.broadcast_mul(&weight))?;
+        println!("candle's broadcast_mul takes {product:.2} us");
+    }
     Ok(())
 }
 

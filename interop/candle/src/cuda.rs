@@ -7,6 +7,7 @@ use std::sync::Arc;
 use candle_core::cuda::cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, DeviceRepr};
 use candle_core::cuda::{CudaDType, CudaDevice};
 use candle_core::{CudaStorage, Error, Result, Shape};
+use kernelsmith::__private::vouched_view_mut;
 use kernelsmith::{Stream, ViewMut};
 
 use crate::Shared;
@@ -43,16 +44,15 @@ pub(crate) fn run<U: Shared, const N: usize>(
     shape: &Shape,
     kernel: impl FnOnce([Input<'_>; N], ViewMut<'_, U>) -> kernelsmith::Result<()>,
 ) -> Result<CudaStorage> {
-    let (theirs, count) = (device.cuda_stream(), shape.elem_count());
+    let theirs = device.cuda_stream();
     // SAFETY: any bits are a number, and the kernel is to write them all.
-    let mut result = unsafe { device.alloc::<U>(count) }?;
+    let mut result = unsafe { device.alloc::<U>(shape.elem_count()) }?;
     let (start, written) = result.device_ptr_mut(&theirs);
     let queue = |stream: Rc<Stream>| {
         stream.run(|| {
             let device = stream.device();
             // SAFETY: the memory is new, and candle's stream orders all its later uses.
-            let mut out = unsafe { ViewMut::from_raw_parts(device, start as *mut U, count, &[1]) }?
-                .reshape(shape.dims())?;
+            let mut out = unsafe { vouched_view_mut(device, start as *mut U, shape.dims()) }?;
             kernel(inputs.map(|stored| Input::new(device, stored)), out.view_mut())?;
             // The closure may have used other streams.
             stream.wait_for_array(&out)?;

@@ -2,6 +2,7 @@
 
 use candle_core::backend::BackendStorage;
 use candle_core::{CpuStorage, DType, Layout, Storage};
+use kernelsmith::__private::vouched_view;
 use kernelsmith::{Device, Error, ErrorKind, Result, View};
 
 use crate::Shared;
@@ -73,11 +74,10 @@ impl<'a> Input<'a> {
             )));
         }
         let (start, length) = memory.elements::<T>().map_err(|error| refuse(error.to_string()))?;
-        let (shape, strides) =
-            (layout.dims(), Vec::from_iter(layout.stride().iter().map(|&it| it as isize)));
+        let (shape, strides) = (layout.dims(), layout.stride());
         let reaches = shape
             .iter()
-            .zip(layout.stride())
+            .zip(strides)
             .map(|(extent, &stride)| extent.saturating_sub(1).saturating_mul(stride));
         if !shape.contains(&0)
             && reaches.fold(layout.start_offset(), usize::saturating_add) >= length
@@ -87,12 +87,7 @@ impl<'a> Input<'a> {
         // SAFETY: the elements lie in the storage, which is borrowed while the kernel is queued. After
         // that, candle's stream orders any write or release of it.
         unsafe {
-            View::from_raw_parts(
-                self.device,
-                start.wrapping_add(layout.start_offset()),
-                shape,
-                &strides,
-            )
+            vouched_view(self.device, start.wrapping_add(layout.start_offset()), shape, strides)
         }
     }
 }

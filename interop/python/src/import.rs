@@ -172,7 +172,7 @@ fn describe<'a>(
             .strides_or_compact()
             .map_err(invalid)?
             .iter()
-            .map(|&it| it as isize)
+            .map(|&it| signed(it, found.dtype()))
             .collect(),
         is_read_only: tensor.flags().contains(DlpackFlags::READ_ONLY),
     })
@@ -225,4 +225,10 @@ pub fn with_arrays<R: Send, const N: usize>(
         hold_back_foreign_work(stream).and(outcome).and_then(|result| checked.map(|()| result))
     });
     outcome.map_err(exception)
+}
+
+/// CuPy divides a negative stride in bytes by the element's size as if it were unsigned.
+fn signed(stride: i64, dtype: DLDataType) -> isize {
+    let size = isize::from(dtype.bits / 8).max(1);
+    (stride as isize).wrapping_mul(size) / size
 }
