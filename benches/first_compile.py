@@ -1,6 +1,7 @@
-"""Time torch.compile's first calls of a softmax and a stencil, after it has compiled once.
+"""Time torch.compile's first calls of three kernels, after the context exists.
 
 Usage: python3 first_compile.py cold|warm    (the state of the cache, which run.py arranges)
+workloads/first_call.rs makes the same calls in the same order.
 """
 
 import sys
@@ -13,9 +14,9 @@ from peers_odd import heat
 
 def main() -> None:
     x = torch.ones(1024, 1024, device="cuda")
-    # Starting the compiler is not counted, as our side has compiled other kernels before these.
-    torch.compile(lambda x: x * x)(x).sum().item()
+    x[-1, -1].item()
     for name, work in {
+        "rms_norm": lambda x: x * (x * x).mean(-1, keepdim=True).rsqrt(),
         "softmax": lambda x: x.softmax(-1),
         "stencil": lambda x: heat(x, (0, 1)),
     }.items():

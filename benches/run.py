@@ -134,6 +134,8 @@ def main() -> int:
                 recorder.first_calls("kernelsmith", ours, "KERNELSMITH_CACHE_DIR")
                 theirs: Command = [sys.executable, HERE / "first_call.py"]
                 recorder.first_calls("first_call.py", theirs, "CUPY_CACHE_DIR")
+                ours = [binary.resolve(), "--first-rows"]
+                recorder.first_calls("kernelsmith", ours, "KERNELSMITH_CACHE_DIR")
                 theirs = [sys.executable, HERE / "first_compile.py"]
                 recorder.first_calls("first_compile.py", theirs, "TORCHINDUCTOR_CACHE_DIR")
 

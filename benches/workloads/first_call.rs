@@ -1,4 +1,4 @@
-//! The first calls of new kernels, in the order of first_call.py, and then calls on new shapes.
+//! The first calls of new kernels, and calls on new shapes.
 
 use std::time::Instant;
 
@@ -25,6 +25,7 @@ elementwise! {
 }
 
 rowwise! {
+    fn rms_norm(x: f32) -> (y: f32) { "y = x * rsqrtf(row_sum(x * x) / n);" }
     fn softmax(x: f32) -> (y: f32) { "float e = expf(x - row_max(x)); y = e / row_sum(e);" }
 }
 
@@ -32,29 +33,47 @@ reduction! {
     fn norm<T: Float>(x: T) -> T { map: "x * x", reduce: "a + b", identity: "0" }
 }
 
-pub fn run(state: &str) -> Outcome {
-    let device = Device::auto()?;
-    let x = Array::from_slice(&device, &[1f32; LEN])?;
+type Call<'a> = &'a dyn Fn() -> Result<Vec<f32>>;
+
+fn time(device: &Device, state: &str, calls: &[(&str, Call, &[f32])]) -> Outcome {
     device.synchronize()?;
-    let time = |name: &str, call: &dyn Fn() -> Result<Vec<f32>>, expected: &[f32]| -> Outcome {
-        let start = Instant::now();
+    for (name, call, expected) in calls {
+        let (name, start) = (format!("first_call/{state}_{name}"), Instant::now());
         let found = call()?;
         let seconds = start.elapsed().as_secs_f64();
-        if found != expected {
-            return Err(format!("first_call/{state}_{name} is wrong").into());
+        if found != *expected {
+            return Err(format!("{name} is wrong").into());
         }
-        println!("{}", line(&format!("first_call/{state}_{name}"), &device, seconds));
-        Ok(())
-    };
-    time("elementwise_0", &|| square0(&x)?.to_vec(), &[1.0; LEN])?;
-    time("elementwise_1", &|| square1(&x)?.to_vec(), &[2.0; LEN])?;
-    time("elementwise_2", &|| square2(&x)?.to_vec(), &[3.0; LEN])?;
-    time("reduction", &|| Ok(vec![norm(&x)?]), &[LEN as f32])?;
-    let matrix = Array::from_slice(&device, &vec![1f32; SIDE * SIDE])?.reshape([SIDE; 2])?;
-    let corner = |y: Array<f32>| y.slice(s![-1, -1..])?.to_vec();
-    time("softmax", &|| corner(softmax(&matrix)?), &[1.0 / SIDE as f32])?;
-    time("stencil", &|| corner(heat(&matrix)?), &[1.0])?;
+        println!("{}", line(&name, device, seconds));
+    }
+    Ok(())
+}
+
+/// The calls of first_call.py, in its order.
+pub fn maps_and_sums(state: &str) -> Outcome {
+    let device = Device::auto()?;
+    let x = Array::from_slice(&device, &[1f32; LEN])?;
+    let calls: [(_, Call, &[f32]); 4] = [
+        ("elementwise_0", &|| square0(&x)?.to_vec(), &[1.0; LEN]),
+        ("elementwise_1", &|| square1(&x)?.to_vec(), &[2.0; LEN]),
+        ("elementwise_2", &|| square2(&x)?.to_vec(), &[3.0; LEN]),
+        ("reduction", &|| Ok(vec![norm(&x)?]), &[LEN as f32]),
+    ];
+    time(&device, state, &calls)?;
     if state == "cold" { new_shapes(&device) } else { Ok(()) }
+}
+
+/// The calls of first_compile.py, in its order.
+pub fn rows_and_windows(state: &str) -> Outcome {
+    let device = Device::auto()?;
+    let x = Array::from_slice(&device, &vec![1f32; SIDE * SIDE])?.reshape([SIDE; 2])?;
+    let corner = |y: Array<f32>| y.slice(s![-1, -1..])?.to_vec();
+    let calls: [(_, Call, &[f32]); 3] = [
+        ("rms_norm", &|| corner(rms_norm(&x)?), &[1.0]),
+        ("softmax", &|| corner(softmax(&x)?), &[1.0 / SIDE as f32]),
+        ("stencil", &|| corner(heat(&x)?), &[1.0]),
+    ];
+    time(&device, state, &calls)
 }
 
 /// Maps and reduces arrays of many shapes. Each compilation leaves a file in the empty cache.

@@ -4,6 +4,7 @@
 //! workloads [PREFIX ...]           the workloads whose name starts with a PREFIX, or all of them
 //! workloads --check [PREFIX ...]   only checks them, at a small size, on any device
 //! workloads --first-call STATE     times first calls; STATE names the state of the cache
+//! workloads --first-rows STATE     the same for rows and windows
 //! ```
 
 mod cases;
@@ -61,7 +62,8 @@ fn main() -> ExitCode {
     // `cargo bench` adds `--bench`.
     let arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let outcome = match &arguments[..] {
-        [flag, state] if flag == "--first-call" => first_call::run(state),
+        [flag, state] if flag == "--first-call" => first_call::maps_and_sums(state),
+        [flag, state] if flag == "--first-rows" => first_call::rows_and_windows(state),
         [flag, prefixes @ ..] if flag == "--check" => run(prefixes, true),
         prefixes => run(prefixes, false),
     };
