@@ -69,8 +69,9 @@ rowwise! {
         r#"
         // Taking off the top score keeps `exp` from overflowing.
         T top = row_max(score);
-        T total = row_sum(exp(score - top));
-        T out = is_squared ? 1 / (1 + exp(-score)) : exp(score - top) / total;
+        T power = exp(is_squared ? -score : score - top);
+        T total = row_sum(power);
+        T out = is_squared ? 1 / (1 + power) : power / total;
         T error = out - (i == label);
         T surprise = i == label ? log(total) + (top - score) : 0;
         T loss = row_sum(is_squared ? error * error / 2 : surprise);

@@ -1,20 +1,5 @@
 // Divides a range of items among threads. `spread.rs` sizes the launches.
 
-#if !defined(KERNELSMITH_CPU) && __CUDA_ARCH__ < 600
-// Maxwell has no such instruction.
-__device__ __forceinline__ double atomicAdd(double* total, double amount) {
-    auto* bits = reinterpret_cast<unsigned long long*>(total);
-    unsigned long long seen = *bits;
-    unsigned long long expected;
-    do {
-        expected = seen;
-        double sum = __longlong_as_double(expected) + amount;
-        seen = atomicCAS(bits, expected, __double_as_longlong(sum));
-    } while (seen != expected);
-    return __longlong_as_double(seen);
-}
-#endif
-
 namespace spread {
 
 using u32 = unsigned int;

@@ -25,7 +25,8 @@ def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
     tolerance = PLACES * limits.eps * (1 + magnified * (name == "power"))
     # Nor is the sign of a part known where the angle lies within that rounding of an axis.
     angle = (w * np.log(z).astype(np.clongdouble)).imag
-    is_unsteady = (name == "power") & ~(np.abs(np.sin(2 * angle)) > tolerance) & (np.abs(w) >= 100)
+    is_rounded = (np.abs(w) >= 100) | (w.imag != 0) & (angle != 0)
+    is_unsteady = (name == "power") & is_rounded & ~(np.abs(np.sin(2 * angle)) > tolerance)
 
     wrong = np.zeros(found.shape, bool)
     for part, other in ((np.real, np.imag), (np.imag, np.real)):

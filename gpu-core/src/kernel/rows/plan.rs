@@ -244,6 +244,8 @@ impl RowPlan {
     fn seat_along(&mut self, space: &Space, lead: usize, chip: Chip) {
         let (width, packs) = (usize::from(self.variant.width), self.packs());
         let (usual, most) = self.unrolls(space);
+        // A lone row cannot fill the card, so its time is that of one thread's share.
+        let usual = if self.rows == 1 { 1 } else { usual };
         // Each access of a row's lanes covers whole sectors.
         let coalesced = 2 * SECTOR_BYTES / (width * space.tracks[lead].size.max(1));
         let fewest =

@@ -46,6 +46,11 @@ struct Lanes {
         return {thread() % 32, min(32, threads() - thread() / 32 * 32)};
     }
 
+    // Calls `work` with these lanes. Shuffles are much quicker where their mask is a constant.
+    template <class Work> KS_DEVICE auto with(Work work) const {
+        return count == 32 ? work(Lanes{own, 32}) : work(*this);
+    }
+
     template <class T> KS_DEVICE T read(const T& value, int source) const {
         if (count == 1) return value;
         Parcel<T> parcel(value);
@@ -55,19 +60,26 @@ struct Lanes {
         return parcel.value;
     }
 
-    template <class T, class Op> KS_DEVICE T scan(T value, Op op) const {
-        KS_UNROLL
-        for (int distance = 1; distance < 32; distance *= 2) {
-            if (distance >= count) break;
-            T earlier = read(value, max(own - distance, 0));
-            if (own >= distance) value = op(earlier, value);
-        }
-        return value;
+    // The results of the first `wanted` lanes alone are whole.
+    template <class T, class Op> KS_DEVICE T scan(T value, Op op, int wanted = 32) const {
+        return with([&](Lanes lanes) {
+            KS_UNROLL
+            for (int distance = 1; distance < 32; distance *= 2) {
+                if (distance >= min(lanes.count, wanted)) break;
+                T earlier = lanes.read(value, max(own - distance, 0));
+                if (own >= distance) value = op(earlier, value);
+            }
+            return value;
+        });
+    }
+
+    template <class T> KS_DEVICE T from(int source, const T& value) const {
+        return with([&](Lanes lanes) { return lanes.read(value, source); });
     }
 };
 
 // Calls `use(in_warp, up_to)`. `in_warp` is the inclusive scan within this warp, and `up_to(warp)`
-// the fold of all threads to the end of that warp.
+// the fold of all threads to the end of that warp; all lanes of a warp must call it together.
 template <class T, class Op, class Use> KS_DEVICE T across_warps(T value, Op op, Use use) {
     __shared__ unsigned totals[32][Parcel<T>::WORDS];
     auto put = [&](int warp, const T& total) {
@@ -84,6 +96,13 @@ template <class T, class Op, class Use> KS_DEVICE T across_warps(T value, Op op,
     const T in_warp = lanes.scan(value, op);
     if (lanes.own == lanes.count - 1) put(thread() / 32, in_warp);
     __syncthreads();
+    if (threads() % 32 == 0) {
+        // Each warp scans the totals for itself, which spares a barrier.
+        const Lanes all = {lanes.own, 32};
+        const T scanned = all.scan(up_to(min(all.own, warps - 1)), op, warps);
+        __syncthreads();
+        return use(in_warp, [&](int warp) { return all.read(scanned, warp); });
+    }
     if (thread() < warps) put(thread(), Lanes{thread(), warps}.scan(up_to(thread()), op));
     __syncthreads();
     const T result = use(in_warp, up_to);
@@ -101,13 +120,13 @@ KS_DEVICE T warp_inclusive_scan(T value, Op op = {}) {
 template <class T, class Op = collective::Plus>
 KS_DEVICE T warp_exclusive_scan(T value, collective::Given<T> identity = T(), Op op = {}) {
     const auto lanes = collective::Lanes::of_warp();
-    const T before = lanes.read(lanes.scan(value, op), max(lanes.own - 1, 0));
+    const T before = lanes.from(max(lanes.own - 1, 0), lanes.scan(value, op));
     return lanes.own == 0 ? identity : before;
 }
 
 template <class T, class Op> KS_DEVICE T warp_reduce(T value, Op op) {
     const auto lanes = collective::Lanes::of_warp();
-    return lanes.read(lanes.scan(value, op), lanes.count - 1);
+    return lanes.from(lanes.count - 1, lanes.scan(value, op));
 }
 
 template <class T, class Op = collective::Plus>
@@ -123,9 +142,10 @@ KS_DEVICE T block_exclusive_scan(T value, collective::Given<T> identity = T(), O
     const auto lanes = collective::Lanes::of_warp();
     const int warp = collective::thread() / 32;
     return collective::across_warps(value, op, [&](T in_warp, auto up_to) {
-        const T before = lanes.read(in_warp, max(lanes.own - 1, 0));
+        const T before = lanes.from(max(lanes.own - 1, 0), in_warp);
         if (warp == 0) return lanes.own == 0 ? identity : before;
-        return lanes.own == 0 ? up_to(warp - 1) : T(op(up_to(warp - 1), before));
+        const T earlier = up_to(warp - 1);
+        return lanes.own == 0 ? earlier : T(op(earlier, before));
     });
 }
 

@@ -161,8 +161,19 @@ template <class T, class Swap, class Change> KS_DEVICE T update(T* at, Swap swap
 #if __CUDA_ARCH__ >= 600
 #define KS_SCOPES(name, DEFINE, ...) \
     DEFINE(name, , ##__VA_ARGS__) DEFINE(name, _system, ##__VA_ARGS__) KS_WIDENED(name, _block)
+#define KS_OF_DOUBLES(name)
 #else
 #define KS_SCOPES(name, DEFINE, ...) DEFINE(name, , ##__VA_ARGS__)
+// Maxwell has no instruction that adds doubles atomically.
+#define KS_OF_DOUBLES(name)                                                       \
+    template <class = void> KS_DEVICE double name(double* at, double value) {     \
+        using ks::overloads::Bits;                                                \
+        auto swap = [](auto... all) { return atomicCAS(all...); };                \
+        auto add = [=](Bits old) {                                                \
+            return ks::bit_cast<Bits>(ks::bit_cast<double>(old) + value);         \
+        };                                                                        \
+        return ks::bit_cast<double>(ks::overloads::update((Bits*)at, swap, add)); \
+    }
 #endif
 
 KS_PROMOTING(sin)
@@ -235,6 +246,7 @@ KS_SHUFFLE(__shfl_sync, int)
 KS_SHUFFLE(__shfl_xor_sync, int)
 KS_SHUFFLE(__shfl_up_sync, unsigned)
 KS_SHUFFLE(__shfl_down_sync, unsigned)
+KS_OF_DOUBLES(atomicAdd)
 KS_SCOPES(atomicAdd, KS_CASTING, atomicAdd, Word, value, old + value)
 KS_SCOPES(atomicSub, KS_CASTING, atomicAdd, Word, 0ull - value, old - value)
 KS_SCOPES(atomicAnd, KS_CASTING, atomicAnd, Word, value, value& old)
@@ -260,4 +272,5 @@ KS_SCOPES(atomicCAS, KS_SWAP)
 #undef KS_SWAP
 #undef KS_WIDENED
 #undef KS_SCOPES
+#undef KS_OF_DOUBLES
 #endif
