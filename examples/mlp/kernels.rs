@@ -70,14 +70,12 @@ rowwise! {
         // Taking off the top score keeps `exp` from overflowing.
         T top = row_max(score);
         T power = exp(is_squared ? -score : score - top);
-        T total = row_sum(power);
-        T out = is_squared ? 1 / (1 + power) : power / total;
-        T error = out - (i == label);
-        T surprise = i == label ? log(total) + (top - score) : 0;
-        T loss = row_sum(is_squared ? error * error / 2 : surprise);
+        T sigmoid = 1 / (1 + power), error = sigmoid - (i == label);
+        T total = row_sum(is_squared ? error * error / 2 : power);
 
-        delta = error * (is_squared ? out * (1 - out) : 1) / losses.size();
-        if (i == 0) losses[coordinate(0)] += loss;
+        delta = is_squared ? error * sigmoid * (1 - sigmoid) : power / total - (i == label);
+        delta *= T(1) / losses.size();
+        if (i == label) losses[coordinate(0)] += is_squared ? total : log(total) + (top - score);
         if (i == 0 && coordinate(0) == 0) count_step(optimiser[0]);
         "#
     }

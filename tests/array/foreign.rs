@@ -157,7 +157,7 @@ fn a_view_is_reshaped_whenever_ndarray_needs_no_copy() -> Result<()> {
     let device = Device::cpu()?;
     let host = Array3::from_shape_fn((4, 6, 12), |(a, b, c)| (100 * a + 13 * b + c) as i32);
     let (x, mut reshaped) = (Array::from_ndarray(&device, &host)?, 0);
-    for seed in 0..2000 {
+    for seed in 0..6000 {
         let random = &mut Random(seed);
         let cuts = [2, 3, 6].map(|end| {
             random.pick(&[(..).into(), (..end).into(), ndarray::Slice::new(0, None, -2)])
@@ -179,6 +179,6 @@ fn a_view_is_reshaped_whenever_ndarray_needs_no_copy() -> Result<()> {
             reshaped += usize::from(!found.is_contiguous());
         }
     }
-    assert!(reshaped > 100);
+    assert!(reshaped > 100, "only {reshaped} strided views were reshaped");
     Ok(())
 }

@@ -54,9 +54,10 @@ fn nvrtc_accepts_the_overloads_of_the_cpu() -> Result<()> {
     let accepted = accepted()?;
     assert!(accepted.contains(&("atomicAdd(p, x)".into(), "int64_t".into())));
     assert!(!accepted.contains(&("atomicOr(p, x)".into(), "float".into())));
-    // A GPU has no such instruction, and one of a narrower scope would be wrong.
+    // A GPU has no such instruction, and docs/cpu.md says so.
     let is_absent = |call: &str, name: &str| {
         call.contains("_system") && (name == "ushort" || name.starts_with("ks::"))
+            || call.starts_with("__match") && name.contains("complex")
     };
     let lines = accepted
         .iter()
