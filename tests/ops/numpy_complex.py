@@ -7,11 +7,13 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+Numbers = NDArray[Any]
 PLACES = 8
 
 
-def wrong_places(name: str, z: Any, w: Any, found: Any, expected: Any) -> Any:
+def wrong_places(name: str, z: Numbers, w: Numbers, found: Numbers, expected: Numbers) -> Numbers:
     """NaNs, infinities and the signs of zeros must match, and other parts be near."""
     limits = np.finfo(z.dtype)
     is_arithmetic = name in ("multiply", "square", "divide", "power")

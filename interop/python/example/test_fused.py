@@ -1,4 +1,7 @@
-"""Usage: python3 test_fused.py    (with the module installed; a GPU's tests need PyTorch and CuPy)"""
+"""Usage: python3 test_fused.py
+
+The module must be installed, and the tests on a GPU need PyTorch and CuPy.
+"""
 
 import importlib.util
 import unittest
@@ -10,7 +13,7 @@ import numpy as np
 HAS_GPU_LIBRARIES = all(importlib.util.find_spec(name) for name in ("torch", "cupy"))
 
 
-def expected(x: Any, weight: Any) -> Any:
+def expected(x: Any, weight: Any) -> Any:  # noqa: ANN401
     return x / ((x * x).mean(-1)[..., None] + 1e-6) ** 0.5 * weight
 
 
@@ -57,7 +60,7 @@ class OnTheCpu(unittest.TestCase):
 
 @unittest.skipUnless(HAS_GPU_LIBRARIES, "needs a GPU, PyTorch and CuPy")
 class OnAGpu(unittest.TestCase):
-    """Each step is delayed by a pause in its stream, so that one which does not wait overtakes it."""
+    """Each step is delayed by a pause in its stream, so one that does not wait overtakes it."""
 
     PAUSE = 3_000_000
     SHAPE = (4096, 4096)
