@@ -44,7 +44,7 @@ def wrong_places(name: str, z: Numbers, w: Numbers, found: Numbers, expected: Nu
         )
         is_near |= (is_open | is_unsteady) & (np.abs(ours) == np.abs(theirs))
         wrong |= ~(is_near | (np.isnan(ours) & np.isnan(theirs)))
-    return wrong & (tolerance < 0.1)
+    return np.asarray(wrong & (tolerance < 0.1))
 
 
 def judge(path: str, names: list[str]) -> None:
