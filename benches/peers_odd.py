@@ -5,13 +5,12 @@ Each case is compiled for its own shape and strides, computes in f32, and gives 
 """
 
 import itertools
-import sys
 from collections.abc import Sequence
 
 import odd
 import torch
-from method import Call, emit, median_us
-from peers_sweep import BATCH_SECONDS, make
+from method import Call
+from peers_sweep import make, time_cases
 from sweep import Case
 
 
@@ -52,13 +51,5 @@ def prepare(case: Case) -> Call:
     return lambda: compiled(x)
 
 
-def main() -> None:
-    for case in odd.load():
-        if case["name"].startswith(tuple(sys.argv[1:]) or ""):
-            us = median_us(prepare(case), torch.cuda.synchronize, BATCH_SECONDS)
-            emit(case["name"], "torch.compile", us)
-            torch.cuda.empty_cache()
-
-
 if __name__ == "__main__":
-    main()
+    time_cases(odd.load(), "torch.compile", prepare)

@@ -4,6 +4,7 @@ Usage: python3 peers_sweep.py [PREFIX ...]
 """
 
 import sys
+from collections.abc import Callable, Iterable
 
 import sweep
 import torch
@@ -41,13 +42,16 @@ def prepare(case: sweep.Case) -> Call:
     return lambda: reduce(axes)
 
 
-def main() -> None:
-    for case in sweep.load():
+def time_cases(
+    cases: Iterable[sweep.Case], peer: str, prepare: Callable[[sweep.Case], Call]
+) -> None:
+    """Time the cases that the command line's prefixes select."""
+    for case in cases:
         if case["name"].startswith(tuple(sys.argv[1:]) or ""):
             us = median_us(prepare(case), torch.cuda.synchronize, BATCH_SECONDS)
-            emit(case["name"], "torch", us)
+            emit(case["name"], peer, us)
             torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":
-    main()
+    time_cases(sweep.load(), "torch", prepare)

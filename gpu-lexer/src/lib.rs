@@ -127,6 +127,17 @@ pub fn tokens_with_lines(source: &str) -> impl Iterator<Item = (usize, Token<'_>
     })
 }
 
+/// How a token changes the depth of brackets.
+pub fn nesting(text: &str) -> i32 {
+    i32::from(matches!(text, "(" | "[" | "{")) - i32::from(matches!(text, ")" | "]" | "}"))
+}
+
+/// Whether the token at `at` follows `.`, `->` or `::`.
+pub fn is_member(tokens: &[Token<'_>], at: usize) -> bool {
+    let before = |back: usize| at.checked_sub(back).map_or("", |at| tokens[at].text);
+    matches!([before(2), before(1)], [_, "."] | ["-", ">"] | [":", ":"])
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -53,6 +53,14 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
+/// One item as it is, and several as a tuple.
+pub fn one_or_tuple(items: impl Iterator<Item = TokenStream>) -> TokenStream {
+    match &items.collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        items => quote!((#(#items),*)),
+    }
+}
+
 impl<'a> Expansion<'a> {
     fn new(library: &'a TokenTree, signature: &'a Signature, code: &'a Result<Code>) -> Self {
         let generics = bounded(&signature.generics, library);

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Ident, Index, Type};
 
 use crate::describe;
-use crate::expand::{Entry, local};
+use crate::expand::{Entry, local, one_or_tuple};
 use crate::kernel::{Parameter, Signature};
 
 /// A function of the companion type: its name, its docs and what it does.
@@ -49,14 +49,6 @@ pub fn describe_results(results: &[Parameter], private: &TokenStream) -> TokenSt
                 "results", "ks_results", #private::Kind::Struct(const { &[#(#fields),*] }),
             )
         }
-    }
-}
-
-/// One item as it is, and several as a tuple.
-fn one_or_tuple(items: impl Iterator<Item = TokenStream>) -> TokenStream {
-    match &items.collect::<Vec<_>>()[..] {
-        [only] => only.clone(),
-        items => quote!((#(#items),*)),
     }
 }
 

@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 
 use crate::describe::optional;
-use crate::expand::{Entry, local};
+use crate::expand::{Entry, local, one_or_tuple};
 use crate::kernel::{Macro, Parameter, Signature};
 
 pub struct Maps<'a> {
@@ -39,11 +39,8 @@ impl Maps<'_> {
         let count = made.len();
         let arrays: Vec<_> = (0..count).map(|at| local(&format!("output_{at}"))).collect();
         let types = made.iter().map(|output| &output.element);
-        let mut returns = quote!(#(#library::Array<#types>),*);
-        let mut typed = quote!(#(#private::typed(#arrays)),*);
-        if count != 1 {
-            (returns, typed) = (quote!((#returns)), quote!((#typed)));
-        }
+        let returns = one_or_tuple(types.map(|ty| quote!(#library::Array<#ty>)));
+        let typed = one_or_tuple(arrays.iter().map(|array| quote!(#private::typed(#array))));
 
         let mut all = quote!(&#arguments);
         if into {

@@ -12,7 +12,18 @@ use crate::layout::{Dimensions, Layout, Shape};
 const WIDEST_WORD: usize = 16;
 
 impl RawArray {
-    fn foreign(
+    fn foreign<T: Element>(
+        device: &Device,
+        first: *const T,
+        shape: &[usize],
+        strides: &[isize],
+        access: Access,
+    ) -> Result<Self> {
+        Self::untyped_foreign(device, first as u64, (shape, strides), T::KS_TYPE, access)
+            .map_err(|error| error.during("from_raw_parts"))
+    }
+
+    fn untyped_foreign(
         device: &Device,
         first: u64,
         (shape, strides): (&[usize], &[isize]),
@@ -64,7 +75,8 @@ pub unsafe fn vouched_view<'a, T: Element>(
     shape: &[usize],
     strides: &[usize],
 ) -> Result<View<'a, T>> {
-    let layout = Layout::row_major(Dimensions::new(shape)?).with_strides(strides);
+    let layout = Layout::row_major(Dimensions::new(shape)?)
+        .with_strides(strides.iter().map(|&it| it as isize));
     vouched(device, first, layout).map(View::new)
 }
 
@@ -105,14 +117,7 @@ impl<'a, T: Element> View<'a, T> {
         shape: impl Shape,
         strides: &[isize],
     ) -> Result<Self> {
-        let raw = RawArray::foreign(
-            device,
-            pointer as u64,
-            (shape.extents(), strides),
-            T::KS_TYPE,
-            Access::Read,
-        );
-        raw.map(Self::new).map_err(|error| error.during("from_raw_parts"))
+        RawArray::foreign(device, pointer, shape.extents(), strides, Access::Read).map(Self::new)
     }
 
     /// Lends a slice to a CPU device, with no copy.
@@ -147,14 +152,7 @@ impl<T: Element> ViewMut<'_, T> {
         shape: impl Shape,
         strides: &[isize],
     ) -> Result<Self> {
-        let raw = RawArray::foreign(
-            device,
-            pointer as u64,
-            (shape.extents(), strides),
-            T::KS_TYPE,
-            Access::Write,
-        );
-        raw.map(Self::new).map_err(|error| error.during("from_raw_parts"))
+        RawArray::foreign(device, pointer, shape.extents(), strides, Access::Write).map(Self::new)
     }
 
     /// As [`ArrayRef::as_ptr`], for writing.

@@ -42,10 +42,10 @@ impl Layout {
     }
 
     /// `strides` has one for each axis, and they must keep to memory that exists.
-    pub fn with_strides(mut self, strides: &[usize]) -> Self {
-        for (axis, &stride) in strides.iter().enumerate().filter(|(axis, _)| self.shape[*axis] > 1)
-        {
-            self.strides[axis] = stride as isize;
+    pub fn with_strides(mut self, strides: impl Iterator<Item = isize>) -> Self {
+        // The stride of an axis with one element means nothing, and some libraries put anything there.
+        for (axis, stride) in strides.enumerate().filter(|(axis, _)| self.shape[*axis] > 1) {
+            self.strides[axis] = stride;
         }
         self
     }
@@ -232,7 +232,7 @@ impl Layout {
         if shape.len() != given.len() {
             bail!(Shape, "the shape {shape:?} and the strides {given:?} differ in length");
         }
-        let mut layout = Self::row_major(Dimensions::new(shape)?);
+        let layout = Self::row_major(Dimensions::new(shape)?);
         if layout.count() == 0 {
             return Ok(layout);
         }
@@ -246,10 +246,7 @@ impl Layout {
                 "the shape {shape:?} with the strides {given:?} is too large for any memory"
             );
         }
-        // The stride of an axis with one element means nothing, and some libraries put anything there.
-        for axis in (0..shape.len()).filter(|&axis| shape[axis] > 1) {
-            layout.strides[axis] = given[axis];
-        }
+        let layout = layout.with_strides(given.iter().copied());
         Ok(layout.starting_at(-layout.span().start))
     }
 

@@ -14,6 +14,7 @@ use super::walk::Hardware;
 use crate::array::{Argument, RawArray};
 use crate::compile::bundle;
 use crate::device::{Access, Alarms, Buffer, Class, Device, Flow, Launch, Operand, Taint};
+use crate::element::ElementType;
 use crate::error::{Error, Result, bail};
 use crate::layout::Dimensions;
 
@@ -139,15 +140,27 @@ impl<'a> Call<'a> {
         &self,
         shape: impl Fn(usize) -> Dimensions,
     ) -> Result<[RawArray; COUNT]> {
-        let outputs: [_; COUNT] = std::array::from_fn(|output| {
+        self.new_arrays(|output| {
             let position = self.arguments.len() + output;
-            RawArray::new(self.device, shape(position), self.kernel.instance.parameters[position])
+            (shape(position), self.kernel.instance.parameters[position])
+        })
+    }
+
+    /// Allocates arrays on the call's device, given the shape and the type of each in turn.
+    #[inline]
+    pub fn new_arrays<const COUNT: usize>(
+        &self,
+        mut describe: impl FnMut(usize) -> (Dimensions, &'static ElementType),
+    ) -> Result<[RawArray; COUNT]> {
+        let arrays: [_; COUNT] = std::array::from_fn(|number| {
+            let (shape, element) = describe(number);
+            RawArray::new(self.device, shape, element)
         });
-        if let Some(Err(error)) = outputs.iter().find(|output| output.is_err()) {
+        if let Some(Err(error)) = arrays.iter().find(|array| array.is_err()) {
             return Err(error.clone().during(self.kernel.name()));
         }
-        Ok(outputs
-            .map(|output| output.unwrap_or_else(|_| unreachable!("an error was returned above"))))
+        Ok(arrays
+            .map(|array| array.unwrap_or_else(|_| unreachable!("an error was returned above"))))
     }
 
     /// Fails unless a reduction or a scan can write to `target`, whose shape `fits` as `wanted` does.

@@ -8,10 +8,10 @@ use super::{Reduction, launch, laws};
 use crate::array::{Argument, Array, RawArray, typed};
 use crate::device::{Buffer, Class, Mapped};
 use crate::element::Element;
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::kernel::call::{Call, hardware};
 use crate::kernel::definition::Kernel;
-use crate::layout::Dimensions;
+use crate::layout::{Dimensions, check_axes};
 
 /// Reduces over all axes, and waits for the result.
 ///
@@ -97,15 +97,11 @@ pub(super) fn new_results<const RESULTS: usize>(
     call: &Call<'_>,
     shape: Dimensions,
 ) -> Result<[RawArray; RESULTS]> {
-    let mut made = call.kernel.results().map(|(it, _)| RawArray::new(call.device, shape, it));
-    let results: [_; RESULTS] = std::array::from_fn(|_| made.next());
-    if let Some(error) = results.iter().flatten().find_map(|result| result.as_ref().err()) {
-        return Err(error.clone().during(call.kernel.name()));
-    }
-    Ok(results.map(|result| match result {
-        Some(Ok(result)) => result,
-        _ => unreachable!("the kernel has this many results, and an error was returned above"),
-    }))
+    let mut results = call.kernel.results();
+    call.new_arrays(|_| match results.next() {
+        Some((element, _)) => (shape, element),
+        None => unreachable!("the kernel has this many results"),
+    })
 }
 
 /// The shape without the reduced axes, and with each of them at length 1.
@@ -114,15 +110,7 @@ fn result_shapes(
     shape: &Dimensions,
     axes: Option<&[usize]>,
 ) -> Result<[Dimensions; 2]> {
-    let (name, listed) = (kernel.name(), axes.unwrap_or_default());
-    for (at, axis) in listed.iter().enumerate() {
-        if *axis >= shape.len() {
-            bail!(Shape, "{name}: axis {axis} is out of range for the shape {shape:?}");
-        }
-        if listed[..at].contains(axis) {
-            bail!(Shape, "{name}: axis {axis} is repeated in {listed:?}");
-        }
-    }
+    check_axes(kernel.name(), shape, axes.unwrap_or_default())?;
     let mut kept = *shape;
     (0..shape.len()).filter(|&axis| is_reduced(axes, axis)).for_each(|axis| kept[axis] = 1);
     Ok([shape.without(|axis| is_reduced(axes, axis)), kept])

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::statements::{Clause, Obstacle, Statements, nesting};
+use super::statements::{Clause, Obstacle, Statements};
 use crate::compile::Snippet;
-use crate::compile::tokens::{Token, flat_tokens};
+use crate::compile::tokens::{Token, flat_tokens, is_member, nesting};
 use crate::kernel::definition::{Kernel, Role};
 
 /// A total's name has two digits, so that it is no longer than the name that it replaces.
@@ -292,11 +292,6 @@ fn explain(obstacle: Obstacle) -> &'static str {
 
 fn is_atomic(name: &str) -> bool {
     name.strip_prefix("atomic").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-}
-
-fn is_member(tokens: &[Token<'_>], at: usize) -> bool {
-    let before = |back: usize| at.checked_sub(back).map_or("", |at| tokens[at].text);
-    matches!([before(2), before(1)], [_, "."] | ["-", ">"] | [":", ":"])
 }
 
 /// Whether the user has a function, a macro or a parameter of this name, to which a fold yields.

@@ -101,7 +101,7 @@ fn has_uniform_results(
     let (mut varying, mut results) = (vec!["i", "coordinate"], Vec::new());
     for (track, parameter) in kernel.definition.parameters.iter().enumerate() {
         match parameter.role {
-            _ if rowwise.per_row >> track & 1 == 1 => results.push(parameter.name),
+            _ if rowwise.is_per_row(track) => results.push(parameter.name),
             Role::Value if variant.constants[STEADY] >> track & 1 == 1 => {}
             Role::Value => varying.push(parameter.name),
             _ => return false,

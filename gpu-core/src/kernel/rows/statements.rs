@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::compile::tokens::{Token, tokens};
+use crate::compile::tokens::{Token, nesting, tokens};
 
 /// What keeps a token from being run exactly once by every element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -216,9 +216,4 @@ impl Statements {
         self.conditions += usize::from(keyword.starts_with("if"));
         self.conditions -= usize::from(keyword == "endif").min(self.conditions);
     }
-}
-
-/// How a token changes the depth of brackets.
-pub(super) fn nesting(text: &str) -> i32 {
-    i32::from(matches!(text, "(" | "[" | "{")) - i32::from(matches!(text, ")" | "]" | "}"))
 }

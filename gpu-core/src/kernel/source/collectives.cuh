@@ -27,16 +27,6 @@ KS_DEVICE int thread() {
 }
 KS_DEVICE int threads() { return blockDim.x * blockDim.y * blockDim.z; }
 
-// A value of any type, as the words that shuffles move.
-template <class T> union Parcel {
-    static constexpr int WORDS = (sizeof(T) + 3) / 4;
-    unsigned words[WORDS];
-    T value;
-
-    KS_DEVICE Parcel() : words() {}
-    KS_DEVICE explicit Parcel(const T& given) : words() { value = given; }
-};
-
 // The first `count` lanes of a warp.
 struct Lanes {
     int own;
@@ -53,11 +43,11 @@ struct Lanes {
 
     template <class T> KS_DEVICE T read(const T& value, int source) const {
         if (count == 1) return value;
-        Parcel<T> parcel(value);
+        Words<T> parcel(value);
         KS_UNROLL
-        for (int word = 0; word < parcel.WORDS; ++word)
+        for (int word = 0; word < parcel.COUNT; ++word)
             parcel.words[word] = __shfl_sync(~0u >> (32 - count), parcel.words[word], source);
-        return parcel.value;
+        return parcel.state;
     }
 
     // The results of the first `wanted` lanes alone are whole.
@@ -81,14 +71,14 @@ struct Lanes {
 // Calls `use(in_warp, up_to)`. `in_warp` is the inclusive scan within this warp, and `up_to(warp)`
 // the fold of all threads to the end of that warp; all lanes of a warp must call it together.
 template <class T, class Op, class Use> KS_DEVICE T across_warps(T value, Op op, Use use) {
-    __shared__ unsigned totals[32][Parcel<T>::WORDS];
+    __shared__ unsigned totals[32][Words<T>::COUNT];
     auto put = [&](int warp, const T& total) {
-        memcpy(totals[warp], Parcel<T>(total).words, sizeof totals[warp]);
+        memcpy(totals[warp], Words<T>(total).words, sizeof totals[warp]);
     };
     auto up_to = [&](int warp) {
-        Parcel<T> parcel;
+        Words<T> parcel;
         memcpy(parcel.words, totals[warp], sizeof totals[warp]);
-        return parcel.value;
+        return parcel.state;
     };
     const Lanes lanes = Lanes::of_warp();
     const int warps = (threads() + 31) / 32;

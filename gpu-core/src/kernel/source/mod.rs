@@ -121,6 +121,7 @@ impl Source {
                 && code.says(&format!("ks::{name}"))
         };
         if kernel.is_raw() && code.names().any(is_collective) {
+            source.program.push(include_str!("words.cuh"));
             source.program.push(include_str!("collectives.cuh"));
         }
         headers.iter().for_each(|header| source.program.push(header));

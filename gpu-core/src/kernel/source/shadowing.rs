@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use crate::compile::tokens::{Token, flat_tokens};
+use crate::compile::tokens::{Token, flat_tokens, is_member, nesting};
 
 const NUMBERS: &str = "bool char short int long float double signed unsigned size_t uint ushort \
     int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
@@ -60,8 +60,7 @@ impl<'a> Tokens<'a> {
         let mut depth = 0;
         let is_end = |&at: &usize| {
             let text = self.text(at);
-            depth += i32::from(matches!(text, "(" | "[" | "{"))
-                - i32::from(matches!(text, ")" | "]" | "}"));
+            depth += nesting(text);
             depth < 0 || (depth == 0 && marks.contains(&text))
         };
         (start..self.0.len()).find(is_end).unwrap_or(self.0.len())
@@ -167,13 +166,7 @@ impl<'a> Surroundings<'a> {
 
     /// Where the variable that is declared at `name` is read before `end`, and before any write.
     fn first_read(&self, code: &Tokens<'a>, name: usize, mut end: usize) -> Option<usize> {
-        let is_it = |&at: &usize| {
-            code.text(at) == code.text(name)
-                && !matches!(
-                    (code.before(at, 2), code.before(at, 1)),
-                    (_, ".") | ("-", ">") | (":", ":")
-                )
-        };
+        let is_it = |&at: &usize| code.text(at) == code.text(name) && !is_member(&code.0, at);
         let may_write = |at| matches!(self.classify(code, at), Use::Assignment | Use::Unknown);
         let (scope_end, mut may_repeat) = (end, false);
         for at in name + 1..scope_end {

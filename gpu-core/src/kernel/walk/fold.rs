@@ -10,7 +10,7 @@ use crate::kernel::definition::{Compiled, Kernel, Role};
 use crate::kernel::source::Source;
 
 /// What every walk that combines states includes first.
-pub(crate) const FOLD_HEADER: &str = include_str!("fold.cuh");
+pub(crate) const FOLD_HEADER: &str = include_str!("../source/words.cuh");
 
 /// The expressions of a reduction or a scan.
 pub struct Fold {

@@ -1,4 +1,4 @@
-// What every walk that combines states needs.
+// What the collectives and every walk that combines states need.
 
 namespace ks {
 
