@@ -40,8 +40,7 @@ pub enum ErrorKind {
 /// assert_eq!(error.to_string(), "reshape: [6] has 6 elements, and [4, 2] has 8");
 /// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, thiserror::Error)]
-#[error("{message}")]
+#[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: Box<str>,
@@ -64,6 +63,14 @@ impl Error {
     #[cold]
     pub(crate) fn during(self, operation: &str) -> Self {
         Self::new(self.kind, format!("{operation}: {}", self.message))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message)
     }
 }
 
