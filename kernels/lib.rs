@@ -67,11 +67,13 @@ pub use kernelsmith_core::__private;
 #[cfg(feature = "opengl")]
 pub use kernelsmith_core::GlBuffer;
 pub use kernelsmith_core::{
-    Alternative, Arguments, Array, ArrayRef, Bridge, Device, Edge, Element, Error, ErrorKind,
-    Event, Expression, Extent, Float, Graph, HostSlices, Input, Integer, Kernel, Launch, Matmul,
-    Memory, Module, NewAxis, Number, Operand, Ordered, Pinned, Promote, Resources, Result,
-    Sampling, Shape, Source, Stream, Summable, Target, Texel, Texture, Transfer, View, ViewMut,
-    concatenate, describe_tools, elementwise, load_bundle, raw_kernel, reduction, rowwise, s, scan,
+    Alternative, AnyArgument, Arguments, Array, ArrayRef, Bridge, Device, Edge, Element, Error,
+    ErrorKind, Event, Expression, Extent, Finding, FindingKind, Float, Graph, HostSlices, Input,
+    Integer, Kernel, KernelProfile, Launch, LineProfile, Matmul, Memory, Module, ModuleParameter,
+    NewAxis, Number, Operand, Ordered, Party, Pinned, Profile, Promote, Resources, Result, Route,
+    Sampling, Shape, Source, Stream, Summable, Target, Texel, Texture, Timer, Timing, Transfer,
+    View, ViewMut, concatenate, describe_tools, elementwise, load_bundle, raw_kernel, reduction,
+    rowwise, s, scan,
 };
 #[doc(no_inline)]
 pub use kernelsmith_core::{Complex, bf16, cudarc, f16, ndarray};

@@ -1,5 +1,7 @@
 //! The error type that every fallible call returns.
 
+use crate::finding::Finding;
+
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -41,28 +43,41 @@ pub enum ErrorKind {
 /// # kernelsmith_core::Result::<()>::Ok(())
 /// ```
 #[derive(Clone)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
     kind: ErrorKind,
-    message: Box<str>,
+    message: String,
+    findings: Vec<Finding>,
 }
 
 impl Error {
     /// Makes an error, for algorithms that are built on this library.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into().into_boxed_str();
-        Self { kind, message }
+        Self(Box::new(Details { kind, message: message.into(), findings: Vec::new() }))
+    }
+
+    pub(crate) fn of_findings(message: String, findings: Vec<Finding>) -> Self {
+        Self(Box::new(Details { kind: ErrorKind::Fault, message, findings }))
+    }
+
+    /// What a CPU device has found wrong in the launch. It is empty for any other error.
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.findings
     }
 
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// Puts the name of the failed operation before the message.
     #[cold]
-    pub(crate) fn during(self, operation: &str) -> Self {
-        Self::new(self.kind, format!("{operation}: {}", self.message))
+    pub(crate) fn during(mut self, operation: &str) -> Self {
+        self.0.message = format!("{operation}: {}", self.0.message);
+        self
     }
 }
 
@@ -70,14 +85,14 @@ impl std::error::Error for Error {}
 
 impl std::fmt::Display for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 
 // `main() -> Result` and `unwrap` print `Debug`, and a compiler's report must keep its lines there.
 impl std::fmt::Debug for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 

@@ -34,6 +34,8 @@ struct Expansion<'a> {
     /// With an error, every function is a stub, so that its callers add no errors of their own.
     code: &'a Result<Code>,
     generics: Generics,
+    /// Whether the function being written chooses its kernel as it runs.
+    is_tuned: bool,
 }
 
 /// One way to launch a kernel.
@@ -64,7 +66,14 @@ pub fn one_or_tuple(items: impl Iterator<Item = TokenStream>) -> TokenStream {
 impl<'a> Expansion<'a> {
     fn new(library: &'a TokenTree, signature: &'a Signature, code: &'a Result<Code>) -> Self {
         let generics = bounded(&signature.generics, library);
-        Self { library, private: quote!(#library::__private), signature, code, generics }
+        Self {
+            library,
+            private: quote!(#library::__private),
+            signature,
+            code,
+            generics,
+            is_tuned: false,
+        }
     }
 
     fn items(&self) -> TokenStream {
@@ -95,6 +104,18 @@ impl<'a> Expansion<'a> {
             let function = self.function(&format_ident!("{name}"), &entry);
             quote!(#[doc = #summary] #(#deprecated)* #function)
         });
+        let tuned = self.code.as_ref().ok().and_then(|code| code.tuning.as_ref()).map(|tuning| {
+            let (generics, private) = (tuning.others(generics), self.private.clone());
+            let function = Self { generics, private, is_tuned: true, ..*self }
+                .function(&format_ident!("tuned"), &tuning.entry(self.signature, library));
+            quote! {
+                /// Launches the fastest candidate. The first argument gives the launch for each.
+                ///
+                /// # Safety
+                /// As for the kernel itself, with every candidate.
+                #function
+            }
+        });
         let description = match self.code {
             Ok(code) => describe::kernel(self.signature, code, &self.private),
             Err(_) => quote!(::core::unreachable!()),
@@ -117,6 +138,7 @@ impl<'a> Expansion<'a> {
                 }
 
                 #(#methods)*
+                #tuned
             }
         }
     }
@@ -239,8 +261,10 @@ impl<'a> Expansion<'a> {
         let [kernel, arguments] = ["kernel", "arguments"].map(local);
         // The launch is sound because the description and the arguments come from one signature.
         // What a raw kernel does with them is left to the caller of its `unsafe fn`.
+        let chosen =
+            (!self.is_tuned).then(|| quote!(let #kernel = #name::kernel::<#(#generics),*>();));
         quote! {
-            let #kernel = #name::kernel::<#(#generics),*>();
+            #chosen
             let #arguments = [#(#values),*];
             unsafe { #launch }
         }

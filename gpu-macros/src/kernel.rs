@@ -1,6 +1,6 @@
 //! A kernel after validation: what expansion works from.
 
-use syn::{Attribute, Expr, Generics, Ident, LitStr, Token, Type, Visibility};
+use syn::{Attribute, ConstParam, Expr, Generics, Ident, LitStr, Token, Type, Visibility};
 
 use crate::files::Headers;
 use crate::snippet::Snippet;
@@ -67,6 +67,16 @@ pub struct Code {
     pub preambles: Vec<Snippet>,
     pub headers: Headers,
     pub form: Form,
+    pub tuning: Option<Tuning>,
+}
+
+/// What `#[tune]` says.
+#[derive(Default)]
+pub struct Tuning {
+    /// Each with its values, in the attribute's order.
+    pub constants: Vec<(ConstParam, Vec<Expr>)>,
+    /// The positions of the parameters that are not compared.
+    pub ignored: Vec<usize>,
 }
 
 impl Code {

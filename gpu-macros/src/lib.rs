@@ -16,6 +16,7 @@ mod maps;
 mod names;
 mod snippet;
 mod syntax;
+mod tuned;
 mod validate;
 
 use proc_macro::TokenStream;

@@ -120,7 +120,11 @@ on_every_device! {
 
 #[test]
 fn unknown_devices() {
-    assert_fails("gpu".parse::<Device>(), ErrorKind::Argument, "use cuda, cuda:1, cpu or checked");
+    assert_fails(
+        "gpu".parse::<Device>(),
+        ErrorKind::Argument,
+        "use cuda, cuda:1, cpu, checked or strict",
+    );
     assert_fails(Device::cuda(4096), ErrorKind::Unavailable, "driver");
 }
 

@@ -15,4 +15,5 @@ mod results;
 mod rows;
 mod scan;
 mod shadowing;
+mod tuning;
 mod windows;

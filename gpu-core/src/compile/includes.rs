@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use sha2::{Digest, Sha256};
 
 use super::tokens::{Include, Token, tokens};
-use super::{Program, Snippet};
+use super::{Program, Snippet, nvrtc};
 
 /// What the headers of other libraries mean here.
 const FOREIGN_HEADERS: [(&str, &str); 3] = [
@@ -76,7 +76,7 @@ impl Inliner<'_> {
         let has_pragma = directives.iter().any(is_pragma_once);
         let has_guard = has_guard(text, &directives);
         if (has_pragma || has_guard) && !self.open.is_empty() {
-            if self.settled.contains(&snippet.file) {
+            if self.settled.contains(&snippet.file) || self.open.contains(&snippet.file) {
                 return;
             }
             self.settled.push(snippet.file);
@@ -99,9 +99,18 @@ impl Inliner<'_> {
         // For each open `#if`, how many files were settled before it.
         let mut conditions = Vec::new();
         for token in &directives {
-            let (keyword, _) = token.directive().unwrap_or_default();
+            let (keyword, rest) = token.directive().unwrap_or_default();
+            if keyword == "define" && !FOREIGN_HEADERS.iter().any(|it| it.0 == snippet.file) {
+                self.program.macros.insert(first_word(rest).into());
+            }
             let header = token.include().and_then(|include| self.find(snippet, include));
-            let is_dropped = header.is_some() || is_pragma_once(token);
+            let (hide, show) = self.program.shield(match (header, token.include()) {
+                (Some(header), _) => {
+                    FOREIGN_HEADERS.iter().find(|it| it.0 == header.file).map(|it| it.1)
+                }
+                (None, include) => include.and_then(|include| nvrtc::supplied(include.name)),
+            });
+            let is_dropped = header.is_some() || is_pragma_once(token) || !hide.is_empty();
             let ends_branch = matches!(keyword, "else" | "elif" | "endif");
             if ends_branch && let Some(before) = conditions.pop() {
                 self.settled.truncate(before);
@@ -117,11 +126,15 @@ impl Inliner<'_> {
             self.program.push(&text[written..if is_dropped { token.start } else { token.end() }]);
             line += text[written..token.end()].matches('\n').count();
             written = token.end();
+            self.program.source += &hide;
             if let Some(header) = header {
                 self.program.push(mark(line));
                 self.file(&header, header.text);
-                has_inlined = true;
+            } else if !hide.is_empty() {
+                self.program.push(token.text);
             }
+            self.program.source += &show;
+            has_inlined |= header.is_some() || !hide.is_empty();
             self.program.push(mark(line));
         }
         self.program.push(&text[written..]);

@@ -9,7 +9,7 @@ pub(crate) mod fuzzing;
 mod includes;
 #[cfg(test)]
 #[path = "../../../tests/fuzzing/mutation.rs"]
-mod mutation;
+pub(crate) mod mutation;
 pub(crate) mod nvrtc;
 mod program;
 
@@ -17,5 +17,5 @@ pub use bundle::load_bundle;
 pub use includes::EmbeddedHeader;
 pub(crate) use includes::intern;
 pub(crate) use kernelsmith_lexer as tokens;
-pub(crate) use program::Program;
 pub use program::Snippet;
+pub(crate) use program::{LeftOut, Program};

@@ -1,9 +1,11 @@
 //! What a compiler is given: finished source, and the way back to the user's own lines.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::includes::{self, EmbeddedHeader};
+use super::tokens::Code;
 
 /// A piece of CUDA C, and where the user wrote it.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +47,21 @@ pub(crate) struct Program {
     pub include_folders: Vec<PathBuf>,
     /// The user's text. `snippets[k]` stands in `source` under the file name `label(k)`.
     pub snippets: Vec<Snippet>,
+    /// The macros that the user's text has defined so far.
+    pub macros: BTreeSet<String>,
+    /// The way into the CPU that the user has asked for.
+    pub cpu_route: Option<String>,
+    /// What was taken out of existing source.
+    pub left_out: LeftOut,
+    /// Whether the source was written for nvcc.
+    pub is_for_nvcc: bool,
+}
+
+/// The host's part of a source. A report says so if an error comes of its absence.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LeftOut {
+    pub names: BTreeSet<String>,
+    pub headers: BTreeSet<String>,
 }
 
 impl Program {
@@ -71,6 +88,17 @@ impl Program {
     pub fn push_edited(&mut self, snippet: &Snippet, text: &str) {
         includes::push(self, snippet, text);
         self.resume_generated();
+    }
+
+    /// The directives that hide the user's macros from some of our headers, and those that bring them back.
+    pub fn shield<'a>(&self, headers: impl IntoIterator<Item = &'a str>) -> (String, String) {
+        let code = Code::of(headers.into_iter().filter(|_| !self.macros.is_empty()));
+        let is_setting = |name: &str| name.starts_with('_') || name == "NDEBUG";
+        let clashing: BTreeSet<_> =
+            code.names().filter(|it| self.macros.contains(*it) && !is_setting(it)).collect();
+        let hide = |name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
+        let show = |name| format!("#pragma pop_macro(\"{name}\")\n");
+        (clashing.iter().map(hide).collect(), clashing.iter().map(show).collect())
     }
 
     /// What starts the library's own message in an `#error`.

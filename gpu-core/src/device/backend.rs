@@ -144,11 +144,28 @@ pub(crate) trait Function: Send + Sync {
         Err(make_error!(Unavailable, "this device has no kernel {index} here"))
     }
 
+    /// How it was compiled, and what is therefore not checked in it.
+    fn route(&self) -> (Route, Vec<&'static str>) {
+        (Route::Gpu, Vec::new())
+    }
+
     /// What the compiled kernel needs.
     fn resources(&self) -> Result<Resources>;
 
     /// How many blocks one multiprocessor holds at once. It bounds a cooperative launch.
     fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32>;
+}
+
+/// The way by which a kernel's source becomes code for a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Route {
+    /// NVRTC compiles it for a GPU.
+    Gpu,
+    /// The host's C++ compiler reads it, with a shim that stands in for CUDA.
+    Shim,
+    /// NVRTC compiles it to PTX, which is translated for the host.
+    Ptx,
 }
 
 /// What a compiled kernel needs of its device.

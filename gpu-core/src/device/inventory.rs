@@ -1,6 +1,6 @@
 //! Tells a person what the searches for compilers, headers and the cache find.
 
-use super::cpu::from_cuda;
+use super::cpu::host;
 use crate::compile::{bundle, cache, nvrtc};
 
 /// Lists the C++ compiler, each copy of NVRTC with its headers, any bundles, and the cache's folder.
@@ -14,7 +14,7 @@ use crate::compile::{bundle, cache, nvrtc};
 /// ```
 pub fn describe_tools() -> String {
     let mut lines =
-        vec![format!("C++ compiler: {}", from_cuda::describe().as_deref().unwrap_or("none"))];
+        vec![format!("C++ compiler: {}", host::describe().as_deref().unwrap_or("none"))];
     let copies = nvrtc::describe();
     if copies.is_empty() {
         lines.push("NVRTC: none".into());

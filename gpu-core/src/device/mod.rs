@@ -11,14 +11,16 @@ mod product;
 mod select;
 mod streams;
 mod texture;
+mod timing;
 
 use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
 pub(crate) use alarms::{Alarms, Cause, Flow, Taint, peek};
-pub use backend::Resources;
 pub(crate) use backend::{Backend, Function, Operand, Operands};
+pub use backend::{Resources, Route};
+pub use cpu::profile::{KernelProfile, LineProfile, Profile};
 pub use cuda::foreign::hold_back_foreign_work;
 #[cfg(feature = "opengl")]
 pub(crate) use cuda::graphics::Registration;
@@ -36,6 +38,7 @@ pub(crate) use streams::history::Access;
 pub use streams::stream::Stream;
 pub(crate) use texture::Form as TextureForm;
 pub use texture::{Edge, RawTexture, Sampling};
+pub use timing::{Timer, Timing};
 
 use crate::compile::Program;
 use crate::error::Result;
@@ -111,7 +114,7 @@ impl Device {
         alarms::report_to_thread(self)
     }
 
-    /// The GPU's model, such as `NVIDIA H100 80GB HBM3`, or `CPU` or `checked CPU`.
+    /// The GPU's model, such as `NVIDIA H100 80GB HBM3`, or `CPU`, `checked CPU` or `strict CPU`.
     pub fn name(&self) -> &str {
         &self.properties().name
     }
@@ -223,13 +226,13 @@ impl std::hash::Hash for Device {
     }
 }
 
-/// Prints the spelling that `KERNELSMITH_DEVICE` takes: `cuda:0`, `cpu` or `checked`.
+/// Prints the spelling that `KERNELSMITH_DEVICE` takes: `cuda:0`, `cpu`, `checked` or `strict`.
 impl std::fmt::Display for Device {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.properties().class {
             Class::Cuda { ordinal, .. } => formatter.pad(&format!("cuda:{ordinal}")),
             Class::Cpu => formatter.pad("cpu"),
-            Class::Checked => formatter.pad("checked"),
+            Class::Checked => formatter.pad(self.name().trim_end_matches(" CPU")),
         }
     }
 }

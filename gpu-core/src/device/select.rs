@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use super::cpu::{self, Cpu};
+use super::cpu::{self, Cpu, Mode};
 use super::cuda::Cuda;
 use super::{Class, Device, Properties};
 use crate::error::{Result, bail};
@@ -27,11 +27,12 @@ impl Device {
         gpu.clone().map_or_else(Self::cpu, Ok)
     }
 
-    /// The device for memory that another library keeps on the host: the CPU, or the checked device
-    /// if `KERNELSMITH_DEVICE` names that.
+    /// The device for memory that another library keeps on the host: the CPU, or the checked or
+    /// the strict device if `KERNELSMITH_DEVICE` names that.
     pub fn host() -> Result<Self> {
-        let is_checked = setting("KERNELSMITH_DEVICE").is_some_and(|name| name == "checked");
-        if is_checked { Self::checked() } else { Self::cpu() }
+        let named =
+            setting("KERNELSMITH_DEVICE").filter(|name| name == "checked" || name == "strict");
+        named.map_or_else(Self::cpu, |name| name.parse())
     }
 
     /// The GPU with this number, counted from 0.
@@ -58,20 +59,28 @@ impl Device {
 
     /// The CPU, which runs the same CUDA C through the host's C++ compiler.
     pub fn cpu() -> Result<Self> {
-        static CPU: LazyLock<Device> =
-            LazyLock::new(|| Device::open_host(Class::Cpu, "CPU", 1 << 30));
+        static CPU: LazyLock<Device> = LazyLock::new(|| Device::open_host(Mode::Plain, "CPU"));
         Ok(CPU.clone())
     }
 
     /// The CPU with every access checked, which finds overruns and races with no GPU.
     pub fn checked() -> Result<Self> {
-        // It pools nothing, so that each array has exact bounds and starts unwritten.
         static CHECKED: LazyLock<Device> =
-            LazyLock::new(|| Device::open_host(Class::Checked, "checked CPU", 0));
+            LazyLock::new(|| Device::open_host(Mode::Checked, "checked CPU"));
         Ok(CHECKED.clone())
     }
 
-    fn open_host(class: Class, name: &str, pool_bytes: usize) -> Self {
+    /// As [`Self::checked`], and it reports all that CUDA's memory model calls a race, harmless or not.
+    pub fn strict() -> Result<Self> {
+        static STRICT: LazyLock<Device> =
+            LazyLock::new(|| Device::open_host(Mode::Strict, "strict CPU"));
+        Ok(STRICT.clone())
+    }
+
+    fn open_host(mode: Mode, name: &str) -> Self {
+        // A checker pools nothing, so that each array has exact bounds and starts unwritten.
+        let (class, pool_bytes) =
+            if mode == Mode::Plain { (Class::Cpu, 1 << 30) } else { (Class::Checked, 0) };
         let properties = Properties {
             class,
             name: name.into(),
@@ -80,11 +89,11 @@ impl Device {
             max_shared_bytes: cpu::MAX_SHARED_BYTES,
             pool_bytes,
         };
-        Self::open(properties, Box::new(Cpu::new(class == Class::Checked)))
+        Self::open(properties, Box::new(Cpu::new(mode)))
     }
 }
 
-/// Opens `cuda`, `cuda:1`, `cpu` or `checked`.
+/// Opens `cuda`, `cuda:1`, `cpu`, `checked` or `strict`.
 impl std::str::FromStr for Device {
     type Err = crate::Error;
 
@@ -92,11 +101,15 @@ impl std::str::FromStr for Device {
         match name.trim().to_ascii_lowercase().as_str() {
             "cpu" => Self::cpu(),
             "checked" => Self::checked(),
+            "strict" => Self::strict(),
             "cuda" => Self::cuda(0),
             other => match other.strip_prefix("cuda:").and_then(|number| number.parse().ok()) {
                 Some(ordinal) => Self::cuda(ordinal),
                 None => {
-                    bail!(Argument, "`{name}` is not a device; use cuda, cuda:1, cpu or checked")
+                    bail!(
+                        Argument,
+                        "`{name}` is not a device; use cuda, cuda:1, cpu, checked or strict"
+                    )
                 }
             },
         }

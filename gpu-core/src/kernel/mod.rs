@@ -16,7 +16,7 @@ mod scan;
 
 pub use definition::Kernel;
 pub(crate) use definition::{Formula, assign};
-pub use raw::{Arguments, Module};
+pub use raw::{AnyArgument, Arguments, Module, ModuleParameter};
 pub(crate) use reduce::reduce_along;
 
 /// What the macros' output refers to.
@@ -24,7 +24,7 @@ pub mod emitted {
     pub use super::definition::{CodeStore, Definition, Form, Generic, Instance};
     pub use super::definition::{Parameter, Role, kernel};
     pub use super::map::{Elementwise, Window, elementwise};
-    pub use super::raw::{Bound, Raw, Settings, raw};
+    pub use super::raw::{Bound, Candidates, Picks, Raw, Settings, raw, tuned};
     pub use super::reduce::{Reduction, reduce_all, reduce_axes, reduce_into};
     pub use super::reduce::{reduce_by_key, reduce_by_key_into};
     pub use super::rows::{Rowwise, rowwise};

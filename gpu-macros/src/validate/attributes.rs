@@ -7,8 +7,17 @@ use crate::kernel::{Form, Macro, Settings};
 use crate::snippet::Snippet;
 use crate::syntax::Function;
 
-const NAMES: [&str; 8] =
-    ["preamble", "include_dir", "launch_bounds", "file", "source", "name", "define", "option"];
+const NAMES: [&str; 9] = [
+    "preamble",
+    "include_dir",
+    "launch_bounds",
+    "file",
+    "source",
+    "name",
+    "define",
+    "option",
+    "tune",
+];
 
 /// Whether an attribute is ours, and so must not reach the Rust function.
 pub(super) fn owns(attribute: &Attribute) -> bool {
@@ -49,6 +58,12 @@ impl<'a> Attributes<'a> {
                         "only a `raw_kernel!` has launch bounds; the library sizes this launch";
                     return refuse(attribute, message);
                 }
+                "tune" if called != Macro::Raw => {
+                    return refuse(
+                        attribute,
+                        "only a `raw_kernel!` is tuned; the library sizes this launch",
+                    );
+                }
                 _ if called != Macro::Raw => {
                     let message = format!(
                         "only a `raw_kernel!` takes `{name}`; this macro takes a `#[preamble]`"
@@ -64,6 +79,7 @@ impl<'a> Attributes<'a> {
                     let file = Snippet::File(File::named(&literal(attribute, name)?)?);
                     set(&mut given.source, attribute, file, "the source")?;
                 }
+                "tune" => {}
                 "define" => given.settings.defines.push(value()?),
                 _ => given.settings.options.push(literal(attribute, name)?),
             }

@@ -49,7 +49,7 @@ pub(super) fn check(called: Macro, function: &Function) -> Result<Code> {
         _ => None,
     };
     let headers = Headers::of(preambles.iter().chain(source), folders);
-    Ok(Code { preambles, headers, form })
+    Ok(Code { preambles, headers, form, tuning: None })
 }
 
 fn statements(block: &Block) -> Result<Snippet> {

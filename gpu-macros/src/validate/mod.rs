@@ -4,6 +4,7 @@ mod attributes;
 mod bindings;
 mod code;
 mod signature;
+mod tuning;
 
 use syn::{Error, Result};
 
@@ -14,7 +15,9 @@ use crate::syntax::Function;
 pub fn kernel(called: Macro, function: &Function) -> (Signature, Result<Code>) {
     let mut mistakes = Mistakes::default();
     let signature = signature::check(called, function, &mut mistakes);
-    let code = match (code::check(called, function), mistakes.0) {
+    let code = code::check(called, function)
+        .and_then(|code| Ok(Code { tuning: tuning::check(function, &signature)?, ..code }));
+    let code = match (code, mistakes.0) {
         (code, None) => code,
         (Ok(_), Some(mistakes)) => Err(mistakes),
         (Err(last), Some(mut mistakes)) => {

@@ -3,4 +3,5 @@
 mod agreement;
 mod built_ins;
 mod checking;
+mod ptx;
 mod survival;

@@ -3,6 +3,7 @@
 //! An entry is found by a hash of its complete source, so one for other source is never used.
 
 mod format;
+pub(crate) mod picks;
 mod writer;
 
 use std::ffi::CString;

@@ -56,6 +56,11 @@ pub(crate) fn add(program: &Program) -> Result<()> {
     Ok(())
 }
 
+/// Adds an entry to the bundle that is being made, unless it has one like it.
+pub(super) fn add_entry(entry: &Entry) -> Result<()> {
+    WRITER.as_ref().map_or(Ok(()), |writer| writer.as_ref().map_err(Clone::clone)?.append(entry))
+}
+
 struct Writer {
     architectures: Vec<String>,
     path: PathBuf,

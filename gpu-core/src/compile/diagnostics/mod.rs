@@ -11,9 +11,10 @@ use std::fmt::Write;
 use std::path::Path;
 
 use self::log::{Diagnostic, Place};
-use self::position::{Position, locate, offset_of};
+pub(crate) use self::position::Position;
+use self::position::{locate, offset_of};
 use super::tokens::tokens_with_lines;
-use super::{Program, Snippet};
+use super::{LeftOut, Program, Snippet};
 use crate::error::{Error, make_error};
 
 /// Later errors mostly follow from the first ones.
@@ -46,13 +47,49 @@ pub(crate) fn explain(program: &Program, log: &str) -> Error {
         reports.truncate(MOST_ERRORS);
         reports.push(format!("and {more} more"));
     }
+    reports.extend(errors.first().and_then(|error| absence(&program.left_out, error.message)));
     failure(&program.name, &reports.join("\n\n"))
+}
+
+/// Tells what was left out of the source, if the compiler misses something.
+fn absence(LeftOut { names, headers }: &LeftOut, message: &str) -> Option<String> {
+    let signs = [
+        "undefined",
+        "declared",
+        "no member",
+        "not a member",
+        "name a type",
+        "unknown type",
+        "no template",
+        "not a template",
+        "must be a",
+        "namespace",
+    ];
+    signs.iter().find(|sign| message.contains(*sign))?;
+    if let Some(name) = message.split(['"', '\'']).skip(1).step_by(2).find(|it| names.contains(*it))
+    {
+        return Some(format!(
+            "note: `{name}` was left out as host code; if a kernel needs it, mark it `__device__` or `constexpr`"
+        ));
+    }
+    let headers: Vec<_> = headers.iter().map(|header| format!("<{header}>")).collect();
+    (!headers.is_empty()).then(|| {
+        format!(
+            "note: these headers were left out, as the host's: {}. If one is for devices, name its \
+             folder with `-I` or `#[include_dir]`",
+            headers.join(", ")
+        )
+    })
 }
 
 /// Reports a mistake that the library has found at `offset` in a snippet, as a compiler's is.
 pub(crate) fn refuse(kernel: &str, snippet: &Snippet, offset: usize, message: &str) -> Error {
-    let mistake = Diagnostic { message, ..Diagnostic::default() };
-    failure(kernel, &render(&mistake, Some(locate(snippet, offset))))
+    refuse_at(kernel, Some(locate(snippet, offset)), message)
+}
+
+/// As [`refuse`], at a position that may be unknown.
+pub(crate) fn refuse_at(kernel: &str, position: Option<Position>, message: &str) -> Error {
+    failure(kernel, &render(&Diagnostic { message, ..Diagnostic::default() }, position))
 }
 
 fn failure(kernel: &str, reports: &str) -> Error {
@@ -63,6 +100,16 @@ fn failure(kernel: &str, reports: &str) -> Error {
 pub(crate) fn user_position(program: &Program, file: &str, line: usize) -> Option<Position> {
     let snippet = owner(program, &Place { file, line, column: None })?;
     Some(locate(snippet, offset_of(snippet.text, line, None)))
+}
+
+/// The text of that line's snippet, and the line's offset in it.
+pub(crate) fn user_text(
+    program: &Program,
+    file: &str,
+    line: usize,
+) -> Option<(&'static str, usize)> {
+    owner(program, &Place { file, line, column: None })
+        .map(|it| (it.text, offset_of(it.text, line, None)))
 }
 
 fn owner<'a>(program: &'a Program, place: &Place) -> Option<&'a Snippet> {

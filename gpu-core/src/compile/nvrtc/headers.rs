@@ -11,6 +11,8 @@ pub(super) const IMPLICIT: &str = include_str!("implicit.cuh");
 /// The rest of C's library that a kernel can use.
 pub(super) const STANDARD: &str = include_str!("standard.cuh");
 
+const ALGORITHM: &str = include_str!("algorithm.cuh");
+
 const C_HEADERS: &str = "assert.h float.h inttypes.h limits.h math.h stdbool.h stddef.h stdint.h \
     stdio.h stdlib.h string.h time.h cassert cfloat cinttypes climits cmath cstddef cstdint cstdio \
     cstdlib cstring ctime";
@@ -21,15 +23,23 @@ const NEEDLESS_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h device_
 const CPP_HEADERS: &str = "array limits tuple type_traits utility";
 
 /// Older versions of libcu++ include files of their own by these names, and NVRTC would take ours.
-const BARE_NAMES: &str = "array climits cmath cstddef cstdint cstdlib ctime initializer_list limits \
+const BARE_NAMES: &str = "algorithm array climits cmath cstddef cstdint cstdlib ctime initializer_list limits \
     tuple type_traits utility";
 /// What [`rename_apart`] puts before a name.
 const PREFIX: &str = "kernelsmith_";
+
+/// The text of ours that stands in for a header.
+pub(crate) fn supplied(name: &str) -> Option<&'static str> {
+    let is_of_c =
+        [C_HEADERS, NEEDLESS_HEADERS].iter().flat_map(|list| list.split(' ')).any(|it| it == name);
+    is_of_c.then_some(STANDARD).or((name == "algorithm").then_some(ALGORITHM))
+}
 
 /// The name and text of each header that needs no file.
 pub(super) fn in_memory() -> Vec<(String, String)> {
     let mut headers = vec![
         ("kernelsmith_standard.cuh", STANDARD.to_owned()),
+        ("algorithm", ALGORITHM.to_owned()),
         ("cub/cub.cuh", include_str!("cub.cuh").to_owned()),
     ];
     let forward = "#include <kernelsmith_standard.cuh>\n";

@@ -37,7 +37,15 @@ pub(super) struct Request<'a> {
     pub headers: &'a [(String, String)],
     pub entries: &'a [&'a str],
     pub options: &'a [String],
-    pub wants_ptx: bool,
+    pub output: Output,
+}
+
+/// What a compilation that succeeds gives.
+#[derive(Clone, Copy)]
+pub(super) enum Output {
+    Cubin,
+    Ptx,
+    Log,
 }
 
 impl Nvrtc {
@@ -118,7 +126,7 @@ impl Nvrtc {
                 headers.pointers.as_ptr(),
                 names.pointers.as_ptr(),
             ))?;
-            let outcome = self.finish(program, &entries, &options, request.wants_ptx);
+            let outcome = self.finish(program, &entries, &options, request.output);
             (self.destroy)(&mut program);
             outcome
         }
@@ -131,7 +139,7 @@ impl Nvrtc {
         program: Handle,
         entries: &Texts,
         options: &Texts,
-        wants_ptx: bool,
+        wanted: Output,
     ) -> Result<Vec<u8>, String> {
         // SAFETY: the program is live, owns the lowered names, and reports the size of each output.
         unsafe {
@@ -156,7 +164,7 @@ impl Nvrtc {
                 self.check((self.lowered_name)(program, entry, &mut symbol))?;
                 output.extend(CStr::from_ptr(symbol).to_bytes_with_nul());
             }
-            output.extend(read(if wants_ptx { self.ptx } else { self.cubin })?);
+            output.extend(read([self.cubin, self.ptx, self.log][wanted as usize])?);
             Ok(output)
         }
     }

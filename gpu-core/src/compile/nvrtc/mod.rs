@@ -5,14 +5,17 @@ mod library;
 pub(crate) mod search;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 use std::ffi::CString;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread::JoinHandle;
 
 use self::headers::Toolkit;
-use self::library::{Nvrtc, Request};
+pub(crate) use self::headers::supplied;
+use self::library::{Nvrtc, Output, Request};
 use self::search::Installation;
+pub(crate) use self::usage::usage;
 use super::cache::{self, Key};
 use super::{Program, diagnostics};
 use crate::compile::tokens::flat_tokens;
@@ -223,9 +226,13 @@ fn build(
     let attempt = |extra: &[&str]| {
         let mut options = options(nvrtc, program, target, toolkit);
         options.extend(extra.iter().copied().map(str::to_owned));
-        let wants_ptx = target.is_ptx;
+        let output = match target.is_ptx {
+            true => Output::Ptx,
+            false if options.iter().any(|it| it == usage::VERBOSE) => Output::Log,
+            false => Output::Cubin,
+        };
         let (source, headers, entries) = (&*source, &*headers, &*entries);
-        nvrtc.compile(&Request { source, headers, entries, options: &options, wants_ptx })
+        nvrtc.compile(&Request { source, headers, entries, options: &options, output })
     };
 
     // Leaving out textures and the runtime's declarations saves a fifth of the time.

@@ -25,9 +25,11 @@ impl Party {
 }
 
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub(super) struct Fault {
     pub what: [u8; 512],
     pub parties: [Party; 2],
+    pub address: u64,
 }
 
 pub(super) enum Outcome<'a> {
@@ -48,6 +50,8 @@ pub(super) struct Job {
     outcome: AtomicU32,
     is_cooperative: u32,
     grid_barrier: [AtomicU32; 3],
+    grid_workspace: [AtomicU32; 2],
+    dynamic_shared_bytes: u32,
     pub checker: *mut c_void,
     fault: UnsafeCell<Fault>,
 }
@@ -83,8 +87,10 @@ impl Job {
             outcome: AtomicU32::new(Self::SOUND),
             is_cooperative: launch.cooperative.into(),
             grid_barrier: Default::default(),
+            grid_workspace: Default::default(),
+            dynamic_shared_bytes: launch.shared_bytes as u32,
             checker: std::ptr::null_mut(),
-            fault: UnsafeCell::new(Fault { what: [0; 512], parties: [nobody; 2] }),
+            fault: UnsafeCell::new(Fault { what: [0; 512], parties: [nobody; 2], address: 0 }),
         }
     }
 

@@ -1,12 +1,17 @@
 //! The CPU device: CUDA C compiled for the host, with a launch's blocks spread over the cores.
 
 mod checker;
-pub(super) mod from_cuda;
+mod from_cuda;
+mod from_ptx;
+pub(super) mod host;
 mod job;
 mod kernel;
 mod memory;
+mod module;
 pub(super) mod product;
+pub(super) mod profile;
 mod report;
+mod route;
 mod runtime;
 #[cfg(test)]
 mod tests;
@@ -25,13 +30,21 @@ pub(crate) const MAX_SHARED_BYTES: usize = 232_448;
 
 /// The host as a device. Its work is done by the time a call returns.
 pub(crate) struct Cpu {
-    checked: bool,
+    mode: Mode,
+}
+
+/// How closely kernels are watched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Plain,
+    Checked,
+    Strict,
 }
 
 impl Cpu {
     /// Looks for no compiler yet: arrays work without one.
-    pub fn new(checked: bool) -> Self {
-        Self { checked }
+    pub fn new(mode: Mode) -> Self {
+        Self { mode }
     }
 
     /// How many blocks run at once.
@@ -40,7 +53,7 @@ impl Cpu {
     }
 
     fn note_write(&self, address: u64, bytes: usize) {
-        if self.checked {
+        if self.mode != Mode::Plain {
             heap::mark_written(address, bytes);
         }
     }
@@ -48,7 +61,7 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn allocate(&self, bytes: usize) -> Result<u64> {
-        if self.checked {
+        if self.mode != Mode::Plain {
             return heap::allocate(bytes, Owner::Host);
         }
         memory::allocate(bytes).map(|pointer| pointer as u64)
@@ -62,7 +75,7 @@ impl Backend for Cpu {
     unsafe fn free(&self, address: u64, bytes: usize) {
         // SAFETY: the caller passes an allocation of `allocate`.
         unsafe {
-            if self.checked {
+            if self.mode != Mode::Plain {
                 heap::free(address, Owner::Host);
             } else {
                 memory::free(address as *mut u8, bytes);
@@ -100,7 +113,7 @@ impl Backend for Cpu {
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
         unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
-        if self.checked {
+        if self.mode != Mode::Plain {
             // SAFETY: as above.
             unsafe { heap::mark_copied(from, to, bytes) };
         }
@@ -112,6 +125,6 @@ impl Backend for Cpu {
     }
 
     fn load(&'static self, program: &Program) -> Result<Box<dyn Function>> {
-        Arc::new(kernel::Module::load(program, self.checked)?).kernel(0)
+        Ok(Box::new(kernel::Kernel::of(Arc::new(module::Module::load(program, self.mode)?), 0)?))
     }
 }

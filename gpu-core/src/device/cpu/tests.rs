@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use super::*;
 use crate::{ErrorKind, Launch};
 
-static CPU: Cpu = Cpu { checked: false };
+static CPU: Cpu = Cpu { mode: super::Mode::Plain };
 
 /// Runs `body` with `out`, an array of `len` zeros, and returns that array.
 fn run(preamble: &str, body: &str, launch: Launch, len: usize) -> Result<Vec<i32>> {

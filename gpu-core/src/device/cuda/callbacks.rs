@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
+use std::time::Duration;
 
 use once_cell::sync::OnceCell;
 
@@ -28,22 +29,33 @@ fn start_runner() -> Result<Sender<Action>> {
     }
 }
 
-unsafe extern "system" fn hand_over(_: sys::CUstream, _: sys::CUresult, action: *mut c_void) {
-    // SAFETY: `when_reached` has leaked this box, and the driver calls once.
-    let action = unsafe { Box::from_raw(action.cast::<Action>()) };
-    let _ = RUNNER.get().map(|runner| runner.send(*action));
+/// Runs on the driver's thread, which holds the stream meanwhile.
+unsafe extern "system" fn run_at_once(_: sys::CUstream, _: sys::CUresult, action: *mut c_void) {
+    // SAFETY: `queue` has leaked this box, and the driver calls once.
+    unsafe { Box::from_raw(action.cast::<Action>())() };
 }
 
 impl Cuda {
+    /// Keeps the later work of `stream` from starting until the result is dropped, or for `limit`.
+    pub fn hold(&self, stream: Handle, limit: Duration) -> Result<Sender<()>> {
+        let (sender, receiver) = channel();
+        self.queue(stream, Box::new(move || _ = receiver.recv_timeout(limit))).map(|()| sender)
+    }
+
     /// Runs `action` once the work now in `stream` has ended, or the GPU has faulted.
     pub fn when_reached(&self, stream: Handle, action: Action) -> Result<()> {
-        RUNNER.get_or_try_init(start_runner)?;
+        let runner = RUNNER.get_or_try_init(start_runner)?;
+        self.queue(stream, Box::new(|| drop(runner.send(action))))
+    }
+
+    /// `action` must not call the driver.
+    fn queue(&self, stream: Handle, action: Action) -> Result<()> {
         let _current = self.enter()?;
         let action = Box::into_raw(Box::new(action));
         // SAFETY: the stream is live, and the box is freed either by the callback or here. The newer
         // `cuLaunchHostFunc` would never call back after a fault.
         unsafe {
-            let status = sys::cuStreamAddCallback(stream as _, hand_over, action.cast(), 0);
+            let status = sys::cuStreamAddCallback(stream as _, run_at_once, action.cast(), 0);
             check(status, "wait for the GPU").inspect_err(|_| drop(Box::from_raw(action)))
         }
     }

@@ -41,6 +41,8 @@ pub(crate) struct Cuda {
     max_shared_bytes: usize,
     /// Whether the GPU reaches all host memory as the CPU does, as on Grace Hopper.
     shares_page_tables: bool,
+    /// The size of the L2 cache.
+    pub cache_bytes: usize,
     blas: once_cell::sync::OnceCell<blas::Blas>,
     staging: staging::Staging,
 }
@@ -111,6 +113,7 @@ impl Cuda {
                 fault: Fault::of(context),
                 target: bundle::Gpu { architecture: 10 * capability.0 + capability.1, driver },
                 max_shared_bytes: properties.max_shared_bytes,
+                cache_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
                 shares_page_tables: attribute(
                     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
                 )? != 0,

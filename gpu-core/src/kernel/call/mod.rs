@@ -3,6 +3,7 @@
 mod alarms;
 mod packed;
 mod packer;
+pub(crate) mod parts;
 
 use std::cell::{Cell, OnceCell};
 

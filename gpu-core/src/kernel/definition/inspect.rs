@@ -1,7 +1,7 @@
 //! What a compiled kernel can tell of itself.
 
 use super::Kernel;
-use crate::device::{Device, Function, Launch, Resources};
+use crate::device::{Device, Function, Launch, Resources, Route};
 use crate::error::{Result, bail};
 use crate::kernel::call::hardware;
 use crate::kernel::walk::Hardware;
@@ -13,6 +13,20 @@ impl Kernel {
     pub fn ptx(&self, architecture: &str) -> Result<String> {
         let image = self.image_for(&architecture.replace("sm_", "compute_"), Hardware::TYPICAL)?;
         Ok(String::from_utf8_lossy(&image).trim_end_matches('\0').to_owned())
+    }
+
+    /// The way by which the kernel is compiled for `device`.
+    ///
+    /// A CPU device tries its shim, and then PTX. `#[option = "--cpu-route=ptx"]` or
+    /// `KERNELSMITH_CPU_ROUTE=ptx` forces that, and `shim` the other.
+    pub fn route(&self, device: &Device) -> Result<Route> {
+        Ok(self.function(device)?.route().0)
+    }
+
+    /// A sentence for each check that `device` usually makes and cannot make of this kernel, and for
+    /// any branch that differs from a GPU's. A checked device also prints them as it compiles.
+    pub fn lost_checks(&self, device: &Device) -> Result<Vec<String>> {
+        Ok(self.function(device)?.route().1.into_iter().map(String::from).collect())
     }
 
     /// The registers and the memory that the kernel needs on `device`.

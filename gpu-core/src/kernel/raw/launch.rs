@@ -10,7 +10,7 @@ use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::walk::Variant;
 
 /// The macro refuses more.
-const MAX_PARAMETERS: usize = 128;
+pub(super) const MAX_PARAMETERS: usize = 128;
 
 /// Queues a raw kernel.
 ///

@@ -1,16 +1,21 @@
 //! `raw_kernel!` kernels, with a body of their own or bound to existing source.
 
+mod arguments;
 mod binding;
 mod global_access;
 mod globals;
 mod launch;
 mod module;
 mod settings;
+mod tuning;
 
+pub use arguments::{AnyArgument, Arguments};
 pub use binding::Bound;
+pub use binding::parameters::ModuleParameter;
 pub use launch::raw;
-pub use module::{Arguments, Module};
+pub use module::Module;
 pub use settings::Settings;
+pub use tuning::{Candidates, Picks, tuned};
 
 use super::definition::{Kernel, KernelKind, Role};
 use super::source::Source;

@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
-use super::binding::parameter_names;
+use super::arguments::{Arguments, Type};
+use super::binding::parameters::{self, ModuleParameter};
+use super::binding::{outline, parameter_names, user_text};
+use super::launch::MAX_PARAMETERS;
 use super::{Bound, Settings, raw};
-use crate::array::{Argument, Array, ArrayRef, TEXTURE, Texture, View, ViewMut};
-use crate::array::{scalar, source, texture};
 use crate::compile::{Snippet, intern};
-use crate::device::Launch;
-use crate::element::{Element, ElementType};
-use crate::error::{Result, make_error};
+use crate::device::{Device, Launch};
+use crate::error::{Result, bail, make_error};
 use crate::kernel::definition::{CodeStore, Definition, Form, Instance, Kernel};
-use crate::kernel::definition::{Parameter, Role, kernel};
+use crate::kernel::definition::{Parameter, kernel};
 
 /// CUDA C that a program reads or writes while it runs. For any other, use
 /// [`raw_kernel!`](crate::raw_kernel).
@@ -33,11 +33,8 @@ use crate::kernel::definition::{Parameter, Role, kernel};
 pub struct Module {
     source: Snippet,
     options: Vec<&'static str>,
-    kernels: RwLock<Vec<(Option<Types>, Kernel)>>,
+    kernels: RwLock<Vec<(Option<Vec<Type>>, Kernel)>>,
 }
-
-/// How each argument of a launch is passed, and its type.
-type Types = &'static [(Role, &'static ElementType)];
 
 impl Module {
     /// Takes source from a string.
@@ -71,7 +68,33 @@ impl Module {
         self.find(name, None)
     }
 
-    /// Queues the function `name`. `arguments` is a tuple, with one item for each parameter.
+    /// The name of each `__global__` function in the source, with its declaration. Macros are expanded,
+    /// and every branch of an `#if` counts.
+    pub fn declarations(&self) -> Vec<(String, String)> {
+        outline::kernels(&user_text(self.kernel("")).source)
+    }
+
+    /// The parameters of the function `name`, as the compiler for `device` finds them.
+    ///
+    /// ```
+    /// # use kernelsmith_core::{AnyArgument, Array, Device, Launch, Module};
+    /// let module = Module::new("typedef short T; __global__ void set(T* x, T y) { *x = y; }");
+    /// let device = Device::auto()?;
+    /// let x = &module.parameters("set", &device)?[0];
+    /// assert_eq!((&*x.name, x.element, x.is_pointer), ("x", Some("i16"), true));
+    ///
+    /// let mut x = Array::<i16>::zeros(&device, [1])?;
+    /// let arguments = vec![AnyArgument::new(&mut x), AnyArgument::new(7i16)];
+    /// // SAFETY: the kernel writes one element.
+    /// unsafe { module.launch("set", Launch::new(1, 1), arguments) }?;
+    /// assert_eq!(x.to_vec()?, [7]);
+    /// # Ok::<(), kernelsmith_core::Error>(())
+    /// ```
+    pub fn parameters(&self, name: &str, device: &Device) -> Result<Vec<ModuleParameter>> {
+        parameters::of(self.kernel(name), device)
+    }
+
+    /// Queues the function `name`. `arguments` has one item for each parameter.
     ///
     /// # Safety
     /// The kernel must stay within the arrays that it is given, and write only the mutable ones.
@@ -81,14 +104,22 @@ impl Module {
         launch: Launch,
         arguments: A,
     ) -> Result<()> {
-        let kernel = self.find(name, Some(A::TYPES));
+        let types = arguments.types();
+        if types.len() > MAX_PARAMETERS {
+            bail!(
+                Argument,
+                "{name}: there are {} arguments, and the limit is {MAX_PARAMETERS}",
+                types.len()
+            );
+        }
+        let kernel = self.find(name, Some(&types));
         // SAFETY: the description comes from the arguments' own types; the rest is the caller's promise.
         arguments.with(|arguments| unsafe { raw(kernel, launch, arguments) })
     }
 
-    fn find(&self, name: &str, types: Option<Types>) -> Kernel {
-        let search = |kernels: &[(Option<Types>, Kernel)]| {
-            kernels.iter().find(|it| it.1.name() == name && it.0 == types).map(|it| it.1)
+    fn find(&self, name: &str, types: Option<&[Type]>) -> Kernel {
+        let search = |kernels: &[(Option<Vec<Type>>, Kernel)]| {
+            kernels.iter().find(|it| it.1.name() == name && it.0.as_deref() == types).map(|it| it.1)
         };
         if let Some(kernel) = search(&self.kernels.read().unwrap_or_else(PoisonError::into_inner)) {
             return kernel;
@@ -96,16 +127,18 @@ impl Module {
         let mut kernels = self.kernels.write().unwrap_or_else(PoisonError::into_inner);
         search(&kernels).unwrap_or_else(|| {
             let kernel = self.describe(name, types);
-            kernels.push((types, kernel));
+            kernels.push((types.map(Vec::from), kernel));
             kernel
         })
     }
 
     /// Builds what a macro would have.
-    fn describe(&self, name: &str, types: Option<Types>) -> Kernel {
+    fn describe(&self, name: &str, types: Option<&[Type]>) -> Kernel {
+        let untyped =
+            types.map(|_| user_text(self.describe(name, None)).source).unwrap_or_default();
         let name = Snippet { line: 0, ..Snippet::whole_file("the kernel's name", name) };
         let passed = types.unwrap_or_default().iter();
-        let names = parameter_names::read(&self.source, name.text, passed.len());
+        let names = parameter_names::read(&untyped, name.text, passed.len());
         let parameters = passed
             .clone()
             .zip(names)
@@ -135,76 +168,3 @@ impl std::fmt::Debug for Module {
         formatter.debug_tuple("Module").field(&self.source.file).finish()
     }
 }
-
-/// What [`Module::launch`] takes: a tuple of up to 24 scalars, borrowed arrays and views.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a tuple of scalars, borrowed arrays and views",
-    note = "write a single argument as `(x,)`"
-)]
-pub trait Arguments: sealed::Arguments {}
-
-mod sealed {
-    use super::{Argument, ElementType, Role, Types};
-
-    pub trait Arguments {
-        const TYPES: Types;
-        fn with<R>(&self, action: impl FnOnce(&[Argument<'_>]) -> R) -> R;
-    }
-
-    pub trait Item {
-        const TYPE: (Role, &'static ElementType);
-        fn argument(&self) -> Argument<'_>;
-    }
-}
-
-impl<T: Element> sealed::Item for T {
-    const TYPE: (Role, &'static ElementType) = (Role::Value, T::KS_TYPE);
-
-    fn argument(&self) -> Argument<'_> {
-        scalar(self)
-    }
-}
-
-impl<T> sealed::Item for &Texture<T> {
-    const TYPE: (Role, &'static ElementType) = (Role::Value, TEXTURE);
-
-    fn argument(&self) -> Argument<'_> {
-        texture(self)
-    }
-}
-
-macro_rules! items {
-    ($role:ident: $($item:ty),+) => {$(
-        impl<T: Element> sealed::Item for $item {
-            const TYPE: (Role, &'static ElementType) = (Role::$role, T::KS_TYPE);
-
-            fn argument(&self) -> Argument<'_> {
-                source::<T, _>(self)
-            }
-        }
-    )+};
-}
-
-items!(Whole: &Array<T>, &ArrayRef<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
-items!(WholeMut: &mut Array<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
-
-macro_rules! tuples {
-    ($($item:ident)*) => {
-        #[doc(hidden)]
-        impl<$($item: sealed::Item),*> Arguments for ($($item,)*) {}
-        impl<$($item: sealed::Item),*> sealed::Arguments for ($($item,)*) {
-            const TYPES: Types = &[$($item::TYPE),*];
-
-            #[allow(non_snake_case)]
-            fn with<Output>(&self, action: impl FnOnce(&[Argument<'_>]) -> Output) -> Output {
-                let ($($item,)*) = self;
-                action(&[$($item.argument()),*])
-            }
-        }
-        tuples!(@shorter $($item)*);
-    };
-    (@shorter) => {};
-    (@shorter $first:ident $($rest:ident)*) => { tuples!($($rest)*); };
-}
-
-tuples!(A B C D E F G H I J K L M N O P Q R S T U V W X);

@@ -27,6 +27,8 @@ impl Settings {
                 let folder = std::path::absolute(folder.trim()).ok();
                 let folder = folder.filter(|folder| !folder.join("cuda_runtime.h").exists());
                 source.program.include_folders.extend(folder);
+            } else if let Some(route) = option.strip_prefix("--cpu-route=") {
+                source.program.cpu_route = Some(route.into());
             } else {
                 source.program.options.push((*option).to_owned());
             }

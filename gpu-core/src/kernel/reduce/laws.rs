@@ -1,17 +1,16 @@
 //! Checks, on a sample of a call's own elements, what every plan assumes of a reduction: that the
 //! order does not matter, and that the identity changes nothing.
 
-use half::{bf16, f16};
-
 use super::Reduction;
 use super::launch::launch;
 use super::plan::ReducePlan;
 use super::results::Destination;
 use crate::compile::Snippet;
 use crate::device::Buffer;
-use crate::element::{ElementType, Kind};
+use crate::element::ElementType;
 use crate::error::{Result, bail};
 use crate::kernel::call::Call;
+use crate::kernel::call::parts::{Part, parts, show};
 use crate::kernel::walk::Space;
 
 /// Two of a probe's values that must agree, numbered as `probes.cuh` writes them.
@@ -130,23 +129,6 @@ impl Law {
     }
 }
 
-/// One number in a state or a result.
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Whole(i128),
-    /// With the relative difference that rounding may explain.
-    Real(f64, f64),
-}
-
-fn show(parts: &[Part]) -> String {
-    let show = |part: &Part| match part {
-        Part::Whole(value) => value.to_string(),
-        Part::Real(value, _) => value.to_string(),
-    };
-    let list = parts.iter().map(show).collect::<Vec<_>>().join(", ");
-    if parts.len() == 1 { list } else { format!("{{{list}}}") }
-}
-
 /// Reads `count` values of `size` bytes. Those of an unknown type are taken byte by byte.
 fn read(
     buffer: &Buffer,
@@ -164,33 +146,4 @@ fn read(
         None => bytes.iter().map(|&byte| Part::Whole(byte.into())).collect(),
     };
     Ok(bytes.chunks(size).map(value).collect())
-}
-
-fn parts(element: &ElementType, bytes: &[u8]) -> Vec<Part> {
-    let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    let real = |bytes: &[u8]| match bytes.len() {
-        2 if element.name == "f16" => Part::Real(f16::from_bits(bits(bytes) as u16).into(), 1e-2),
-        2 => Part::Real(bf16::from_bits(bits(bytes) as u16).into(), 5e-2),
-        4 => Part::Real(f32::from_bits(bits(bytes) as u32).into(), 1e-4),
-        // A double may have been computed from floats.
-        _ => Part::Real(f64::from_bits(bits(bytes)), 1e-4),
-    };
-    let bytes = &bytes[..element.size];
-    match element.kind {
-        Kind::Bool => vec![Part::Whole((bytes[0] != 0).into())],
-        Kind::Unsigned => vec![Part::Whole(bits(bytes).into())],
-        Kind::Signed => {
-            let unused = 128 - 8 * bytes.len();
-            vec![Part::Whole(i128::from(bits(bytes)) << unused >> unused)]
-        }
-        Kind::Float => vec![real(bytes)],
-        Kind::Complex => bytes.chunks(bytes.len() / 2).map(real).collect(),
-        Kind::Struct(fields) => {
-            let items = fields.iter().flat_map(|field| {
-                (0..field.lengths.iter().product())
-                    .map(move |item| (field.element, field.offset + item * field.element.size))
-            });
-            items.flat_map(|(element, offset)| parts(element, &bytes[offset..])).collect()
-        }
-    }
 }

@@ -75,6 +75,7 @@ impl Source {
             name: definition.name.into(),
             entry,
             headers: definition.headers,
+            is_for_nvcc: kernel.kind().is_existing_source(),
             ..Program::default()
         };
         let toolkit_halves = HALVES.map(|[_, name, header]| {
@@ -86,6 +87,7 @@ impl Source {
         let mut source = Self { program, toolkit_halves, has_halves: false };
 
         source.program.push(include_str!("prelude.cuh"));
+        source.add_what_nvcc_has(code);
         for ([_, _, header], _) in HALVES.iter().zip(toolkit_halves).filter(|(_, used)| *used) {
             // Existing source may configure the header with macros before it includes it.
             if !(kernel.kind().is_existing_source() && code.includes(header)) {
@@ -126,6 +128,28 @@ impl Source {
         }
         headers.iter().for_each(|header| source.program.push(header));
         source
+    }
+
+    fn add_what_nvcc_has(&mut self, code: &Code) {
+        let lacks =
+            |name| code.uses(name) && !code.says(&format!("void {name}")) && !code.declares_type(name);
+        if ["CUDA_VERSION", "CUDART_VERSION", "__NVCC__", "__extension__"]
+            .iter()
+            .any(|name| code.uses(name))
+        {
+            self.program.push(include_str!("nvcc.cuh"));
+        }
+        if ["cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion"]
+            .into_iter()
+            .any(lacks)
+        {
+            self.program.push(include_str!("dependencies.cuh"));
+        }
+        for (name, c_type) in
+            [("ulong", "unsigned long"), ("ssize_t", "long")].into_iter().filter(|it| lacks(it.0))
+        {
+            self.program.push(format_args!("typedef {c_type} {name};"));
+        }
     }
 
     /// Writes the overloads of built-ins that the user's `texts` may need.

@@ -80,6 +80,9 @@ __attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, u
                                                         size_t bytes, Access access) {
     const Region* read_only = nullptr;
     for (Region& region : worker.regions) {
+        if (region.kind == Region::Variable && region.holds(address, 1) &&
+            !region.holds(address, bytes))
+            report_stray(worker, address, bytes, access);
         if (!region.holds(address, bytes)) continue;
         if (region.is_writable || !is_write(access)) {
             // The library's image holds its variables too, which must be looked for first.
@@ -90,9 +93,9 @@ __attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, u
         if (!read_only) read_only = &region;
     }
     if (read_only && read_only->kind != Region::Constants)
-        stop(worker, culprit(worker), {},
-             "write to read-only memory: %s of %s, which Rust passes as `&[T]`", noun(access),
-             Place(*read_only, address - read_only->begin, bytes).text);
+        stop(worker, culprit(worker), {}, "write to read-only memory: %s of %s, which %s",
+             noun(access), Place(*read_only, address - read_only->begin, bytes).text,
+             read_only->kind == Region::Variable ? "is `__constant__`" : "Rust passes as `&[T]`");
     if (read_only)
         stop(worker, culprit(worker), {},
              "write to read-only memory: %s of a constant, or past a `__device__` variable",
@@ -122,22 +125,29 @@ static bool has_written_byte(const Region& region, size_t first, size_t end) {
     return false;
 }
 
-// One written byte vouches for its element, since a struct's padding is copied but never written.
-static inline void check_written(CheckedWorker& worker, const Region& region, uintptr_t address,
-                                 size_t bytes, Access access) {
+// Returns the address of the first unwritten element of a read, or 0. One written byte vouches for
+// its element, since a struct's padding is copied but never written.
+static inline uintptr_t find_unwritten(CheckedWorker& worker, const Region& region,
+                                       uintptr_t address, size_t bytes) {
     size_t first = address - region.begin, end = first + bytes, size = region.end - region.begin;
     if (region.written[first] &&
         (bytes <= region.element_bytes || !memchr(region.written + first, 0, bytes)))
-        return;
-    if (worker.thread().allows_unwritten) return;
+        return 0;
+    if (worker.thread().allows_unwritten) return 0;
     // Arrays of narrow elements often serve as raw storage for structs.
     size_t element = region.element_bytes >= 4 ? region.element_bytes : bytes;
     for (size_t at = region.element_bytes >= 4 ? first - first % element : first; at < end;
          at += element)
         if (!has_written_byte(region, at, at + element < size ? at + element : size))
-            stop(worker, culprit(worker), {},
+            return region.begin + at;
+    return 0;
+}
+
+static void report_unwritten(CheckedWorker& worker, const Region& region, uintptr_t address,
+                             size_t bytes, Access access) {
+    WORD_FINDING(new_finding(worker, UNINITIALISED, culprit(worker), {}),
                  "uninitialised memory: %s of %s, which nothing has written", noun(access),
-                 Place(region, at, bytes).text);
+                 Place(region, address - region.begin, bytes).text);
 }
 
 }  // namespace ks_cpu

@@ -9,24 +9,27 @@ namespace ks_cpu::event {
 static void check_memory(CheckedWorker& worker, uintptr_t address, size_t bytes, size_t alignment,
                          Access access) {
     if (is_write(access)) judge_suspects(worker);
-    const Region* region = &region_of(worker, address, bytes, access);
-    if (address % alignment && region->kind != Region::Constants)
-        report_misaligned(worker, *region, address, alignment);
+    worker.checked_address = address;
+    // While others run, the list of regions may move.
+    const size_t position = &region_of(worker, address, bytes, access) - worker.regions.items;
+    auto region = [&]() -> const Region& { return worker.regions.items[position]; };
+    if (address % alignment && region().kind != Region::Constants)
+        report_misaligned(worker, region(), address, alignment);
     if (is_write(access)) {
-        if (region->written) memset(region->written + (address - region->begin), 1, bytes);
-        if (is_strong(access)) note_release(worker);
+        if (region().written) memset(region().written + (address - region().begin), 1, bytes);
         if (access <= Access::VolatileWrite) note_progress(worker);
     } else {
-        if (region->can_race) {
-            // While others run, the list of regions may move.
-            size_t position = region - worker.regions.items;
-            watch_for_spinning(worker, address, access);
-            region = worker.regions.items + position;
+        if (region().can_race) watch_for_spinning(worker, address, access);
+        if (region().written && access != Access::AtomicPeek &&
+            find_unwritten(worker, region(), address, bytes)) {
+            // If its writer has merely not run yet, the read is a race.
+            if (region().can_race) let_others_run(worker);
+            if (const uintptr_t element = find_unwritten(worker, region(), address, bytes))
+                report_unwritten(worker, region(), element, bytes, access);
         }
-        if (region->written && access != Access::AtomicPeek)
-            check_written(worker, *region, address, bytes, access);
     }
-    if (region->can_race) check_races(worker, *region, address, bytes, access);
+    if (region().can_race) check_races(worker, region(), address, bytes, access);
+    worker.checked_address = 0;
 }
 
 // Comes before each read or write.
@@ -47,17 +50,80 @@ static inline void access(Site site, const void* pointer, size_t bytes, size_t a
     if (worker.thread().unwritten_count) check_local_variables(worker, address, kind);
 }
 
-// Comes between an atomic's read and its write of `next`. One that changes nothing is only a poll.
+// Comes between an atomic's read and its write of `next`. One that changes nothing is only a poll,
+// though to the strict device a minimum that is not lower still writes.
 static void update(Site site, const void* pointer, const void* next, size_t bytes, size_t alignment,
                    Access kind) {
-    if (memcmp(pointer, next, bytes) != 0)
-        note_progress(checked(*running));
-    else if (kind != Access::AtomicExchange)
+    CheckedWorker& worker = checked(*running);
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    if (is_on_stack(worker, address, bytes)) return access(site, pointer, bytes, alignment, kind);
+    const Region& region = region_of(worker, address, bytes, Access::Read);
+    if (invites_a_look(kind, region)) note_look(worker, address);
+    const bool changes = memcmp(pointer, next, bytes) != 0;
+    if (!changes && kind != Access::AtomicExchange &&
+        !(is_strict(worker) && kind == Access::AtomicBound)) {
+        if (region.can_race) note_poll(worker, region, address, bytes);
         return;
+    }
+    if (changes) note_progress(worker);
+    const bool takes_a_lock =
+        kind == Access::AtomicSwap && bytes == 4 && *static_cast<const unsigned*>(pointer) == 0;
+    const bool was_used = takes_a_lock && was_written_strongly(worker, address);
     access(site, pointer, bytes, alignment, kind);
+    if (ThreadState& thread = worker.thread(); takes_a_lock)
+        thread.lock = address, thread.lock_was_used = was_used, thread.unfenced = (1 << SCOPES) - 1;
 }
 
-static void fence(Scope scope) { note_fence(checked(*running), scope); }
+static void fence(Scope scope, unsigned fencing) { note_fence(checked(*running), scope, fencing); }
+
+// Whether the running thread's atomics are for its block alone, from here on.
+static void narrow(bool is_narrow) { checked(*running).thread().is_narrow = is_narrow; }
+
+// Follows the write of an asynchronous copy, which is then taken to last until it is waited for.
+static void begin_copy(void* to, size_t bytes) {
+    CheckedWorker& worker = checked(*running);
+    const Copy copy = {reinterpret_cast<uintptr_t>(to), unsigned(bytes),
+                       worker.thread().copy_group};
+    mark_copy(worker, copy.to, bytes, true);
+    if (!worker.thread().copies.push(copy)) run_out_of_memory(worker);
+}
+
+static void commit_copies() { checked(*running).thread().copy_group++; }
+
+// Ends the running thread's committed copies, but for those of its latest groups.
+static void await_copies(unsigned pending_groups) {
+    CheckedWorker& worker = checked(*running);
+    List<Copy>& copies = worker.thread().copies;
+    size_t kept = 0;
+    for (const Copy copy : copies) {
+        if (pending_groups == ALL_COPIES ||
+            worker.thread().copy_group - copy.group > pending_groups)
+            mark_copy(worker, copy.to, copy.bytes, false);
+        else
+            copies.items[kept++] = copy;
+    }
+    copies.size = kept;
+}
+
+static void count_traffic(unsigned instruction, const void* pointer, unsigned bytes, bool is_shared,
+                          Traffic traffic) {
+    CheckedWorker& worker = checked(*running);
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const Touch touch = {
+        worker.thread().convergence, instruction, address, (unsigned char)(worker.current % 32),
+        (unsigned char)bytes,        is_shared,   traffic};
+    if (!is_on_stack(worker, address, bytes) && !worker.touches.push(touch))
+        run_out_of_memory(worker);
+}
+
+// Each of `lanes` tells that they begin a run of instructions together.
+static void count_lanes(unsigned instruction, unsigned lanes) {
+    CheckedWorker& worker = checked(*running);
+    Counts& counts = worker.checker->survey.counts[instruction];
+    counts.lanes++;
+    if (worker.current % 32 == unsigned(__builtin_ctz(lanes)))
+        counts.idle_lanes += 32 - __builtin_popcount(lanes);
+}
 
 static void barrier(Worker& worker) { note_barrier(checked(worker)); }
 

@@ -6,6 +6,37 @@ namespace ks_cpu {
 struct Indices {
     Size *thread, *block, *block_size, *grid_size;
     Block** running;
+    void* dynamic_shared;  // Null if it is the block's.
+};
+
+enum Scope { BLOCK_SCOPE, DEVICE_SCOPE, SCOPES };
+
+// What a fence does.
+enum Fencing { ACQUIRES = 1, RELEASES = 2 };
+
+// The kind of an instruction's access to memory, for the profile.
+enum class Traffic : unsigned { Load, Store, Atomic, MatrixRows };
+
+constexpr unsigned ALL_COPIES = ~0u;
+
+// The checker's events, for a front end that can call them by itself. `events.h` explains them. Each
+// is taken to be at `Block::site`.
+struct Events {
+    void (*access)(const void* at, __SIZE_TYPE__ bytes, __SIZE_TYPE__ alignment, Access);
+    void (*update)(const void* at, const void* next, __SIZE_TYPE__ bytes, Access);
+    void (*fence)(Scope, unsigned fencing);
+    void (*narrow)(bool);
+    void (*begin_copy)(void* to, __SIZE_TYPE__ bytes);
+    void (*commit_copies)();
+    void (*await_copies)(unsigned pending_groups);
+    void* (*allocate)(__SIZE_TYPE__ bytes);
+    void (*free)(void*);
+    void (*begin_local_array)(void* array, const void* initial, __SIZE_TYPE__ bytes,
+                              __SIZE_TYPE__ element_bytes, const char* name);
+    void (*end_local_array)();
+    void (*count_traffic)(unsigned instruction, const void* at, unsigned bytes, bool is_shared,
+                          Traffic);
+    void (*count_lanes)(unsigned instruction, unsigned lanes);
 };
 
 // The unused bytes on each side of a local array.

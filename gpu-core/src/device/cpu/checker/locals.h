@@ -24,9 +24,9 @@ static void track_local_bytes(CheckedWorker& worker, const LocalArray& array, si
                  end = (first + bytes + element - 1) / element * element;
     for (size_t at = first - first % element; at < end; at++)
         if (array.written[at / 8] >> at % 8 & 1 || content[at] != UNWRITTEN_BYTE) return;
-    stop(worker, culprit(worker), {},
-         "uninitialised memory: %s of local `%s[%zu]`, which nothing has written", noun(access),
-         array.name, first / element);
+    WORD_FINDING(new_finding(worker, UNINITIALISED, culprit(worker), {}),
+                 "uninitialised memory: %s of local `%s[%zu]`, which nothing has written",
+                 noun(access), array.name, first / element);
 }
 
 // One written byte vouches for the whole variable, since a struct that is filled in part may be copied.
@@ -41,9 +41,9 @@ static void check_local_variables(CheckedWorker& worker, uintptr_t address, Acce
         for (size_t byte = 0; byte < variable.bytes && !is_written; byte++)
             is_written = content[byte] != UNWRITTEN_BYTE;
         if (!is_written)
-            stop(worker, culprit(worker), {},
-                 "uninitialised memory: %s of local `%s`, which nothing has written", noun(access),
-                 variable.name);
+            WORD_FINDING(new_finding(worker, UNINITIALISED, culprit(worker), {}),
+                         "uninitialised memory: %s of local `%s`, which nothing has written",
+                         noun(access), variable.name);
         variable = thread.unwritten[--thread.unwritten_count];
         return;
     }
@@ -76,7 +76,7 @@ static void begin_local_array(void* array, const void* initial, size_t bytes, si
     unsigned char* written =
         initial ? nullptr : static_cast<unsigned char*>(array) + bytes + LOCAL_MARGIN;
     if (initial)
-        memcpy(array, initial, bytes);
+        memmove(array, initial, bytes);
     else
         memset(array, UNWRITTEN_BYTE, bytes), memset(written, 0, local_flag_bytes(bytes));
     unsigned at = thread.local_count++;
@@ -91,6 +91,8 @@ static void end_local_array() { checked(*running).thread().local_count--; }
 static void watch_local(void* variable, size_t bytes, const char* name) {
     if (!running) return;
     ThreadState& thread = checked(*running).thread();
+    // One that a jump may pass is never unwatched, so a loop may declare it again.
+    check_local_variables(checked(*running), reinterpret_cast<uintptr_t>(variable), Access::Write);
     memset(variable, UNWRITTEN_BYTE, bytes);
     if (thread.unwritten_count < sizeof thread.unwritten / sizeof(Unwritten))
         thread.unwritten[thread.unwritten_count++] = {reinterpret_cast<uintptr_t>(variable), bytes,

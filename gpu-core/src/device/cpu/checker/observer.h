@@ -6,6 +6,27 @@ using Subject = CheckedWorker;
 // A NaN or -1, so that using it shows.
 constexpr int UNDEFINED_BYTE = 0xff;
 
+static Site site_now() { return reinterpret_cast<Site>(size_t(running->site)); }
+
+static const Events TABLE = {[](const void* at, size_t bytes, size_t alignment, Access access) {
+                                 event::access(site_now(), at, bytes, alignment, access);
+                             },
+                             [](const void* at, const void* next, size_t bytes, Access access) {
+                                 event::update(site_now(), at, next, bytes, bytes, access);
+                             },
+                             event::fence,
+                             event::narrow,
+                             event::begin_copy,
+                             event::commit_copies,
+                             event::await_copies,
+                             allocate,
+                             [](void* pointer) { deallocate(site_now(), pointer); },
+                             begin_local_array,
+                             end_local_array,
+                             event::count_traffic,
+                             event::count_lanes};
+constexpr const Events* EVENTS = &TABLE;
+
 // If the instruction is not the kernel's own, the last access that was checked gives the line.
 static Party running_thread(Worker& plain, const void* instruction) {
     CheckedWorker& worker = checked(plain);
@@ -36,7 +57,7 @@ static void pass_turn(Checker& checker) {
 static void release_regions(CheckedWorker& worker) {
     for (const Region& region : worker.regions)
         if (region.kind == Region::Shared) free(region.written);
-    worker.regions.release();
+    worker.regions.release(), worker.touches.release();
 }
 
 // Adds a region of the survey, or of this host thread's shared memory once `origin` is added.
@@ -50,6 +71,7 @@ static bool add_region(CheckedWorker& worker, Region region, uintptr_t origin) {
 }
 
 static void locate_indices(CheckedWorker& worker) {
+    worker.indices.dynamic_shared = worker.shared_memory;
     worker.checker->survey.locate(&worker.indices);
     const Indices& at = worker.indices;
     const void* variables[] = {at.thread, at.block, at.block_size, at.grid_size, at.running};
@@ -68,33 +90,45 @@ static bool begin_work(Worker& plain) {
     CheckedWorker& worker = checked(plain);
     worker.checker = worker.job->checker;
     worker.regions = {}, worker.last_region = 0, worker.last_instruction = nullptr,
-    worker.suspect_count = 0;
+    worker.suspect_count = worker.convergences = 0, worker.touches = {};
     locate_indices(worker);
 
     const Survey& survey = worker.checker->survey;
-    Region dynamic = {0,   survey.dynamic_shared_bytes, 0, nullptr, nullptr, Region::Shared, true,
+    Region dynamic = {0,   worker.dynamic_shared_bytes, 0, nullptr, nullptr, Region::Shared, true,
                       true};
-    bool has_room = add_region(worker, dynamic, reinterpret_cast<uintptr_t>(worker.shared_memory));
+    bool has_room =
+        add_region(worker, dynamic, reinterpret_cast<uintptr_t>(worker.indices.dynamic_shared));
     for (size_t at = 0; has_room && at < survey.count; at++)
         has_room = add_region(worker, survey.regions[at],
                               reinterpret_cast<uintptr_t>(worker.indices.thread));
+    const auto workspace = reinterpret_cast<uintptr_t>(worker.grid_workspace);
+    if (has_room && workspace)
+        has_room = add_region(worker,
+                              {workspace, workspace + sizeof(Job::grid_workspace), 4, "grid",
+                               nullptr, Region::Scratch, true, true},
+                              0);
     if (!has_room) return release_regions(worker), false;
-    for (unsigned thread = 0; thread < worker.threads; thread++)
+    for (unsigned thread = 0; thread < worker.threads; thread++) {
         memset(worker.thread_states[thread].met, 0, sizeof(ThreadState::met));
+        worker.thread_states[thread].copies = {};
+    }
     await_turn(*worker.checker);
     return true;
 }
 
 static void end_work(Worker& plain) {
     CheckedWorker& worker = checked(plain);
+    count_requests(worker);
     pass_turn(*worker.checker);
+    for (unsigned thread = 0; thread < worker.threads; thread++)
+        worker.thread_states[thread].copies.release();
     release_regions(worker);
 }
 
 static void begin_block(Worker& plain) {
     CheckedWorker& worker = checked(plain);
     *worker.indices.block = worker.index;
-    worker.last_barrier = worker.acquired = worker.acquired_by_any = 0;
+    worker.last_barrier = 0, worker.has_written = worker.has_knowledge = false;
     memset(worker.has_fenced, 0, sizeof worker.has_fenced);
     memset(worker.warp_states, 0, sizeof worker.warp_states);
     for (const Region& region : worker.regions) {
@@ -121,6 +155,7 @@ static void run_threads(Worker& plain) {
     for (unsigned thread = worker.started; thread < worker.threads && worker.is_looping; thread++) {
         worker.current = thread;
         memset(&worker.thread(), 0, __builtin_offsetof(ThreadState, locals));
+        worker.thread().copies.size = 0;
         resume(worker);
         worker.job->entry(&worker, thread);
         pause(worker);
@@ -142,12 +177,33 @@ static void arrive_at_barrier(Worker& worker, unsigned thread) {
     if (!worker.at_barrier.size()) return;
     unsigned first = worker.at_barrier.front();
     if (worker.fibers[first].waits_at != worker.fibers[thread].waits_at)
-        stop(worker, party(worker, thread, "wait by", worker.fibers[thread].waits_at),
-             party(worker, first, "wait by", worker.fibers[first].waits_at),
-             "divergent barriers: threads of one block wait at different barriers");
+        WORD_FINDING(new_finding(checked(worker), "divergent barriers",
+                                 party(worker, thread, "wait by", worker.fibers[thread].waits_at),
+                                 party(worker, first, "wait by", worker.fibers[first].waits_at)),
+                     "divergent barriers: threads of one block wait at different barriers");
 }
 
 static void pass_barrier(Worker& worker) { event::barrier(worker); }
+
+static void arrive_at_named_barrier(Worker& worker, unsigned number, bool is_first) {
+    Knowledge& message = checked(worker).named_messages[number];
+    if (is_first) message = 0;
+    note_arrival(checked(worker), message);
+}
+
+static void pass_named_barrier(Worker& plain, unsigned number, unsigned thread) {
+    CheckedWorker& worker = checked(plain);
+    learn(worker, worker.thread_states[thread], worker.named_messages[number], ACQUIRED);
+}
+
+// No thread is running, so every request is whole.
+static void converge(Worker& plain, unsigned warp, unsigned lanes) {
+    CheckedWorker& worker = checked(plain);
+    count_requests(worker);
+    worker.convergences++;
+    FOR_EACH_LANE(lane, lanes)
+    worker.thread_states[32 * warp + lane].convergence = worker.convergences;
+}
 
 static void pass_grid_barrier(Worker& worker) { event::grid_barrier(worker); }
 
@@ -181,8 +237,11 @@ static void pass_warp_operation(Worker& worker, unsigned warp, unsigned lanes) {
                  : exists  ? "has returned"
                            : "the block does not have");
     }
-    event::warp_meeting(worker, warp, lanes,
-                        worker.fibers[32 * warp + __builtin_ctz(lanes)].request->mask);
+    // CUDA promises no order of memory around a shuffle or a vote.
+    const WarpRequest& request = *worker.fibers[32 * warp + __builtin_ctz(lanes)].request;
+    if (!is_strict(checked(worker)) || request.operation == WarpOperation::Synchronize ||
+        request.operation == WarpOperation::Collective)
+        event::warp_meeting(worker, warp, lanes, request.mask);
 }
 
 }  // namespace ks_cpu::observer

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use super::heap;
 use crate::device::backend::Operand;
-use crate::device::cpu::from_cuda::Library;
+use crate::device::cpu::host::Library;
+use crate::device::cpu::profile::Counts;
 
 #[repr(u32)]
 #[derive(Clone, Copy)]
@@ -76,51 +77,67 @@ pub(super) fn of_operands(operands: &[Operand]) -> Vec<(Region, CString)> {
 }
 
 /// The library's shared arrays and variables, and last its whole image, for constants.
-pub(super) fn of_library(library: &Library, extent: &Range<u64>) -> Vec<(Region, CString)> {
+pub(super) fn of_library(
+    library: &Library,
+    extent: &Range<u64>,
+    constants: &[&str],
+) -> Vec<(Region, CString)> {
     let origin =
         library.thread_locals().find(|symbol| symbol.source_name() == "ks_cpu_thread_index");
     let origin = origin.map_or(0, |symbol| symbol.offset);
-    let shared = library.thread_locals().map(|symbol| {
-        let kind = if symbol.is_internal() { Kind::SharedInternals } else { Kind::Shared };
-        (kind, symbol.offset.wrapping_sub(origin), symbol)
-    });
+    // The launch tells how much of a translation's dynamic shared memory there is.
+    let shared = library
+        .thread_locals()
+        .filter(|it| it.source_name() != "ks_cpu_dynamic_shared")
+        .map(|symbol| {
+            let kind = if symbol.is_internal() { Kind::SharedInternals } else { Kind::Shared };
+            (kind, symbol.offset.wrapping_sub(origin), symbol)
+        });
     let variables =
         library.variables().map(|symbol| (Kind::Variable, extent.start + symbol.offset, symbol));
     let named = shared.chain(variables).map(|(kind, begin, symbol)| {
         let region = Region::new(kind, begin, symbol.size as u64);
         // Every index that is out of range leads to one stand-in, and is reported by other means.
         let can_race = region.can_race && !symbol.is_generated();
-        (Region { can_race, ..region }, c_name(symbol.source_name()))
+        let is_writable =
+            !(matches!(kind, Kind::Variable) && constants.contains(&symbol.source_name()));
+        (
+            Region { can_race: can_race && is_writable, is_writable, ..region },
+            c_name(symbol.source_name()),
+        )
     });
     let image = Region::new(Kind::Constants, extent.start, extent.end - extent.start);
     named.chain([(image, CString::default())]).collect()
+}
+
+/// The part of a survey that is the same in each launch.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub sites: [u64; 2],
+    pub is_strict: bool,
+    pub trusts_volatile: bool,
+    pub locate: unsafe extern "C" fn(*mut c_void),
 }
 
 #[repr(C)]
 pub(super) struct Survey {
     regions: *const Region,
     count: usize,
-    dynamic_shared_bytes: usize,
-    library: [u64; 2],
-    locate: unsafe extern "C" fn(*mut c_void),
+    rules: Rules,
+    counts: *mut Counts,
     find_allocation: extern "C" fn(u64, &mut MaybeUninit<Region>) -> bool,
     allocate: extern "C" fn(usize) -> u64,
     free: extern "C" fn(u64) -> bool,
 }
 
 impl Survey {
-    pub fn new(
-        regions: &[Region],
-        dynamic_shared_bytes: usize,
-        library: &Range<u64>,
-        locate: unsafe extern "C" fn(*mut c_void),
-    ) -> Self {
+    pub fn new(regions: &[Region], rules: Rules, counts: &mut [Counts]) -> Self {
         Self {
             regions: regions.as_ptr(),
             count: regions.len(),
-            dynamic_shared_bytes,
-            library: [library.start, library.end],
-            locate,
+            rules,
+            counts: counts.as_mut_ptr(),
             find_allocation,
             allocate,
             free,

@@ -7,14 +7,36 @@ using Time = unsigned long long;
 
 // One access. All zeros is none.
 struct Stamp {
-    Time time : 48, thread : 10, access : 6;
+    Time time : 35, thread : 10, access : 4;
+    Time is_narrow : 1;     // An atomic for its block alone.
+    Time is_flag : 1;       // An atomic or volatile write that publishes other data.
+    Time is_in_flight : 1;  // An asynchronous copy that has not been waited for.
+    Time unfenced : 2;  // The scopes for which no fence has followed its thread's taking a lock.
+    Time seen : 10;     // For a read, a hash of the value.
     unsigned block;
     unsigned instruction;  // From the start of the library.
 };
 
-// A cell keeps its last plain write, its last atomic or volatile one, its last read, and an earlier
-// read that nothing orders before that one.
-enum Plane { PLAIN_WRITE, STRONG_WRITE, LAST_READ, OTHER_READ, PLANES };
+// A cell keeps its last access of each kind. An `OTHER` plane has an earlier one that nothing orders
+// before that. A strong access is an atomic or volatile one, and the message is what the last strong
+// write publishes: a `Knowledge` for each scope, in `block` and `instruction`.
+enum Plane {
+    PLAIN_WRITE,
+    OTHER_PLAIN_WRITE,
+    STRONG_WRITE,
+    PLAIN_READ,
+    OTHER_PLAIN_READ,
+    STRONG_READ,
+    OTHER_STRONG_READ,
+    MESSAGE,
+    PLANES
+};
+
+static unsigned hash_of_value(uintptr_t address, unsigned bytes) {
+    unsigned value = 0;
+    memcpy(&value, reinterpret_cast<void*>(address), bytes == 4 ? 4 : 1);
+    return value * 0x9e3779b1u >> 22;
+}
 
 // The cells of a run of addresses: one for each word, or for each byte once a part of a word has
 // been touched. A plane is allocated when first stamped.
@@ -46,7 +68,10 @@ struct Page {
         for (Stamp*& words : planes) {
             if (!words) continue;
             Stamp* bytes = new_plane(BYTES);
-            for (unsigned cell = 0; cell < BYTES; cell++) bytes[cell] = words[cell / 4];
+            for (unsigned cell = 0; cell < BYTES; cell++) {
+                bytes[cell] = words[cell / 4];
+                if (bytes[cell].seen) bytes[cell].seen = hash_of_value(number * BYTES + cell, 1);
+            }
             free(words);
             words = bytes;
         }

@@ -4,6 +4,15 @@ namespace ks_cpu {
 
 static void yield(Block*, unsigned thread);
 
+static void let_others_run(CheckedWorker& worker) {
+    const Site site = worker.last_instruction;
+    const uintptr_t address = worker.checked_address;
+    const unsigned number = worker.site;
+    worker.checked_address = 0;
+    yield(&worker, worker.current);
+    worker.last_instruction = site, worker.checked_address = address, worker.site = number;
+}
+
 // A thread that keeps reading the same few addresses, and writes nothing, may be waiting. It lets
 // the others run, and if memory stays as it is for long enough, it will wait for ever.
 static void watch_for_spinning(CheckedWorker& worker, uintptr_t address, Access access) {
@@ -22,10 +31,10 @@ static void watch_for_spinning(CheckedWorker& worker, uintptr_t address, Access 
              "launch is "
              "cooperative, a block cannot count on a later one having started");
     if ((thread.strain += weight) < TURN) return;
-    thread.strain = 0, thread.has_spun = true;
-    const void* instruction = worker.last_instruction;
-    yield(&worker, worker.current);
-    worker.last_instruction = instruction;
+    thread.strain = 0;
+    if (access == Access::VolatileRead)
+        add_once(worker, worker.checker->polls, worker.last_instruction);
+    let_others_run(worker);
 }
 
 static void note_progress(CheckedWorker& worker) {

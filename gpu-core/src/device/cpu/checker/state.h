@@ -37,35 +37,41 @@ struct Region {
 struct Survey {
     const Region* regions;
     size_t count;
-    size_t dynamic_shared_bytes;
-    uintptr_t library_begin, library_end;
+    uintptr_t library_begin, library_end;  // Both 0 if sites are numbers.
+    bool is_strict;
+    bool
+        trusts_volatile;  // Whether only libraries have volatile accesses, and mean them as atomics.
     void (*locate)(Indices*);
+    struct Counts* counts;  // For each instruction, if the launch is profiled.
     bool (*find_allocation)(uintptr_t address, Region*);
     uintptr_t (*allocate)(size_t bytes);
     bool (*free)(uintptr_t address);
 };
 
-enum Scope { BLOCK_SCOPE, DEVICE_SCOPE, SCOPES };
-
-// Up to when the accesses of a thread, its warp and its block lie behind one of its fences.
-struct Fenced {
-    Time own, warp, block;
+// What may yet show a race to be an accepted idiom. `mod.rs` mirrors this and `Finding`.
+enum class Excuse : unsigned {
+    None,
+    Look,  // The plain read is a look before an atomic.
+    Poll,  // The volatile read waits in a loop.
+    Granted
 };
 
-// An atomic or volatile write after a fence, which publishes what lies behind that fence.
-struct Release {
-    Time time;
-    Fenced fenced;
-    unsigned block;
-    unsigned short thread, scope;
+// A fault after which the launch goes on.
+struct Finding {
+    Fault fault;
+    Excuse excuse;
+    unsigned reader;  // The party that the excuse is about.
+    const char* kind;
 };
 
 // One launch. Its blocks never run at the same time, so none of this is atomic.
 struct Checker {
     Survey survey;
     Shadow shadow;
-    List<Release> releases;  // By time.
-    Region freed[16];        // The latest allocations that the kernel has freed.
+    Graph graph;
+    List<Finding> findings;
+    List<Site> looks, polls;  // The reads that have shown themselves to be such.
+    Region freed[16];         // The latest allocations that the kernel has freed.
     unsigned frees;
     Time clock, grid_barrier;
     unsigned long long futile_polls;  // Weighted; since memory last changed.
@@ -90,17 +96,43 @@ struct Unwritten {
     const char* name;
 };
 
+// A thread knows what it has acquired. It has also heard of what its strong reads have found, from its
+// own block or from any, and a fence of that scope acquires it.
+enum Certainty { ACQUIRED, HEARD_NEARBY, HEARD, CERTAINTIES };
+
+struct Read {
+    uintptr_t address;
+    Site site;
+    Time time;
+};
+
+// An asynchronous copy that has not been waited for.
+struct Copy {
+    uintptr_t to;
+    unsigned bytes, group;
+};
+
 struct ThreadState {
-    Time acquired;  // The latest write that it has read atomically or heard of.
-    Time fence[SCOPES];
-    Fenced released[SCOPES];
+    Knowledge knowledge[CERTAINTIES];
+    Fenced fenced[SCOPES], published[SCOPES];
+    Knowledge message[SCOPES];  // The node for `published`.
+    bool is_narrow;             // Whether its atomics are for its block alone, just now.
+    bool
+        may_publish;  // Whether its last fence follows a write, and no strong write has followed that.
+    uintptr_t lock;      // The one that it holds.
+    bool lock_was_used;  // Whether another thread has held that before.
+    unsigned unfenced;   // As in a `Stamp`.
+    Read plain_reads[4], poll;
+    unsigned plain_read_count, copy_group;
     Time warp_meeting;  // Its last warp operation.
     uintptr_t recent_reads[4];
     unsigned reads, strain;  // `strain` grows while it reads the same memory and writes none.
-    bool has_spun, allows_unwritten;
+    bool allows_unwritten;
+    unsigned convergence;  // Which of its warp's groups of lanes it runs with.
     unsigned local_count, unwritten_count;
     // The members from here on need no clearing between blocks.
     LocalArray locals[16];
+    List<Copy> copies;
     Unwritten unwritten[32];
     Time met[32];  // Up to when each lane's accesses come before its own.
 };
@@ -119,6 +151,15 @@ struct Suspect {
     size_t region;
 };
 
+// One lane's part in a request to memory.
+struct Touch {
+    unsigned convergence, instruction;
+    uintptr_t address;
+    unsigned char lane, bytes;
+    bool is_shared;
+    Traffic traffic;
+};
+
 struct CheckedWorker : Worker {
     Checker* checker;
     Indices indices;
@@ -128,9 +169,11 @@ struct CheckedWorker : Worker {
     const void* last_instruction;
 
     Time last_barrier;
-    Time acquired, acquired_by_any;  // The barrier turns the second into the first.
-    bool has_fenced[SCOPES];
-    Suspect suspects[16];
+    bool has_fenced[SCOPES], has_written, has_knowledge;
+    Knowledge named_messages[NAMED_BARRIERS];
+    List<Touch> touches;
+    unsigned convergences;
+    Suspect suspects[64];
     unsigned suspect_count;
     WarpState warp_states[MAX_WARPS];
     ThreadState thread_states[MAX_THREADS];
@@ -156,6 +199,9 @@ static const char* noun(Access access) {
 }
 
 static bool is_strong(Access access) { return access != Access::Read && access != Access::Write; }
+static bool is_volatile(Access access) {
+    return access == Access::VolatileRead || access == Access::VolatileWrite;
+}
 static bool is_write(Access access) { return access >= Access::Write; }
 
 // The running thread, at the access that is being checked.

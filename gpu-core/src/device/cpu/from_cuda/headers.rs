@@ -1,6 +1,6 @@
 //! What stands in on the host for each header that a kernel may include.
 
-use super::{SourceFile, source_files};
+use crate::device::cpu::host::{SourceFile, source_files};
 
 /// A header of ours, with the files that it includes in turn; or one of the host's own.
 pub(super) enum StandIn {
@@ -35,6 +35,7 @@ pub(super) fn find(name: &str) -> Option<StandIn> {
         }
         "cuda_fp16.h" => source_files!("headers": "cuda_fp16.h", "narrow_float.h"),
         "cuda_bf16.h" => source_files!("headers": "cuda_bf16.h", "cuda_fp16.h", "narrow_float.h"),
+        "algorithm" => source_files!("../../../compile/nvrtc": "algorithm.cuh"),
         "cuComplex.h" => source_files!("headers": "cuComplex.h"),
         "cuda/std/complex" => const { &[source_files!("headers": "complex.h")[0], COMPLEX_MATHS] },
         "cuda/atomic" | "cuda/std/atomic" => source_files!("headers": "atomic.h"),
@@ -52,13 +53,20 @@ pub(super) fn find(name: &str) -> Option<StandIn> {
 const COMPLEX_MATHS: SourceFile = source_files!("../../../compile": "complex_maths.cuh")[0];
 const STANDARD: SourceFile = source_files!("../../../compile/nvrtc": "standard.cuh")[0];
 
+/// Whether a header that [`find`] does not know is the toolkit's. A kernel may well use none of it.
+pub(super) fn is_of_the_toolkit(name: &str) -> bool {
+    let starts =
+        ["cub/", "thrust/", "cuda/", "cuda_", "nv/", "mma.h", "curand_", "cooperative_groups/"];
+    starts.iter().any(|start| name.starts_with(start))
+}
+
 /// Why a header that [`find`] does not know cannot be used.
 pub(super) fn refusal(name: &str) -> String {
     let what = match name.split('/').next() {
-        Some("cub") => "cannot run CUB",
-        Some("thrust") => "cannot run Thrust",
-        Some("mma.h") => "cannot run tensor-core code",
-        _ => "does not have this header",
+        Some("cub") => "CUB",
+        Some("thrust") => "Thrust",
+        Some("mma.h") => "tensor-core code",
+        _ => "this header",
     };
-    format!("the CPU device {what} (<{name}>); put it under `#ifdef __CUDA_ARCH__`, or use a GPU")
+    format!("the CPU device has {what} (<{name}>) only through NVRTC")
 }

@@ -37,8 +37,6 @@ static void on_store(void* to, const void* from, size_t bytes, size_t alignment,
     memcpy(to, from, bytes);
 }
 
-static void on_fence(bool spans_device) { event::fence(spans_device ? DEVICE_SCOPE : BLOCK_SCOPE); }
-
 static void on_parameter(void* to, unsigned position, size_t bytes) {
     memcpy(to, running->parameters[position], bytes);
 }

@@ -6,15 +6,20 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::library::scratch_folder;
+use super::Recipe;
 use crate::compile::Program;
+use crate::device::cpu::host::scratch_folder;
 
 /// The file and line of the instruction at `offset`, and then of each call that was inlined to get
 /// there. It is empty if they cannot be found.
-pub(crate) fn call_chain(program: &Program, checked: bool, offset: u64) -> Vec<(String, usize)> {
+pub(in crate::device::cpu) fn call_chain(
+    program: &Program,
+    recipe: Recipe,
+    offset: u64,
+) -> Vec<(String, usize)> {
     let answer = || {
         // With DWARF 5, addr2line sometimes names the wrong file after a `#line`.
-        let image = super::build_kernels(program, checked, &["-gdwarf-4", "-g1"]).ok()?;
+        let (image, _) = super::build(program, recipe, &["-gdwarf-4", "-g1"]).ok()?;
         let folder = scratch_folder().ok()?;
         let path = folder.path().join("library");
         std::fs::write(&path, image).ok()?;

@@ -5,13 +5,45 @@ namespace ks_cpu {
 static Tally barrier(Block* block, unsigned thread, bool predicate) {
     Worker& worker = *static_cast<Worker*>(block);
     detach(worker, thread);
-    worker.fibers[thread].waits_at = __builtin_return_address(0);
+    worker.fibers[thread].waits_at = CALL_SITE(block);
     observer::arrive_at_barrier(worker, thread);
     worker.agreeing += predicate;
     worker.at_barrier.push(thread);
     complete_barrier(worker);
     suspend(worker, thread);
     return worker.tally;
+}
+
+// Returns how many of the threads that met had a true predicate. A warp counts as 32, however many
+// lanes it has.
+static unsigned named_barrier(Block* block, unsigned thread, unsigned number, unsigned count,
+                              bool waits, bool predicate) {
+    Worker& worker = *static_cast<Worker*>(block);
+    detach(worker, thread);
+    worker.fibers[thread].waits_at = CALL_SITE(block);
+    if (!worker.has_named_barriers) memset(worker.named_barriers, 0, sizeof worker.named_barriers);
+    worker.has_named_barriers = true;
+    number %= NAMED_BARRIERS;
+    NamedBarrier& barrier = worker.named_barriers[number];
+    observer::arrive_at_named_barrier(worker, number, barrier.arrived == 0);
+    barrier.agreeing += predicate;
+    barrier.arrived += thread + 1 == worker.threads ? 32 - thread % 32 : 1;
+    if (waits)
+        barrier.waiting[thread / 32] |= 1u << thread % 32;
+    else
+        worker.ready.push(thread);
+    if (barrier.arrived >= count) {
+        for (unsigned warp = 0; warp < MAX_WARPS; warp++) {
+            FOR_EACH_LANE(lane, barrier.waiting[warp]) {
+                observer::pass_named_barrier(worker, number, 32 * warp + lane);
+                worker.fibers[32 * warp + lane].agreeing = barrier.agreeing;
+                worker.ready.push(32 * warp + lane);
+            }
+        }
+        barrier = {};
+    }
+    suspend(worker, thread);
+    return worker.fibers[thread].agreeing;
 }
 
 static void yield(Block* block, unsigned thread) {
@@ -25,7 +57,7 @@ static void yield(Block* block, unsigned thread) {
 static void grid_barrier(Block* block, unsigned thread) {
     Worker& worker = *static_cast<Worker*>(block);
     Job& job = *worker.job;
-    Party waiter = party(worker, thread, "in", __builtin_return_address(0));
+    Party waiter = party(worker, thread, "in", CALL_SITE(block));
     if (!job.is_cooperative)
         stop(worker, waiter, {}, "the grid can only be synchronised in a cooperative launch");
     unsigned passed = __atomic_load_n(&job.grid_barriers_passed, __ATOMIC_SEQ_CST);
@@ -69,7 +101,11 @@ static void exchange(Thread* warp, unsigned lanes) {
     unsigned first = __builtin_ctz(lanes);
     WarpOperation operation = warp[first].request->operation;
     unsigned total = 0;
-    if (operation == WarpOperation::Ballot) {
+    if (operation == WarpOperation::Collective) {
+        void* parts[32] = {};
+        FOR_EACH_LANE(lane, lanes) parts[lane] = warp[lane].request->to;
+        reinterpret_cast<Collective>(warp[first].request->operand)(parts);
+    } else if (operation == WarpOperation::Ballot) {
         FOR_EACH_LANE(lane, lanes) total |= unsigned(warp[lane].request->operand) << lane;
     } else if (operation >= WarpOperation::Add) {
         total = warp[first].request->operand;
@@ -121,7 +157,7 @@ static void warp_operation(Block* block, unsigned thread, WarpRequest* request) 
     Worker& worker = *static_cast<Worker*>(block);
     detach(worker, thread);
     worker.fibers[thread].request = request;
-    worker.fibers[thread].waits_at = __builtin_return_address(0);
+    worker.fibers[thread].waits_at = CALL_SITE(block);
     observer::arrive_at_warp_operation(worker, thread);
     worker.warps[thread / 32].waiting |= 1u << thread % 32;
     complete_warp_operation(worker, thread / 32, thread % 32);
@@ -148,12 +184,20 @@ static bool resolve_active_lanes(Worker& worker) {
         FOR_EACH_LANE(lane, lanes)
         fibers[lane].active_lanes = lanes, worker.ready.push(warp * 32 + lane);
         converging &= ~lanes;
+        if (lanes) observer::converge(worker, warp, lanes);
     }
     return worker.ready.size();
 }
 
-// A barrier of the block can only be held up for good by a thread that waits in a warp operation.
+// A barrier of the block can only be held up for good by a thread that waits in a warp operation, or
+// at a named barrier.
 static void report_deadlock(Worker& worker) {
+    for (unsigned number = 0; worker.has_named_barriers && number < NAMED_BARRIERS; number++)
+        for (unsigned thread = 0; thread < worker.threads; thread++)
+            if (worker.named_barriers[number].waiting[thread / 32] >> thread % 32 & 1)
+                stop(worker, party(worker, thread, "in", worker.fibers[thread].waits_at), {},
+                     "endless wait: only %u threads come to barrier %u",
+                     worker.named_barriers[number].arrived, number);
     unsigned warp = 0;
     while (!worker.warps[warp].waiting) warp++;
     const Thread* fibers = worker.fibers + warp * 32;

@@ -40,6 +40,8 @@ KS_EXPORT Worker* ks_new_worker() {
     Worker* worker = static_cast<Worker*>(memory);
     worker->dynamic_shared = worker->shared_memory;
     worker->barrier = barrier;
+    worker->named_barrier = named_barrier;
+    worker->events = observer::EVENTS;
     worker->warp = warp_operation;
     worker->active_lanes = active_lanes;
     worker->yield = yield;
@@ -49,8 +51,8 @@ KS_EXPORT Worker* ks_new_worker() {
     worker->fail = [](Block* block, unsigned thread, const char* what, const char* file,
                       unsigned line) {
         Worker& worker = *static_cast<Worker*>(block);
-        stop(worker, {"in", __builtin_return_address(0), file, line, thread, worker.block_rank}, {},
-             "%s", what);
+        stop(worker, {"in", CALL_SITE(block), file, line, thread, worker.block_rank}, {}, "%s",
+             what);
     };
     worker->refuse_index = refuse_index;
     worker->note_stray_index = note_stray_index;
@@ -69,6 +71,8 @@ KS_EXPORT void ks_work(Worker* worker, Job* job, unsigned long long patience) {
     worker->size = job->block, worker->grid = job->grid;
     worker->threads = job->block.x * job->block.y * job->block.z;
     worker->is_cooperative = job->is_cooperative;
+    worker->grid_workspace = job->is_cooperative ? job->grid_workspace : nullptr;
+    worker->dynamic_shared_bytes = job->dynamic_shared_bytes;
     worker->parameters = job->parameters;
     worker->deadline = patience ? nanoseconds() + patience : 0;
     run_blocks(*worker);

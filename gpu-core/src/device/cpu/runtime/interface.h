@@ -1,5 +1,7 @@
 // What a compiled kernel and the CPU device's runtime know of each other.
 
+#define KS_INLINE inline __attribute__((always_inline))
+
 namespace ks_cpu {
 
 // The unused bytes above a thread's stack. What is this near above a frame is on the stack too.
@@ -15,6 +17,7 @@ enum class WarpOperation : unsigned {
     Shift,
     Ballot,
     Match,
+    Collective,  // The operand is a `Collective`, which runs once for the warp.
     Add,
     SignedMin,
     SignedMax,
@@ -37,6 +40,9 @@ enum class Access : unsigned {
     AtomicBound,  // Minimum, maximum, and, or: the value only moves one way.
     AtomicSwap,
 };
+
+// Is given each lane's `to`, or null for a lane that is absent.
+using Collective = void (*)(void* const* lanes);
 
 // One lane's part in an operation of its warp. The last lane to arrive fills in every result.
 struct WarpRequest {
@@ -61,10 +67,18 @@ struct Block {
     unsigned threads;
     unsigned current;  // The running thread. Only the checked device keeps this up in a plain loop.
     bool is_cooperative;
+    // Translated PTX numbers its lines, and tells the one that it is at. Other code leaves 0.
+    unsigned site;
     const void* const* parameters;
     void* dynamic_shared;
+    unsigned dynamic_shared_bytes;
+    unsigned* grid_workspace;  // Two words that start as 0. Null unless the launch is cooperative.
+    const struct Events* events;  // Null but on the checked device.
 
     Tally (*barrier)(Block*, unsigned thread, bool predicate);
+    // One of 16 barriers, which completes once `count` threads have come. Not all need wait.
+    unsigned (*named_barrier)(Block*, unsigned thread, unsigned number, unsigned count, bool waits,
+                              bool predicate);
     void (*warp)(Block*, unsigned thread, WarpRequest*);
     unsigned (*active_lanes)(Block*, unsigned thread, unsigned site);
     void (*yield)(Block*, unsigned thread);

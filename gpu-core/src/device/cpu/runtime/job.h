@@ -18,6 +18,7 @@ struct Party {
 struct Fault {
     char what[512];
     Party parties[2];
+    unsigned long long address;  // 0 if it concerns none.
 };
 
 enum Outcome : unsigned { Sound, Faulted, OutOfMemory };
@@ -33,6 +34,7 @@ struct Job {
     unsigned outcome;               // Atomic. Whoever changes it first writes `fault`.
     unsigned is_cooperative;        // If so, each block has a worker to itself.
     unsigned at_grid_barrier, grid_barriers_passed, blocks_ended;  // Atomic.
+    unsigned grid_workspace[2], dynamic_shared_bytes;
     struct Checker* checker;  // Null but on the checked device.
     Fault fault;
 };

@@ -7,14 +7,15 @@ use std::time::Duration;
 use once_cell::sync::OnceCell;
 
 use super::job::Job;
-use crate::device::cpu::from_cuda::{self, Library, SourceFile, source_files};
-use crate::error::Result;
+use crate::device::cpu::from_cuda;
+use crate::device::cpu::host::{self, Library, SourceFile, source_files};
+use crate::error::{Result, make_error};
 
 const BASE: &[SourceFile] = source_files!(".": "job.h", "fibers.h", "worker.h", "signals.h");
 const UNOBSERVED: &[SourceFile] = source_files!(".": "unobserved.h");
 const OBSERVER: &[SourceFile] = source_files!("../checker":
-    "list.h", "shadow.h", "state.h", "order.h", "bounds.h", "locals.h", "races.h", "spinning.h",
-    "allocations.h", "events.h", "observer.h");
+    "list.h", "shadow.h", "knowledge.h", "state.h", "findings.h", "order.h", "bounds.h", "locals.h",
+    "races.h", "spinning.h", "allocations.h", "traffic.h", "events.h", "observer.h");
 const SCHEDULER: &[SourceFile] = source_files!(".": "scheduler.h", "collectives.h", "division.h", "indices.h", "crashes.h", "exports.h");
 const CHECKER_EXPORTS: &[SourceFile] = source_files!("../checker": "exports.h");
 
@@ -47,7 +48,14 @@ impl Runtime {
                 true => [BASE, OBSERVER, SCHEDULER, CHECKER_EXPORTS, from_cuda::HOOKS].concat(),
                 false => [BASE, UNOBSERVED, SCHEDULER].concat(),
             };
-            let library = from_cuda::load_runtime(&files)?;
+            let options = ["-O2", "-pthread", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE"];
+            let library = host::load(&files, "", &options, |compiler, log| {
+                make_error!(
+                    Unavailable,
+                    "{compiler} cannot build the CPU device's runtime; set CXX to g++ 11, clang++ 14 \
+                     or a later one\n{log}"
+                )
+            })?;
             // SAFETY: the types are those of `exports.h`, and the library is never unloaded.
             unsafe {
                 let start = library.function::<unsafe extern "C" fn()>("ks_start")?;

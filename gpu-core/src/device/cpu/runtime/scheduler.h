@@ -62,7 +62,7 @@ static inline void detach(Worker& worker, unsigned thread) {
     if (!worker.has_fibers) {
         worker.has_fibers = true;
         worker.ready.clear(), worker.yielded.clear(), worker.at_barrier.clear();
-        worker.agreeing = 0;
+        worker.agreeing = 0, worker.has_named_barriers = false;
         for (unsigned first = 0; first < worker.threads; first += 32) {
             unsigned lanes = worker.threads - first;
             worker.warps[first / 32] = {lanes < 32 ? (1u << lanes) - 1 : ~0u, 0, 0};
@@ -151,7 +151,7 @@ static inline void suspend(Worker& worker, unsigned thread) {
 
 static void run_blocks(Worker& worker) {
     worker.block_rank = worker.chunk_end = 0;
-    worker.taken_count = worker.spare_count = 0;
+    worker.taken_count = worker.spare_count = worker.site = worker.checked_address = 0;
     if (!observer::begin_work(worker)) return (void)is_first_to_fail(*worker.job, OutOfMemory);
     running = &worker;
     if (next_block(worker)) start_fiber(worker, &worker.home);

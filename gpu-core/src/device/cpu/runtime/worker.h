@@ -30,13 +30,20 @@ struct Thread {
     Stack* stack;
     WarpRequest* request;
     const void* waits_at;  // The instruction after its call of a barrier or a warp operation.
-    unsigned site, active_lanes;
+    unsigned site, active_lanes, agreeing;
 };
 
 // Sets of lanes.
 struct Warp {
     unsigned live, waiting, converging;
 };
+
+// A barrier of some of a block's threads.
+struct NamedBarrier {
+    unsigned arrived, agreeing;
+    unsigned waiting[MAX_WARPS];
+};
+constexpr unsigned NAMED_BARRIERS = 16;
 
 // What a signal told of an instruction that the processor refused.
 struct Crash {
@@ -61,6 +68,9 @@ struct Worker : Block {
     Tally tally;
     Warp warps[MAX_WARPS];
     Thread fibers[MAX_THREADS];
+    bool has_named_barriers;
+    NamedBarrier named_barriers[NAMED_BARRIERS];
+    unsigned long long checked_address;  // That of the access that the checker is looking at.
 
     // The running block's indices that were out of range for a whole array.
     unsigned strays;
@@ -83,6 +93,11 @@ static thread_local Worker* running;
 #define FOR_EACH_LANE(lane, lanes)                                                     \
     for (unsigned rest_ = (lanes), lane; rest_ && (lane = __builtin_ctz(rest_), true); \
          rest_ &= rest_ - 1)
+
+// Where in its kernel the caller is.
+#define CALL_SITE(block)                                                  \
+    ((block)->site ? reinterpret_cast<const void*>(size_t((block)->site)) \
+                   : __builtin_return_address(0))
 
 static unsigned long long nanoseconds() {
     timespec now;
@@ -120,6 +135,7 @@ stop(Worker& worker, Party first, Party second, const char* format, ...) {
         vsnprintf(fault.what, sizeof fault.what, format, arguments);
         va_end(arguments);
         fault.parties[0] = first, fault.parties[1] = second;
+        fault.address = worker.checked_address;
     }
     go_home(worker);
 }

@@ -1,8 +1,12 @@
 //! Raw kernels that bind a function in existing source.
 
 pub(super) mod declarations;
-mod host_code;
+mod expansion;
+mod host_headers;
+pub(super) mod outline;
 pub(super) mod parameter_names;
+pub(super) mod parameters;
+mod pruning;
 pub(super) mod sharing;
 pub(super) mod signature;
 
@@ -84,7 +88,10 @@ pub(crate) fn source(kernel: Kernel, siblings: &[Kernel]) -> Source {
     push_user_text(kernel, &mut source);
     let entries: Vec<_> = kernels.filter_map(|it| Some((it, entry(it, &source)?))).collect();
     let names: Vec<_> = entries.iter().map(|(_, entry)| entry.text).collect();
-    host_code::remove(&mut source.program.source, user_start, &names);
+    if let Some(at) = pruning::prune(&mut source.program, user_start, &names) {
+        let message = format!("`{}` is declared, but the source has no body for it", names[at]);
+        source.program.push_error(&entries[at].1, 0, &message);
+    }
     globals::expose(&mut source.program.source);
 
     let check = |(kernel, entry)| signature::push_check(&mut source, kernel, &entry);

@@ -1,18 +1,16 @@
 //! Reads the names of a function's parameters from its source, for messages.
 
 use super::declarations::declarations;
+use super::expansion::Expansion;
 use crate::compile::tokens::{Token, function_name, tokens};
-use crate::compile::{Program, Snippet};
 
 const TYPE_WORDS: &str = "const volatile __restrict__ __restrict __grid_constant__ struct enum \
     typename signed unsigned bool char short int long float double";
 
 /// A name for each of the `count` parameters of the function that `entry` denotes. One that has
 /// none, or several, is known by its number, as `#2`.
-pub(crate) fn read(source: &Snippet, entry: &str, count: usize) -> Vec<String> {
-    let mut program = Program::default();
-    program.push_snippet(source);
-    let (text, name) = (&program.source, function_name(entry).map(|name| name.text));
+pub(crate) fn read(source: &str, entry: &str, count: usize) -> Vec<String> {
+    let (text, name) = (&Expansion::of(source).text, function_name(entry).map(|name| name.text));
     let found = declarations(text);
     let definitions = found.iter().filter(|it| text[it.range.clone()].ends_with('}'));
     let lists = definitions.filter(|it| it.find("void").is_some()).filter_map(|definition| {
@@ -73,7 +71,7 @@ mod tests {
     use super::*;
 
     fn names_in(source: &str, entry: &str, count: usize) -> String {
-        read(&Snippet::whole_file("k.cu", source), entry, count).join(" ")
+        read(source, entry, count).join(" ")
     }
 
     #[test]
@@ -95,7 +93,7 @@ mod tests {
     #[test]
     fn mutated_sources_give_a_name_for_each_parameter() {
         crate::compile::fuzzing::sources(|text| {
-            let source = Snippet::whole_file("k.cu", &format!("void k({text}) {{}}"));
+            let source = format!("void k({text}) {{}}");
             assert_eq!(read(&source, "k", 2).len(), 2);
         });
     }

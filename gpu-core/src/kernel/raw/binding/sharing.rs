@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use super::{signature, source, user_text};
 use crate::compile::cache::Key;
-use crate::device::{Device, Function, Launch, Operands, Resources};
+use crate::device::{Device, Function, Launch, Operands, Resources, Route};
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::kernel::raw::globals::{self, Global};
@@ -168,6 +168,10 @@ impl Function for Member {
 
     fn is_read_only(&self, name: &str) -> bool {
         self.with(|function| function.is_read_only(name))
+    }
+
+    fn route(&self) -> (Route, Vec<&'static str>) {
+        self.with(|function| function.route())
     }
 
     fn resources(&self) -> Result<Resources> {

@@ -104,7 +104,7 @@ pub(crate) fn explain_variable(name: &str, element: &ElementType, error: Error) 
 }
 
 /// The type in signature.cuh that stands for `element`. Declares what a struct's needs.
-fn matcher(source: &mut Source, element: &ElementType) -> String {
+pub(super) fn matcher(source: &mut Source, element: &ElementType) -> String {
     let (c_name, size) = (source.c_name(element), element.size);
     match element.kind {
         Kind::Signed => format!("ks_signed<{size}>"),

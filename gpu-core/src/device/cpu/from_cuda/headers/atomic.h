@@ -1,4 +1,4 @@
-// libcu++'s atomics. A read always acquires, and a write releases if its order says so.
+// libcu++'s atomics. Each is a relaxed one between the fences that its order asks for.
 #pragma once
 
 namespace cuda {
@@ -25,10 +25,18 @@ using std::memory_order, std::memory_order_relaxed, std::memory_order_consume,
     std::memory_order_acquire, std::memory_order_release, std::memory_order_acq_rel,
     std::memory_order_seq_cst;
 
+// Does those parts of `fencing` that the order asks for.
+static KS_INLINE void ks_fence(memory_order order, thread_scope scope, unsigned fencing) {
+    if (order < memory_order_release) fencing &= ~ks_cpu::RELEASES;
+    if (order == memory_order_relaxed || order == memory_order_release)
+        fencing &= ~ks_cpu::ACQUIRES;
+    if (fencing && scope != thread_scope_thread)
+        ks_cpu::fence(scope != thread_scope_block, fencing);
+}
+
 static KS_INLINE void atomic_thread_fence(memory_order order,
                                           thread_scope scope = thread_scope_system) {
-    if (order >= memory_order_release && scope != thread_scope_thread)
-        ks_cpu::fence(scope != thread_scope_block);
+    ks_fence(order, scope, ks_cpu::ACQUIRES | ks_cpu::RELEASES);
 }
 
 }  // namespace cuda
@@ -53,8 +61,10 @@ template <class T, cuda::thread_scope scope, class Holder> class Atomic {
     }
 
     template <Access access, class Change> KS_INLINE T apply(Order order, Change change) const {
-        cuda::atomic_thread_fence(order, scope);
+        cuda::ks_fence(order, scope, RELEASES);
+        Narrow<scope >= cuda::thread_scope_block> narrow;
         T old = update<access>(static_cast<const Holder*>(this)->place(), change);
+        cuda::ks_fence(order, scope, ACQUIRES);
         return polled(old, access == Access::AtomicExchange || is_same(old, change(old)));
     }
 
@@ -65,7 +75,7 @@ public:
 
     KS_INLINE T load(Order order = STRICT) const {
         if (order == STRICT) order_with_earlier_writes();
-        return apply<Access::AtomicAccumulate>(cuda::memory_order_relaxed,
+        return apply<Access::AtomicAccumulate>(order == STRICT ? cuda::memory_order_acquire : order,
                                                [](T old) { return old; });
     }
     KS_INLINE T exchange(T value, Order order = STRICT) const {

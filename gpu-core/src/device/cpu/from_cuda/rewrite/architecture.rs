@@ -1,17 +1,28 @@
-//! Finds code that only `__CUDA_ARCH__` lets in, and that has no alternative.
-//!
-//! Leaving it out would give a wrong answer, so such a source is read as a GPU reads it. That goes
-//! for all its tests of the architecture, which may count on each other. The exception is
-//! `#ifdef __CUDA_ARCH__` with an `#else`, where the author has given the host its own code.
+//! Decides what the user's tests of `__CUDA_ARCH__` find on the CPU.
 
 use std::collections::HashSet;
 
 use super::Edit;
-use crate::compile::tokens::Token;
+use crate::compile::Program;
+use crate::compile::tokens::{Token, tokens};
 
 const MACRO: &str = "__CUDA_ARCH__";
 /// The shim defines this. It is as long as [`MACRO`], so columns stay.
 const STAND_IN: &str = "KS_CUDA_ARCH_";
+
+/// How a source is read. The later ones serve where the first leads to code that cannot be run.
+///
+/// In a snippet, `#ifdef __CUDA_ARCH__` with an `#else` always gives the CPU its own code.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::device::cpu) enum Reading {
+    /// As an H100 reads it.
+    Modern,
+    /// So only if code with no alternative would be lost. That goes for all the tests, which may
+    /// count on each other.
+    WhereNeeded,
+    /// So only if statements would be lost. Lost declarations are missed loudly.
+    Host,
+}
 
 /// An `#if` with its branches.
 #[derive(Default)]
@@ -100,19 +111,54 @@ impl<'a> Guards<'a> {
         self.without_alternative().any(|group| group.is_in_function && group.shuts_out_the_host())
     }
 
-    /// The edits that make the source read as on a GPU, if it needs them.
-    pub fn as_on_a_gpu(&self) -> Vec<Edit> {
-        if !self.without_alternative().any(|group| group.shuts_out_the_host() || group.has_error) {
-            return Vec::new();
-        }
+    /// The edits that give the macro a value where the reading asks for one.
+    pub fn edits(&self, reading: Reading, is_for_nvcc: bool) -> Vec<Edit> {
+        let needs_a_gpus = match reading {
+            Reading::Modern => true,
+            Reading::WhereNeeded => {
+                self.without_alternative().any(|it| it.shuts_out_the_host() || it.has_error)
+            }
+            Reading::Host => self.hides_statements(),
+        };
         let conditions = self.without_alternative().flat_map(|group| &group.conditions);
         let tested: HashSet<_> = conditions.map(|token| token.text).collect();
         let stays = |group: &&Group<'_>| {
-            group.has_code_for_the_host() && !group.defines.iter().any(|name| tested.contains(name))
+            !(is_for_nvcc && reading == Reading::Modern)
+                && group.has_code_for_the_host()
+                && !group.defines.iter().any(|name| tested.contains(name))
         };
         let kept = self.closed.iter().filter(stays).flat_map(|group| &group.conditions);
         let kept: HashSet<_> = kept.map(|token| token.start).collect();
-        let changed = self.mentions.iter().filter(|token| !kept.contains(&token.start));
+        let changed =
+            self.mentions.iter().filter(|token| needs_a_gpus && !kept.contains(&token.start));
         changed.map(|token| (token.range(), STAND_IN.into())).collect()
     }
+}
+
+/// The programs to give NVRTC for the CPU, in turn. The user's code sees `defined` as 1, and the
+/// shim's architecture. If that leads to instructions that are too new, and no statement would be
+/// lost, it sees the one that is compiled for. The library's own code takes the CPU for a GPU.
+pub(in crate::device::cpu) fn for_nvrtc(program: &Program, defined: &[&str]) -> Vec<Program> {
+    let rewrite = |is_modern: bool| {
+        let (mut is_users, mut edits) = (false, Vec::new());
+        for token in tokens(&program.source) {
+            if let Some((_, file)) = token.line_mark() {
+                is_users = file != Program::GENERATED;
+            }
+            for part in token.parts().filter(|_| is_users) {
+                if defined.contains(&part.text) {
+                    edits.push((part.range(), format!("{:1$}", "KS_DEFINED", part.text.len())));
+                } else if is_modern && part.text == MACRO {
+                    edits.push((part.range(), STAND_IN.into()));
+                }
+            }
+        }
+        let options =
+            [&program.options[..], &["-DKS_DEFINED".into(), format!("-D{STAND_IN}=900")]].concat();
+        Program { source: super::apply(&program.source, edits), options, ..program.clone() }
+    };
+    let (modern, older) = (rewrite(true), rewrite(false));
+    let has_older = modern.source != older.source
+        && !super::for_host(program, Reading::Modern, false, false).hides_statements;
+    [modern].into_iter().chain(has_older.then_some(older)).collect()
 }

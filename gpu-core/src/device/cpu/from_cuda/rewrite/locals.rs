@@ -19,16 +19,10 @@ use crate::compile::tokens::Token;
 const OTHER_STATEMENTS: &str = "return else do case default goto delete new throw typedef using \
     static extern constexpr thread_local __shared__ __constant__ __device__";
 
-/// Which local variables the checker is told of.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::device::cpu::from_cuda) enum Tracking {
-    Nothing,
-    Arrays,
-    All,
-}
-
 pub(super) struct Locals<'a> {
-    tracking: Tracking,
+    is_tracking: bool,
+    /// Whether a `goto` may pass any declaration.
+    has_jumps: bool,
     /// [`OTHER_STATEMENTS`], and the macros that hold one.
     other_statements: HashSet<&'a str>,
     shuffles: HashSet<&'a str>,
@@ -47,11 +41,12 @@ struct Declarator<'a> {
 }
 
 impl<'a> Locals<'a> {
-    pub fn new(tokens: &[Token<'a>], tracking: Tracking) -> Self {
-        let tokens = if tracking == Tracking::Nothing { &[] } else { tokens };
+    pub fn new(tokens: &[Token<'a>], is_tracking: bool) -> Self {
+        let tokens = if is_tracking { tokens } else { &[] };
         let words = tokens.iter().map(|token| token.text);
         Self {
-            tracking,
+            is_tracking,
+            has_jumps: tokens.iter().any(|token| token.text == "goto"),
             other_statements: leading_to(tokens, OTHER_STATEMENTS.split(' '), Definitions::Macros),
             shuffles: leading_to(tokens, words.filter(|it| it.contains("shfl")), Definitions::All),
             has_bit_fields: tokens.windows(5).any(is_bit_field),
@@ -66,8 +61,8 @@ impl<'a> Locals<'a> {
     }
 
     /// The edits for the statement that `tokens` starts with, if it declares local variables.
-    pub fn declare(&mut self, tokens: &[Token<'a>]) -> Option<Vec<Edit>> {
-        if self.tracking == Tracking::Nothing {
+    pub fn declare(&mut self, tokens: &[Token<'a>], is_among_cases: bool) -> Option<Vec<Edit>> {
+        if !self.is_tracking {
             return None;
         }
         let mut rest = &tokens[self.type_length(tokens)?..];
@@ -87,10 +82,15 @@ impl<'a> Locals<'a> {
         // The macros follow the statement, and so come too late for a variable that it uses.
         declarators.retain(|declarator| !used.contains(declarator.name.text));
         for Declarator { name, is_array, has_initialiser } in declarators {
-            if is_array {
+            if (is_among_cases || self.has_jumps && precedes_a_label(tokens)) && !has_initialiser {
+                self.watched.extend((!is_array).then_some(name.text));
+                proofs += &format!(", *ks_declared_{}", name.text);
+                macros +=
+                    &format!(" KS_WATCH_PAST_LABELS({}, {})", name.text, !self.has_bit_fields);
+            } else if is_array {
                 edits.push((name.range(), format!("ks_bare_{}", name.text)));
                 macros += &format!(" KS_GUARD({}, {has_initialiser})", name.text);
-            } else if !has_initialiser && self.tracking == Tracking::All {
+            } else if !has_initialiser {
                 self.watched.insert(name.text);
                 proofs += &format!(", *ks_declared_{}", name.text);
                 macros += &format!(" KS_WATCH({}, {})", name.text, !self.has_bit_fields);
@@ -144,6 +144,21 @@ impl<'a> Locals<'a> {
             && !head.iter().any(|token| self.other_statements.contains(token.text));
         is_declaration.then_some(head.len() - 1)
     }
+}
+
+/// Whether the block that `tokens` lie in has a label further on.
+fn precedes_a_label(tokens: &[Token<'_>]) -> bool {
+    let mut depth = 0;
+    let mut block = tokens.windows(4).take_while(|four| {
+        depth += i32::from(four[0].text == "{") - i32::from(four[0].text == "}");
+        depth >= 0
+    });
+    block.any(|it| {
+        matches!(it[0].text, ";" | "{" | "}")
+            && it[1].is_name()
+            && it[2].text == ":"
+            && it[3].text != ":"
+    })
 }
 
 fn is_bit_field(tokens: &[Token<'_>]) -> bool {

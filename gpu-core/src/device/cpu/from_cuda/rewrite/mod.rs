@@ -7,22 +7,25 @@ mod names;
 mod shared;
 mod syntax;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::SourceFile;
 use super::headers::{self, StandIn};
-use crate::compile::Program;
 use crate::compile::tokens::{Include, Token, flat_tokens, tokens};
+use crate::compile::{Program, intern};
+use crate::device::cpu::host::SourceFile;
 use architecture::Guards;
+pub(in crate::device::cpu) use architecture::{Reading, for_nvrtc};
 use kernels::Kernels;
 use locals::Locals;
-pub(super) use locals::Tracking;
 
 /// Text that takes the place of a range of the source.
 type Edit = (Range<usize>, String);
 
 /// More words than any declaration starts with.
 const MOST_SPECIFIERS: usize = 32;
+/// More tokens than matter before any brace.
+const MOST_IN_A_HEADING: usize = 256;
 
 /// Source for the host's compiler.
 #[derive(Default)]
@@ -33,19 +36,14 @@ pub(super) struct Rewritten {
     /// The files that it includes.
     pub files: Vec<SourceFile>,
     pub kernels: Kernels,
-    /// Whether it has statements for a GPU alone, and so can only be read as a GPU reads it.
-    pub needs_architecture: bool,
+    /// The toolkit's headers that it includes, and that are left out.
+    pub absent: BTreeSet<String>,
+    /// Whether leaving one out could change an `#if`.
+    tests_the_toolkit: bool,
+    /// Whether it has statements for some GPUs alone.
+    hides_statements: bool,
     has_volatile: bool,
     knows_the_cpu: bool,
-}
-
-/// The edits that a source can do without. Each keeps some valid sources from compiling.
-#[derive(Clone, Copy)]
-pub(super) struct Extras {
-    pub tracking: Tracking,
-    pub launch_bounds: bool,
-    /// Whether declarations for a GPU alone are enough to read the source as a GPU does.
-    pub architecture: bool,
 }
 
 /// What a pair of braces holds.
@@ -53,17 +51,34 @@ pub(super) struct Extras {
 enum Scope {
     Namespace,
     Statements,
+    /// Those of a `switch`, between which it may jump.
+    Cases,
     /// Members or initial values.
     Other,
 }
 
-pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
+/// The edits that track locals and keep launch bounds keep a few valid sources from compiling.
+pub(super) fn for_host(
+    program: &Program,
+    reading: Reading,
+    tracks_locals: bool,
+    keeps_bounds: bool,
+) -> Rewritten {
+    let source = &program.source;
     let tokens: Vec<_> = flat_tokens(source).collect();
-    let mut rewritten = Rewritten { kernels: Kernels::new(&tokens), ..Rewritten::default() };
+    let is_toolkits = |name: &str| {
+        ["CUB_", "THRUST_", "CCCL_", "_LIBCUDACXX", "__CUDA_FP8"]
+            .iter()
+            .any(|it| name.starts_with(it))
+    };
+    let tests_the_toolkit =
+        tokens.iter().any(|token| token.is_in_directive && is_toolkits(token.text));
+    let mut rewritten =
+        Rewritten { kernels: Kernels::new(&tokens), tests_the_toolkit, ..Rewritten::default() };
     let (mut edits, mut statement, mut has_users_text) = (Vec::new(), 0, false);
     let (mut scopes, mut is_users, mut starts_statement) = (Vec::new(), false, false);
-    let mut locals = Locals::new(&tokens, extras.tracking);
-    let mut guards = Guards::default();
+    let mut locals = Locals::new(&tokens, tracks_locals);
+    let (mut guards, mut is_in_label) = (Guards::default(), false);
     for (at, token) in tokens.iter().enumerate() {
         let scope = scopes.last().copied().unwrap_or(Scope::Namespace);
         if token.opens_directive() {
@@ -76,18 +91,24 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
             guards.mention(token);
         }
         if !token.is_in_directive {
-            if starts_statement && scope == Scope::Statements && is_users {
-                edits.extend(locals.declare(&tokens[at..]).into_iter().flatten());
+            if starts_statement && matches!(scope, Scope::Statements | Scope::Cases) && is_users {
+                is_in_label |= matches!(token.text, "case" | "default");
+                edits.extend(
+                    locals.declare(&tokens[at..], scope == Scope::Cases).into_iter().flatten(),
+                );
             }
             match scope {
                 Scope::Namespace => locals.leave_function(),
                 _ if is_users => edits.extend(locals.mention(&tokens, at)),
                 _ => {}
             }
-            starts_statement = matches!(token.text, ";" | "{" | "}");
+            let is_colon = |at: usize| tokens.get(at).is_some_and(|token| token.text == ":");
+            let ends_label = is_in_label && is_colon(at) && !is_colon(at - 1) && !is_colon(at + 1);
+            is_in_label &= !ends_label;
+            starts_statement = matches!(token.text, ";" | "{" | "}") || ends_label;
             has_users_text |= is_users;
             if starts_statement {
-                if scope == Scope::Namespace && has_users_text && extras.launch_bounds {
+                if scope == Scope::Namespace && has_users_text && keeps_bounds {
                     edits.extend(rewritten.kernels.declare(&tokens[statement..at]));
                 }
                 (statement, has_users_text) = (at + 1, false);
@@ -100,7 +121,7 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
                 is_users = !file.text.contains(Program::GENERATED);
             }
             ("#", [include, ..]) if include.text == "include" && token.opens_directive() => {
-                edits.extend(rewritten.include(source, token.start));
+                edits.extend(rewritten.include(program, token.start));
             }
             ("extern", _) => {
                 let is_global = !token.is_in_directive && scope == Scope::Namespace;
@@ -114,25 +135,36 @@ pub(super) fn for_host(source: &str, extras: Extras) -> Rewritten {
             _ => edits.extend(mend_specifier(&tokens, at)),
         }
     }
-    rewritten.needs_architecture = guards.hides_statements();
-    if rewritten.needs_architecture || extras.architecture {
-        edits.extend(guards.as_on_a_gpu());
-    }
+    rewritten.hides_statements = guards.hides_statements();
+    edits.extend(guards.edits(reading, program.is_for_nvcc));
     Rewritten { source: apply(source, edits), ..rewritten }
 }
 
 fn opened_scope(before: &[Token<'_>], outer: Scope) -> Scope {
-    let code = before.iter().rev().filter(|token| !token.is_in_directive);
-    let head: Vec<_> = code.take_while(|token| !matches!(token.text, ";" | "{" | "}")).collect();
+    let code = before.iter().rev().filter(|token| !token.is_in_directive).map(|token| token.text);
+    let head: Vec<_> =
+        code.take_while(|text| !matches!(*text, ";" | "{" | "}")).take(MOST_IN_A_HEADING).collect();
+    let has_trailing_type =
+        head.windows(3).any(|it| matches!(it, [">", "-", ")" | "const" | "mutable" | "noexcept"]));
+    let is_in_code = outer != Scope::Namespace && outer != Scope::Other;
     match head[..] {
-        [language, keyword, ..] if keyword.text == "extern" && language.text.starts_with('"') => {
-            Scope::Namespace
-        }
-        _ if head.iter().any(|token| token.text == "namespace") => Scope::Namespace,
-        [last, ..] if matches!(last.text, ")" | "else" | "do" | "const" | "noexcept") => {
+        [language, "extern", ..] if language.starts_with('"') => Scope::Namespace,
+        _ if head.contains(&"namespace") => Scope::Namespace,
+        [")", ..] if head.contains(&"switch") => Scope::Cases,
+        [")" | "else" | "do" | "const" | "noexcept" | "mutable" | "override", ..] => {
             Scope::Statements
         }
-        [] if outer == Scope::Statements => Scope::Statements,
+        // A lambda with no parameters, a labelled block and a plain one.
+        ["]", "&" | "=" | "[", ..]
+            if !head.contains(&"new")
+                && head.windows(2).any(|it| matches!(it, ["[", "=" | "(" | "," | "return"])) =>
+        {
+            Scope::Statements
+        }
+        [":", ..] | [] if is_in_code => Scope::Statements,
+        _ if has_trailing_type && !is_in_code || has_trailing_type && head.contains(&"]") => {
+            Scope::Statements
+        }
         _ => Scope::Other,
     }
 }
@@ -145,7 +177,8 @@ impl Rewritten {
     }
 
     /// The edit for the `#include` at `start`.
-    fn include(&mut self, source: &str, start: usize) -> Option<Edit> {
+    fn include(&mut self, program: &Program, start: usize) -> Option<Edit> {
+        let source = &program.source;
         let Include { name, start: offset, is_quoted } =
             tokens(&source[start..]).next()?.include()?;
         let range = start..start + offset + name.len() + 1;
@@ -154,9 +187,14 @@ impl Rewritten {
         }
         let text = match headers::find(name) {
             Some(StandIn::Supplied(files)) => {
-                let new = files.iter().filter(|file| !self.files.contains(file));
+                let (hide, show) = program.shield(files.iter().map(|file| file.1));
+                let shielded = (
+                    intern(&format!("shielded_{}", files[0].0)),
+                    intern(&format!("{hide}#include \"{}\"\n{show}", files[0].0)),
+                );
+                let new = files.iter().chain([&shielded]).filter(|file| !self.files.contains(file));
                 self.files.extend(new.copied().collect::<Vec<_>>());
-                format!("#include \"{}\"", files[0].0)
+                format!("#include \"{}\"", shielded.0)
             }
             // The host's headers come first, where the shim's macros cannot disturb them.
             Some(StandIn::Host(host)) => {
@@ -167,7 +205,11 @@ impl Rewritten {
                 self.preface += &format!("#define KS_HAS_NEW\n#include <new>\n#include <{host}>\n");
                 "namespace cuda::std { using namespace ::std; }".into()
             }
-            None if is_quoted && !name.starts_with("cub/") && name != "mma.h" => return None,
+            None if headers::is_of_the_toolkit(name) && !self.tests_the_toolkit => {
+                self.absent.insert(name.into());
+                "namespace nvcuda::wmma {} namespace cub {}".into()
+            }
+            None if is_quoted && !headers::is_of_the_toolkit(name) => return None,
             None => format!("#error {}", headers::refusal(name)),
         };
         Some((range, text))
@@ -226,7 +268,15 @@ mod tests {
 
     use super::*;
 
-    const ALL: Extras = Extras { tracking: Tracking::All, launch_bounds: true, architecture: true };
+    fn rewritten(source: &str) -> String {
+        for_host(
+            &Program { source: source.into(), ..Program::default() },
+            Reading::Modern,
+            true,
+            true,
+        )
+        .source
+    }
 
     fn users(text: &str) -> String {
         format!("#line 1 \"{}\"\n{text}", Program::label(0))
@@ -246,30 +296,25 @@ mod tests {
                 return b[2];
             }"#,
         );
-        assert_eq!(for_host(&source, ALL).source, source);
+        assert_eq!(rewritten(&source), source);
     }
 
     #[test]
     fn only_the_users_local_arrays_are_guarded() {
         let text = "void k() { ks::Pack<int, 2> a[2][N], b[] = {{1}, {2}}; }";
-        let guarded = for_host(&users(text), ALL).source;
+        let guarded = rewritten(&users(text));
         assert!(guarded.contains("; KS_GUARD(a, false) KS_GUARD(b, true)"), "{guarded}");
-        assert_eq!(for_host(text, ALL).source, text);
+        assert_eq!(rewritten(text), text);
     }
 
     #[test]
     fn variables_with_no_initialiser_are_watched() {
         let text = "void k() { int e, g = h(&e), *i, j[2]; S s; s.x; }";
-        let watched = for_host(&users(text), ALL).source;
+        let watched = rewritten(&users(text));
         for expected in ["; KS_WATCH(i, true) KS_GUARD(j, false)", "ks_cpu::observed(s).x"] {
             assert!(watched.contains(expected), "{watched}");
         }
         assert!(!watched.contains("KS_WATCH(e") && !watched.contains("KS_WATCH(g"), "{watched}");
-        assert!(
-            !for_host(&users(text), Extras { tracking: Tracking::Arrays, ..ALL })
-                .source
-                .contains("KS_WATCH")
-        );
     }
 
     /// A scan of the rest of the source from each repeat would take many minutes.
@@ -279,7 +324,7 @@ mod tests {
             ["extern ", "extern x[] ", "inline ", "alignas ", "int a[; ", "int a[1] = {f() {; "]
         {
             let source = users(&format!("void k() {{ {}", repeated.repeat(50_000)));
-            assert!(for_host(&source, ALL).source == source, "{repeated}");
+            assert!(rewritten(&source) == source, "{repeated}");
         }
     }
 
@@ -287,8 +332,8 @@ mod tests {
     fn mutated_sources_keep_their_lines() {
         crate::compile::fuzzing::sources(|text| {
             let source = users(text);
-            let rewritten = for_host(&source, ALL).source;
-            assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
+            let result = rewritten(&source);
+            assert_eq!(result.matches('\n').count(), source.matches('\n').count());
         });
     }
 
@@ -298,8 +343,8 @@ mod tests {
             text in r#"(extern |__shared__ |namespace |#include |asm|cub/|é|x |\[|\]|[(){}<>=;#"'/*\\\n,])*"#
         ) {
             let source = users(&format!("void k() {{ {text}"));
-            let rewritten = for_host(&source, ALL).source;
-            prop_assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count());
+            let result = rewritten(&source);
+            prop_assert_eq!(result.matches('\n').count(), source.matches('\n').count());
         }
     }
 }

@@ -87,15 +87,16 @@ static KS_INLINE T atomicCAS(T* at, typename ks_cpu::Word<T>::Integer expected,
     return ks_cpu::polled(old, old != expected || old == value);
 }
 
-// Every scope is as wide as the widest.
-#define KS_SCOPE(name, scope)                                                                \
+// Only the checker tells the scopes apart.
+#define KS_SCOPE(name, scope, is_narrow)                                                     \
     template <class T, class... V>                                                           \
     static KS_INLINE auto name##scope(T* at, V... values) -> decltype(name(at, values...)) { \
+        ks_cpu::Narrow<is_narrow> narrow;                                                    \
         return name(at, values...);                                                          \
     }
-#define KS_SCOPES(name)    \
-    KS_SCOPE(name, _block) \
-    KS_SCOPE(name, _system)
+#define KS_SCOPES(name)          \
+    KS_SCOPE(name, _block, true) \
+    KS_SCOPE(name, _system, false)
 KS_SCOPES(atomicAdd)
 KS_SCOPES(atomicSub)
 KS_SCOPES(atomicExch)

@@ -33,7 +33,8 @@ __asm__(".text\n.p2align 2\n" KS_DEFINE(
 extern "C" {
 void ks_cpu_load(void* to, const void* from, size_t bytes, size_t alignment, ks_cpu::Access);
 void ks_cpu_store(void* to, const void* from, size_t bytes, size_t alignment, ks_cpu::Access);
-void ks_cpu_fence(bool spans_device);
+void ks_cpu_fence(ks_cpu::Scope, unsigned fencing);
+void ks_cpu_narrow(bool);
 void ks_cpu_parameter(void* to, unsigned position, size_t bytes);
 void ks_cpu_allow_unwritten(bool);
 void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes,
@@ -48,8 +49,8 @@ void ks_cpu_bad_width(int width);
 #define __builtin_memcpy memcpy
 #define __builtin_memset memset
 // These would call the sanitiser's library.
-#define __atomic_load_n(at, order) ks_cpu::load(at)
-#define __atomic_store_n(at, value, order) ks_cpu::store(at, value)
+#define __atomic_load_n(at, order) ks_cpu::load(at, ks_cpu::Access::AtomicRead)
+#define __atomic_store_n(at, value, order) ks_cpu::store(at, value, ks_cpu::Access::AtomicExchange)
 
 // The gap after each shared array is larger than the 48 KiB that static ones may have.
 #undef __shared__
@@ -102,7 +103,19 @@ template <class T> static KS_INLINE T add(T* at, T value) {
     return update<Access::AtomicAccumulate>(at, [=](T old) { return old + value; });
 }
 
-static KS_INLINE void fence(bool spans_device) { ks_cpu_fence(spans_device); }
+static KS_INLINE void fence(bool spans_device, unsigned fencing = ACQUIRES | RELEASES) {
+    ks_cpu_fence(spans_device ? DEVICE_SCOPE : BLOCK_SCOPE, fencing);
+}
+
+// While one lives, its thread's atomics are for its block alone.
+template <bool IS_NARROW> struct Narrow {
+    KS_INLINE Narrow() {
+        if constexpr (IS_NARROW) ks_cpu_narrow(true);
+    }
+    KS_INLINE ~Narrow() {
+        if constexpr (IS_NARROW) ks_cpu_narrow(false);
+    }
+};
 
 static KS_INLINE void check_width(int width) {
     if (width < 1 || width > 32 || width & (width - 1)) ks_cpu_bad_width(width);
@@ -158,6 +171,11 @@ template <class T, bool with_structs> struct Watch {
 
 #define KS_WATCH(name, with_structs) \
     ks_cpu::Watch<decltype(name), with_structs> ks_watch_##name(name, #name);
+
+// A jump may pass this one, as it declares nothing.
+#define KS_WATCH_PAST_LABELS(name, with_structs)                        \
+    if constexpr (ks_cpu::Watch<decltype(name), with_structs>::applies) \
+        ks_cpu_watch(__builtin_addressof(name), sizeof(name), #name);
 
 // From here on, the variable counts as written.
 template <class T> static KS_INLINE T& excused(T& variable) {

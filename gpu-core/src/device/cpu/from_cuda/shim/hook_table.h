@@ -31,7 +31,8 @@
     KS_HOOK(__ubsan_handle_divrem_overflow, on_bad_division)   \
     KS_HOOK(ks_cpu_load, on_load)                              \
     KS_HOOK(ks_cpu_store, on_store)                            \
-    KS_HOOK(ks_cpu_fence, on_fence)                            \
+    KS_HOOK(ks_cpu_fence, event::fence)                        \
+    KS_HOOK(ks_cpu_narrow, event::narrow)                      \
     KS_HOOK(ks_cpu_parameter, on_parameter)                    \
     KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten)        \
     KS_HOOK(ks_cpu_bad_width, on_bad_width)                    \

@@ -5,8 +5,10 @@
 #define KS_CUDA_ARCH_ 900
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
-
-#define KS_INLINE inline __attribute__((always_inline))
+#define __CUDA_ARCH_LIST__ 900
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
 
 // An inline kernel costs nothing unless it is launched, and then it merges with the thread loop.
 #ifdef KERNELSMITH_CHECKED

@@ -65,7 +65,11 @@ template <class T> static KS_INLINE T add(T* at, T value) {
 
 static KS_INLINE void check_width(int) {}
 
-static KS_INLINE void fence(bool spans_device) {
+template <bool> struct Narrow {};
+
+// Atomics acquire by themselves.
+static KS_INLINE void fence(bool spans_device, unsigned fencing = ACQUIRES | RELEASES) {
+    if (!(fencing & RELEASES)) return;
     if (spans_device)
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else

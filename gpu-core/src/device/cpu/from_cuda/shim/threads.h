@@ -118,6 +118,5 @@ static inline int printf(const char* format, ...) {
 
 // `asm` is rewritten into this, which is an error only in code that is really compiled.
 void the_CPU_device_cannot_run_inline_PTX()
-    __attribute__((error("the CPU device cannot run inline PTX; put it under `#ifdef "
-                         "__CUDA_ARCH__`, with plain C++ in the `#else`")));
+    __attribute__((error("the CPU device runs inline PTX only through NVRTC")));
 #define KS_PTX(...) the_CPU_device_cannot_run_inline_PTX()

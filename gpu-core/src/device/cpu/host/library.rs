@@ -17,7 +17,7 @@ pub(crate) struct Library {
 
 impl Library {
     /// Loads a private copy, so that no two libraries share their variables.
-    pub(super) fn load(image: &[u8]) -> Result<Self> {
+    pub fn load(image: &[u8]) -> Result<Self> {
         let symbols = symbols::read(image).ok_or_else(|| {
             make_error!(Unavailable, "the C++ compiler built no 64-bit library; check CXX")
         })?;
@@ -70,7 +70,7 @@ impl Library {
 }
 
 /// A private folder that is removed on drop.
-pub(super) fn scratch_folder() -> Result<TempDir> {
+pub(crate) fn scratch_folder() -> Result<TempDir> {
     in_scratch_folder("write to", Ok)
 }
 

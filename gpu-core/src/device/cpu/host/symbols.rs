@@ -22,6 +22,10 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Whether the shim or the compiler made it, and not the kernel's author.
     pub fn is_internal(&self) -> bool {
         self.size == 0

@@ -35,7 +35,7 @@ const LIBRARIES: &[&str] = if cfg!(target_os = "linux") {
 };
 
 /// A compiler that takes GCC's options.
-pub(super) struct Compiler {
+pub(crate) struct Compiler {
     program: PathBuf,
     /// Those of `CXX`, then ours.
     options: Vec<String>,
