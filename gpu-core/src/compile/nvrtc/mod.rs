@@ -228,7 +228,7 @@ fn build(
         options.extend(extra.iter().copied().map(str::to_owned));
         let output = match target.is_ptx {
             true => Output::Ptx,
-            false if options.iter().any(|it| it == usage::VERBOSE) => Output::Log,
+            false if options.iter().any(|it| it == usage::WANTS_LOG) => Output::Log,
             false => Output::Cubin,
         };
         let (source, headers, entries) = (&*source, &*headers, &*entries);

@@ -5,7 +5,7 @@ use crate::compile::Program;
 use crate::error::{Result, make_error};
 
 /// With this option, a compilation gives its log in place of code.
-pub(super) const VERBOSE: &str = "--ptxas-options=--verbose,--verbose";
+pub(super) const WANTS_LOG: &str = "-DKS_WANTS_LOG";
 
 pub(crate) struct Usage {
     pub registers: u32,
@@ -16,7 +16,7 @@ pub(crate) struct Usage {
 /// That of the program's entry (0) or one of its siblings, on an architecture such as `sm_90`.
 pub(crate) fn usage(program: &Program, architecture: &str, index: usize) -> Result<Usage> {
     let mut program = program.clone();
-    program.options.push(VERBOSE.into());
+    program.options.extend([WANTS_LOG, "--ptxas-options=--verbose"].map(String::from));
     let compiled = compile(&program, architecture)?;
     let symbol = [&compiled.entry].into_iter().chain(&compiled.siblings).nth(index);
     let (log, heading) = (

@@ -1,6 +1,6 @@
 //! A program that is loaded on the CPU, which its kernels share.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -35,11 +35,14 @@ impl Module {
             if mode == Mode::Plain { Reporting::Nothing } else { Reporting::Accesses },
         )?;
         if mode != Mode::Plain && route::forced(program)?.is_none() {
-            module
-                .code
-                .lost_checks
-                .iter()
-                .for_each(|lost| eprintln!("kernelsmith: {}: {lost}", program.name));
+            // A kernel may be loaded for several devices, or once to list its parameters.
+            static TOLD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+            for lost in &module.code.lost_checks {
+                let note = format!("kernelsmith: {}: {lost}", program.name);
+                if TOLD.lock().unwrap_or_else(PoisonError::into_inner).insert(note.clone()) {
+                    eprintln!("{note}");
+                }
+            }
         }
         Ok(module)
     }
