@@ -28,6 +28,33 @@ macro_rules! on_every_device {
     )+};
 }
 
+/// As `on_every_device!`, for kernels that reach the CPU only through NVRTC.
+macro_rules! on_every_device_with_nvrtc {
+    ($(fn $name:ident($device:ident: &Device) -> Result<()> $body:block)+) => {$(
+        fn $name($device: &Device) -> Result<()> $body
+
+        mod $name {
+            #[test]
+            #[ignore = "needs NVRTC"]
+            fn nvrtc() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::cpu()?)?;
+                super::$name(&kernelsmith::Device::checked()?)
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn cuda() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::cuda(0)?)
+            }
+        }
+    )+};
+}
+
+/// Whether the CPU devices are made to take every kernel through PTX.
+fn is_through_ptx() -> bool {
+    std::env::var_os("KERNELSMITH_CPU_ROUTE").is_some_and(|route| route == "ptx")
+}
+
 fn is_under_racecheck() -> bool {
     std::env::var_os("KERNELSMITH_TEST_SMALL").is_some()
 }

@@ -74,7 +74,7 @@ fn main() -> ExitCode {
         }
         Command::Check(run) => run.execute(false),
         Command::Profile(run) => run.execute(true),
-        Command::Doctor => Ok(doctor::examine()),
+        Command::Doctor => return u8::from(!doctor::examine()).into(),
     };
     match outcome {
         Ok(Outcome { text, has_findings }) => {

@@ -109,7 +109,7 @@ impl Run {
             return error;
         }
         mistake(format!(
-            "{} has no kernel `{}`; it has {names:?}",
+            "{} has no kernel `{}` with a body; it has {names:?}",
             self.source.file.display(),
             self.kernel
         ))

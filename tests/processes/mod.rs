@@ -18,6 +18,7 @@ mod output;
 #[cfg(unix)]
 mod paths;
 mod spans;
+mod tuning;
 
 use std::process::{Command, Stdio};
 

@@ -3,5 +3,6 @@
 mod agreement;
 mod built_ins;
 mod checking;
+mod profile;
 mod ptx;
 mod survival;

@@ -38,18 +38,21 @@ on_every_device! {
     }
 }
 
+on_every_device_with_nvrtc! {
+    fn guarded_code_may_need_the_toolkit(device: &Device) -> Result<()> {
+        let tensor_cores = "#if __CUDA_ARCH__ >= 700\n#include <mma.h>\n#define HAS_MMA\n#endif";
+        assert_eq!(answer(&module("", "#if __CUDA_ARCH__ >= 700\nPTX\n#endif"), device)?, 7);
+        assert_eq!(answer(&module(tensor_cores, "#ifdef HAS_MMA\n*x = 7;\n#endif"), device)?, 7);
+        Ok(())
+    }
+}
+
 #[test]
-fn the_cpu_refuses_guarded_code_that_it_cannot_run() -> Result<()> {
-    let tensor_cores = "#if __CUDA_ARCH__ >= 700\n#include <mma.h>\n#define HAS_MMA\n#endif";
+fn the_shim_refuses_guarded_code_that_it_cannot_run() -> Result<()> {
     for device in [Device::cpu()?, Device::checked()?] {
-        let ptx = module("", "#if __CUDA_ARCH__ >= 700\nPTX\n#endif");
-        assert_says(answer(&ptx, &device), "cannot run inline PTX");
-        assert_says(answer(&ptx, &device), "`__CUDA_ARCH__` has no `#else`");
-        assert_says(
-            answer(&module(tensor_cores, "#ifdef HAS_MMA\n*x = 7;\n#endif"), &device),
-            "mma.h",
-        );
-        assert_eq!(answer(&module("", "#ifdef __CUDA_ARCH__\nPTX\n#else\n#endif"), &device)?, 0);
+        let run = |body| answer(&module("", body).option("--cpu-route=shim"), &device);
+        assert_says(run("#if __CUDA_ARCH__ >= 700\nPTX\n#endif"), "inline PTX");
+        assert_eq!(run("#ifdef __CUDA_ARCH__\nPTX\n#else\n#endif")?, 0);
     }
     Ok(())
 }

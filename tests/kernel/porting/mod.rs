@@ -4,11 +4,12 @@ mod architecture;
 mod binding;
 mod errors;
 mod floats;
-mod gpu_only;
 mod integers;
 mod launching;
 mod modules;
+mod programs;
 mod signatures;
+mod through_ptx;
 mod variables;
 
 /// Values below `bound` that look random and are the same on every run.

@@ -131,8 +131,9 @@ impl Source {
     }
 
     fn add_what_nvcc_has(&mut self, code: &Code) {
-        let lacks =
-            |name| code.uses(name) && !code.says(&format!("void {name}")) && !code.declares_type(name);
+        let lacks = |name| {
+            code.uses(name) && !code.says(&format!("void {name}")) && !code.declares_type(name)
+        };
         if ["CUDA_VERSION", "CUDART_VERSION", "__NVCC__", "__extension__"]
             .iter()
             .any(|name| code.uses(name))

@@ -4,13 +4,14 @@
 //! dynamic shared bytes) and what to expect. `x` holds 1 to 100, `y` as many zeros, and `fresh` as
 //! many elements that nothing wrote. A bug goes away when `mended` is true.
 
+mod findings;
 mod reports;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use kernelsmith::prelude::*;
-use kernelsmith::{ErrorKind, Module, Result};
+use kernelsmith::{ErrorKind, FindingKind, Module, Result};
 
 const LEN: usize = 100;
 
@@ -114,6 +115,21 @@ fn assert_silent(device: &Device, folder: &str) {
         let outcome = case.run(device, None).map_err(|error| error.to_string());
         assert_eq!(outcome, Ok(case.field("Result").parse().unwrap()), "{:?}", case.path);
     }
+}
+
+#[test]
+fn only_the_strict_device_reports_a_harmless_race() -> Result<()> {
+    assert_silent(&Device::checked()?, "strict");
+    for case in Case::all_in("strict") {
+        let error = case.run(&Device::strict()?, None).err();
+        assert_eq!(
+            error.map(|it| it.findings()[0].kind),
+            Some(FindingKind::Race),
+            "{:?}",
+            case.path
+        );
+    }
+    Ok(())
 }
 
 on_every_device! {

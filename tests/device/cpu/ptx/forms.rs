@@ -103,5 +103,7 @@ mad.hi.cc.s64 d, a, b, c; madc.hi.u64 d, a, c, d;
 .reg .b16 h<4>; mov.b64 {h0, h1, h2, h3}, a; mov.b64 d, {h2, h0, h3, h1};
 .reg .b8 q<4>; mov.b32 {q0, q1, q2, _}, a0; mov.b32 x, {q2, q2, q0, q1}; mov.b64 d, {x, 5};
 .reg .pred p; setp.gt.s64 p, a, b; mov.b64 d, c; @!p bra skip; not.b64 d, d; skip:
+and.b32 x, a0, 3; and.b32 y, b0, 7; add.u32 x, x, 0x00800000; sub.u32 y, 0x3f800000, y; mul.rn.ftz.f32 z, x, y; fma.rp.ftz.f32 x, x, y, 0f00000000; mov.b64 d, {x, z};
+and.b32 x, a0, 0x30003; and.b32 y, b0, 0x70007; add.u32 x, x, 0x04000400; sub.u32 y, 0x3c003c00, y; mul.ftz.f16x2 z, x, y; mov.b64 d, {z, 0};
 and.b32 x, a0, 1; all: .branchtargets one, two; mov.b64 d, b; brx.idx x, all; one: mov.b64 d, c; two:
 ";

@@ -118,8 +118,11 @@ fn atomic(form: &str) -> Case {
     let sources = if form.contains("cas") { "v1, v2" } else { "v1" };
     let has_red = !["cas", "exch", "acq_rel"].iter().any(|word| form.contains(word));
     let again = if has_red { format!("red.{form} {at}, v2;") } else { String::new() };
+    // The operands pass through memory: for a shared f16x2, CUDA 13's assembler takes the wrong half
+    // of one that was narrowed in a register.
     let code = format!(
-        ".reg .b{size} v<4>; cvt.u{size}.u64 v0, a; cvt.u{size}.u64 v1, b; cvt.u{size}.u64 v2, c; st{space}.b{size} {at}, v0; \
+        ".reg .b{size} v<4>; cvt.u{size}.u64 v0, a; st.v2.u64 [own+16], {{b, c}}; \
+         ld.volatile.b{size} v1, [own+16]; ld.volatile.b{size} v2, [own+24]; st{space}.b{size} {at}, v0; \
          atom.{form} v3, {at}, {sources}; {again} setp.ne.b{size} q, v0, v3; ld{space}.u{size} d, {at}; @q mov.b64 d, 77;"
     );
     case(&format!("atom.{form}"), &code, inputs(&[kind; 3], TRIALS), kind)

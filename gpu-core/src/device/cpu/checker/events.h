@@ -116,6 +116,14 @@ static void count_traffic(unsigned instruction, const void* pointer, unsigned by
         run_out_of_memory(worker);
 }
 
+// A copy of 16 bytes from global to shared memory that passes by the first cache.
+static void count_bypass(unsigned instruction, const void* to, const void* from) {
+    List<Touch>& touches = checked(*running).touches;
+    const auto before = touches.size;
+    count_traffic(instruction, from, 16, false, Traffic::Bypass);
+    if (touches.size > before) touches.items[before].target = reinterpret_cast<uintptr_t>(to);
+}
+
 // Each of `lanes` tells that they begin a run of instructions together.
 static void count_lanes(unsigned instruction, unsigned lanes) {
     CheckedWorker& worker = checked(*running);

@@ -15,7 +15,7 @@ enum Scope { BLOCK_SCOPE, DEVICE_SCOPE, SCOPES };
 enum Fencing { ACQUIRES = 1, RELEASES = 2 };
 
 // The kind of an instruction's access to memory, for the profile.
-enum class Traffic : unsigned { Load, Store, Atomic, MatrixRows };
+enum class Traffic : unsigned { Load, Store, Atomic, MatrixRows, Bypass };
 
 constexpr unsigned ALL_COPIES = ~0u;
 
@@ -36,6 +36,7 @@ struct Events {
     void (*end_local_array)();
     void (*count_traffic)(unsigned instruction, const void* at, unsigned bytes, bool is_shared,
                           Traffic);
+    void (*count_bypass)(unsigned instruction, const void* to, const void* from);
     void (*count_lanes)(unsigned instruction, unsigned lanes);
 };
 

@@ -24,6 +24,7 @@ static const Events TABLE = {[](const void* at, size_t bytes, size_t alignment, 
                              begin_local_array,
                              end_local_array,
                              event::count_traffic,
+                             event::count_bypass,
                              event::count_lanes};
 constexpr const Events* EVENTS = &TABLE;
 

@@ -158,6 +158,7 @@ struct Touch {
     unsigned char lane, bytes;
     bool is_shared;
     Traffic traffic;
+    uintptr_t target = 0;  // Of a `Bypass`.
 };
 
 struct CheckedWorker : Worker {

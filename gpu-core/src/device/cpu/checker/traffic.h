@@ -68,6 +68,25 @@ static void count_wavefronts(Counts& counts, const Touch* first, const Touch* en
     }
 }
 
+// Each line of global memory is written to each row of the banks by itself. A sector whose target is
+// not aligned is fetched once for each half.
+static void count_bypasses(Counts& counts, const Touch* first, const Touch* end) {
+    constexpr unsigned LINE_BYTES = 128;
+    Distinct sectors, writes, lines;
+    for (const Touch* touch = first; touch < end; touch++) {
+        const bool is_split = (touch->target - touch->address) % SECTOR_BYTES;
+        const uintptr_t half = is_split ? 1 + touch->address / 16 % 2 : 0;
+        sectors.add(touch->address / SECTOR_BYTES << 2 | half);
+        writes.add(touch->address / LINE_BYTES << 14 | touch->target / LINE_BYTES % 4096 << 2 |
+                   half);
+        lines.add(touch->address / LINE_BYTES);
+    }
+    counts.global_requests++, counts.global_sectors += sectors.count;
+    counts.least_sectors += (end - first + 1) / 2;
+    counts.shared_requests++, counts.shared_wavefronts += writes.count;
+    counts.least_wavefronts += lines.count;
+}
+
 static int compare_touches(const void* one, const void* other) {
     auto key = [](const void* touch) {
         const Touch& it = *static_cast<const Touch*>(touch);
@@ -86,7 +105,10 @@ static void count_requests(CheckedWorker& worker) {
                end->instruction == first->instruction && end->is_shared == first->is_shared)
             end++;
         Counts& counts = worker.checker->survey.counts[first->instruction];
-        (first->is_shared ? count_wavefronts : count_sectors)(counts, first, end);
+        if (first->traffic == Traffic::Bypass)
+            count_bypasses(counts, first, end);
+        else
+            (first->is_shared ? count_wavefronts : count_sectors)(counts, first, end);
         if (first->traffic != Traffic::Atomic) continue;
         Distinct addresses;
         for (const Touch* touch = first; touch < end; touch++)

@@ -310,7 +310,10 @@ impl<'a> Writer<'a, '_> {
                 let present = rest
                     .first()
                     .map_or(Some(bytes.to_string()), |present| self.read(present, "u32"))?;
-                format!("copy_async(t, {to}, {from}, {bytes}, bytes_to_copy({present}, {bytes}));")
+                let bypasses = it.has("cg");
+                format!(
+                    "copy_async(t, {to}, {from}, {bytes}, bytes_to_copy({present}, {bytes}), {bypasses});"
+                )
             }
             _ => return None,
         })

@@ -69,7 +69,9 @@ impl<'a> Declaration<'a> {
         } else {
             // Neither a base class nor a template's argument is declared here.
             let body = head.iter().position(|&text| text == "{").unwrap_or(0);
-            names.extend(self.variable_names().filter(|name| head[body..].contains(name) || head.last() != Some(&"{") && self.find("=").is_some()));
+            names.extend(self.variable_names().filter(|name| {
+                head[body..].contains(name) || head.last() != Some(&"{") && self.find("=").is_some()
+            }));
             let all: Vec<_> = inside().take_while(|&text| text != "{").collect();
             names.extend(all.windows(3).filter(|it| it[..2] == ["(", "*"]).map(|it| it[2]));
             // A specialisation, and a member that is defined outside its class.

@@ -64,7 +64,9 @@ KS_OPERATION(cvt, u64 a, u64 b = 0, u64 c = 0) {
         return to_real<F, to>(source_value<F, from>(a)) << BITS[to] |
                to_real<F, to>(source_value<F, from>(b));
     } else if constexpr (is_real(from)) {
-        if constexpr (is_real(to))
+        if constexpr (to == _f16)  // An H100 ignores `.ftz` here.
+            return to_real<F, to>(source_value<Form<from>, from>(a));
+        else if constexpr (is_real(to))
             return to_real<F, to>(source_value<F, from>(a));
         else
             return real_to_integer<F, to, from>(a);

@@ -110,7 +110,12 @@ template <class F, class Work> static KS_INLINE u64 narrow(Work work, u64 a, u64
             const double x =
                 work(decode(type, flushed<F, type>(a)), decode(type, flushed<F, type>(b)),
                      decode(type, flushed<F, type>(c)));
-            return flushed<F, type>(encode(type, clamped<F>(x), _rn));
+            if constexpr (F::template has<_ftz>) {
+                const double least = power_of_two(format_of(type).least_exponent());
+                if (__builtin_fabs(decode(type, encode(type, 2 * x, _rn))) < 2 * least)
+                    return encode(type, clamped<F>(0 * x), _rn);
+            }
+            return encode(type, clamped<F>(x), _rn);
         },
         a, b, c);
 }
@@ -126,12 +131,20 @@ template <class F, class Work> static KS_INLINE u64 real(Work work, u64 a, u64 b
             else
                 return f64(flushed<F, _f64>(bits));
         };
+        auto result = [=](auto a, auto b, auto c, auto x) __attribute__((always_inline)) {
+            // What only the coarse steps of subnormals round up to the least normal number is flushed.
+            if constexpr (F::template has<_ftz> && F::type == _f32)
+                if (__builtin_fabsf(x) == 0x1p-126f &&
+                    __builtin_fabsf(2 * work(double(a), double(b), double(c))) < 0x1p-125f)
+                    x *= 0;
+            return flushed<F, F::type>(bits_of(clamped<F>(x)));
+        };
         if constexpr (F::rounding == _rn) {
-            return flushed<F, F::type>(bits_of(clamped<F>(work(value(a), value(b), value(c)))));
+            return result(value(a), value(b), value(c), work(value(a), value(b), value(c)));
         } else {
             RoundingScope<HARDWARE_ROUNDING<F>> scope;
-            return flushed<F, F::type>(bits_of(
-                clamped<F>(pinned(work(pinned(value(a)), pinned(value(b)), pinned(value(c)))))));
+            const auto x = pinned(value(a)), y = pinned(value(b)), z = pinned(value(c));
+            return pinned(result(x, y, z, pinned(work(x, y, z))));
         }
     }
 }

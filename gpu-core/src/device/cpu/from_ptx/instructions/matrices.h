@@ -54,7 +54,7 @@ struct Factor {
 
 static Factor factor(Name type, u64 bits) {
     const double value = decode(type, bits);
-    const int least = format_of(type).least_exponent();
+    const int least = format_of(type == _e4m3 ? _f16 : type).least_exponent();
     return {value, value == 0 ? -1000 : exponent_of(value) > least ? exponent_of(value) : least};
 }
 
@@ -74,6 +74,21 @@ static u64 fused_sum(const Factor* a, const Factor* b, unsigned count, Name type
                   type == _f16 ? _rn : _rz);
 }
 
+// An H100 widens 8-bit floats to f16, takes the low pair of each register and then the high one, and
+// adds `c` last.
+static u64 sum_of_narrow_products(const Factor* a, const Factor* b, Name type, u64 c) {
+    u64 sum = 0;
+    for (unsigned pair = 0; pair < 4; pair += 2) {
+        Factor some_a[16], some_b[16];
+        for (unsigned at = 0; at < 16; at++) {
+            const unsigned from = at / 2 * 4 + pair + at % 2;
+            some_a[at] = a[from], some_b[at] = b[from];
+        }
+        sum = fused_sum(some_a, some_b, 16, type, sum);
+    }
+    return encode(type, sum_to_round_again(decode(type, sum), decode(type, c)), _rn);
+}
+
 static void multiply_for_warp(void* const* lanes) {
     constexpr unsigned MOST_ELEMENTS = 16 * 256;
     static thread_local Factor a[MOST_ELEMENTS] KS_NAMED("ks_cpu_first_factor"),
@@ -81,7 +96,8 @@ static void multiply_for_warp(void* const* lanes) {
     unsigned first = 0;
     while (!lanes[first]) first++;
     const Product form = *static_cast<Product*>(lanes[first]);
-    const unsigned k = form.k, block = form.a_type == _tf32 ? 8 : 16;
+    // `wmma`, which alone is 16 wide, takes its tf32 four at a time.
+    const unsigned k = form.k, block = form.a_type != _tf32 ? 16 : form.n == 16 ? 4 : 8;
     auto gather = [&](Factor* to, Layout layout, Fragment Product::* from) {
         for (unsigned lane = 0; lane < 32; lane++)
             layout.each(lane, [&](unsigned at, unsigned row, unsigned column) {
@@ -105,6 +121,8 @@ static void multiply_for_warp(void* const* lanes) {
             for (unsigned at = 0; at < k; at++)
                 sum += form.rule == _xor ? a[at].value != b[at].value : a[at].value * b[at].value;
             c = form.rule == _satfinite ? saturate(i64(sum), 32, true) : i64(sum);
+        } else if (BITS[form.a_type] == 8 && k == 32 && form.c_type == form.d_type) {
+            c = sum_of_narrow_products(a, b, form.d_type, c);
         } else {
             const Name type = form.c_type == form.d_type ? form.c_type : _f32;
             if (type != form.c_type) c = encode(type, decode(form.c_type, c), _rn);
@@ -139,15 +157,27 @@ struct Stored {
 template <class Move>
 static KS_INLINE void move_fragment(Thread& t, Layout layout, Stored stored, Access access,
                                     Move move) {
+    const Traffic traffic = access == Access::Read ? Traffic::Load : Traffic::Store;
+    // As by `ldmatrix.trans`, which reads each tile along its rows.
+    const bool is_turned_by_tiles =
+        stored.is_turned && layout.bits() == 16 && !layout.is_sum && t.is_shared(u64(stored.start));
     t.meet();
     layout.each(t.lane(), [&](unsigned at, u64 row, u64 column) {
         const u64 bit =
             (stored.is_turned ? column * stored.stride + row : row * stored.stride + column) *
             layout.bits();
         const unsigned together = stored.is_turned ? 1 : layout.run();
-        if (at % together == 0)
-            report(t, stored.start + bit / 8, together * layout.bits() / 8, access),
-                t.instruction += at < 15 * together;
+        const unsigned bytes = together * layout.bits() / 8;
+        if (IS_CHECKED && at % together == 0) {
+            t.events().access(stored.start + bit / 8, bytes, bytes, access);
+            if (!is_turned_by_tiles) {
+                count(t, stored.start + bit / 8, bytes, traffic);
+            } else if (at % 2 == 0) {
+                const u64 line = column / 8 * 8 + row % 8, along = row / 8 * 8 + column % 8;
+                count(t, stored.start + 2 * (line * stored.stride + along), 4, traffic);
+            }
+            t.instruction += at < 15 * together;
+        }
         move(at, stored.start + bit / 8, bit % 8);
     });
     t.meet();

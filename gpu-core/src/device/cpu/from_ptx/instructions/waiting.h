@@ -63,12 +63,18 @@ template <class T> static KS_INLINE unsigned bytes_to_copy(T present, unsigned b
 }
 
 // It is done at once. Only the checker can tell, and takes it to last until it is waited for.
-static void copy_async(Thread& t, u64 shared, u64 global, unsigned bytes, unsigned present) {
+static void copy_async(Thread& t, u64 shared, u64 global, unsigned bytes, unsigned present,
+                       bool bypasses) {
     char* to = t.find<Form<_shared>>(shared);
     const void* from = reinterpret_cast<const void*>(global);
-    if (IS_CHECKED && present)
-        t.events().access(from, present, bytes, Access::Read), count(t, from, bytes, Traffic::Load);
-    report(t, to, bytes, Access::Write);
+    if (IS_CHECKED && present) t.events().access(from, present, bytes, Access::Read);
+    if (IS_CHECKED) t.events().access(to, bytes, bytes, Access::Write);
+    if (IS_PROFILED && present && bypasses) {
+        t.events().count_bypass(t.instruction, to, from);
+    } else {
+        if (present) count(t, from, bytes, Traffic::Load);
+        count(t, to, bytes, Traffic::Store);
+    }
     if (present) __builtin_memcpy(to, from, present);
     __builtin_memset(to + present, 0, bytes - present);
     if (IS_CHECKED) t.events().begin_copy(to, bytes);
@@ -95,6 +101,7 @@ struct Phase {
 
 static KS_INLINE u64 arrive(Thread& t, u64* at, unsigned arrivals, bool drops) {
     fence<Form<_cta>>(t, RELEASES);
+    t.joined_bytes = 0;  // It is no traffic.
     return update(t, at, Access::AtomicExchange, [=](u64 old) {
         return __builtin_bit_cast(u64, __builtin_bit_cast(Phase, old).after(arrivals, drops));
     });
@@ -105,7 +112,7 @@ KS_OPERATION(mbarrier, u64 address, u64 b = 1) {
     if constexpr (F::template has<_pending_count>) {
         return __builtin_bit_cast(Phase, address).pending;
     } else if constexpr (F::template has<_init, _inval>) {
-        report(t, at, sizeof *at, Access::Write);
+        if constexpr (IS_CHECKED) t.events().access(at, sizeof *at, sizeof *at, Access::Write);
         return *at = __builtin_bit_cast(u64, Phase{u32(b), u32(b), 0});
     } else if constexpr (F::template has<_arrive, _arrive_drop>) {
         return arrive(t, at, b, F::template has<_arrive_drop>);
