@@ -55,6 +55,14 @@ fn is_through_ptx() -> bool {
     std::env::var_os("KERNELSMITH_CPU_ROUTE").is_some_and(|route| route == "ptx")
 }
 
+/// Whether a test of what only the shim has must be skipped. It says so.
+fn needs_the_shim(what: &str) -> bool {
+    if is_through_ptx() {
+        eprintln!("skipped: this needs the shim, for {what}");
+    }
+    is_through_ptx()
+}
+
 fn is_under_racecheck() -> bool {
     std::env::var_os("KERNELSMITH_TEST_SMALL").is_some()
 }

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use sha2::{Digest, Sha256};
 
 use super::tokens::{Include, Token, tokens};
-use super::{Program, Snippet, nvrtc};
+use super::{Program, Snippet};
 
 /// What the headers of other libraries mean here.
 const FOREIGN_HEADERS: [(&str, &str); 3] = [
@@ -104,13 +104,7 @@ impl Inliner<'_> {
                 self.program.macros.insert(first_word(rest).into());
             }
             let header = token.include().and_then(|include| self.find(snippet, include));
-            let (hide, show) = self.program.shield(match (header, token.include()) {
-                (Some(header), _) => {
-                    FOREIGN_HEADERS.iter().find(|it| it.0 == header.file).map(|it| it.1)
-                }
-                (None, include) => include.and_then(|include| nvrtc::supplied(include.name)),
-            });
-            let is_dropped = header.is_some() || is_pragma_once(token) || !hide.is_empty();
+            let is_dropped = header.is_some() || is_pragma_once(token);
             let ends_branch = matches!(keyword, "else" | "elif" | "endif");
             if ends_branch && let Some(before) = conditions.pop() {
                 self.settled.truncate(before);
@@ -126,15 +120,11 @@ impl Inliner<'_> {
             self.program.push(&text[written..if is_dropped { token.start } else { token.end() }]);
             line += text[written..token.end()].matches('\n').count();
             written = token.end();
-            self.program.source += &hide;
             if let Some(header) = header {
                 self.program.push(mark(line));
                 self.file(&header, header.text);
-            } else if !hide.is_empty() {
-                self.program.push(token.text);
+                has_inlined = true;
             }
-            self.program.source += &show;
-            has_inlined |= header.is_some() || !hide.is_empty();
             self.program.push(mark(line));
         }
         self.program.push(&text[written..]);

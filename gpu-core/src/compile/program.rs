@@ -90,7 +90,8 @@ impl Program {
         self.resume_generated();
     }
 
-    /// The directives that hide the user's macros from some of our headers, and those that bring them back.
+    /// The directives that hide the user's macros from some of the shim's headers, and those that bring
+    /// them back. NVRTC has no such directives, so the headers that it reads give their own names a prefix.
     pub fn shield<'a>(&self, headers: impl IntoIterator<Item = &'a str>) -> (String, String) {
         let code = Code::of(headers.into_iter().filter(|_| !self.macros.is_empty()));
         let is_setting = |name: &str| name.starts_with('_') || name == "NDEBUG";

@@ -7,37 +7,42 @@ using ks::complex;
 
 // These serve calls that name the namespace. Each inner call finds the type's own function.
 #define KS_FORWARD(Result, name) \
-    template <class T> __device__ Result name(const complex<T>& z) { return name(z); }
-KS_FORWARD(T, real)
-KS_FORWARD(T, imag)
-KS_FORWARD(T, abs)
-KS_FORWARD(T, arg)
-KS_FORWARD(T, norm)
-KS_FORWARD(complex<T>, conj)
-KS_FORWARD(complex<T>, sqrt)
-KS_FORWARD(complex<T>, exp)
-KS_FORWARD(complex<T>, log)
-KS_FORWARD(complex<T>, log10)
-KS_FORWARD(complex<T>, sin)
-KS_FORWARD(complex<T>, cos)
-KS_FORWARD(complex<T>, tan)
-KS_FORWARD(complex<T>, sinh)
-KS_FORWARD(complex<T>, cosh)
-KS_FORWARD(complex<T>, tanh)
+    template <class KS_T> __device__ Result name(const complex<KS_T>& ks_z) { return name(ks_z); }
+#ifndef real  // A common name for a type.
+KS_FORWARD(KS_T, real)
+#endif
+KS_FORWARD(KS_T, imag)
+KS_FORWARD(KS_T, abs)
+KS_FORWARD(KS_T, arg)
+KS_FORWARD(KS_T, norm)
+KS_FORWARD(complex<KS_T>, conj)
+KS_FORWARD(complex<KS_T>, sqrt)
+KS_FORWARD(complex<KS_T>, exp)
+KS_FORWARD(complex<KS_T>, log)
+KS_FORWARD(complex<KS_T>, log10)
+KS_FORWARD(complex<KS_T>, sin)
+KS_FORWARD(complex<KS_T>, cos)
+KS_FORWARD(complex<KS_T>, tan)
+KS_FORWARD(complex<KS_T>, sinh)
+KS_FORWARD(complex<KS_T>, cosh)
+KS_FORWARD(complex<KS_T>, tanh)
 #undef KS_FORWARD
 
-template <class T> __device__ complex<T> pow(const complex<T>& z, const complex<T>& w) {
-    return pow(z, w);
+template <class KS_T>
+__device__ complex<KS_T> pow(const complex<KS_T>& ks_z, const complex<KS_T>& ks_w) {
+    return pow(ks_z, ks_w);
 }
-template <class T, class U> __device__ complex<T> pow(const complex<T>& z, const U& w) {
-    return pow(z, complex<T>(w));
+template <class KS_T, class KS_U>
+__device__ complex<KS_T> pow(const complex<KS_T>& ks_z, const KS_U& ks_w) {
+    return pow(ks_z, complex<KS_T>(ks_w));
 }
-template <class T> __device__ complex<T> pow(const T& x, const complex<T>& w) {
-    return pow(complex<T>(x), w);
+template <class KS_T> __device__ complex<KS_T> pow(const KS_T& ks_x, const complex<KS_T>& ks_w) {
+    return pow(complex<KS_T>(ks_x), ks_w);
 }
 
-template <class T> __device__ complex<T> polar(const T& radius, const T& angle = 0) {
-    return {radius * ::cos(angle), radius * ::sin(angle)};
+template <class KS_T>
+__device__ complex<KS_T> polar(const KS_T& ks_radius, const KS_T& ks_angle = 0) {
+    return {ks_radius * ::cos(ks_angle), ks_radius * ::sin(ks_angle)};
 }
 
 }  // namespace thrust

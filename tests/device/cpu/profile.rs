@@ -61,7 +61,8 @@ fn nvrtc_counts_follow_from_the_addresses() -> Result<()> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_counts_wide_accesses_as_a_card_does() -> Result<()> {
-    let wide = "float4 v = ((float4*)s)[at];\n((float4*)y)[t] = v;";
+    let wide =
+        "float4 v = ((float4*)s)[at];\n((float4*)y)[t] = {v.x * 2, v.y * 3, v.z * 4, v.w * 5};";
     for (at, wavefronts) in [
         (indices(|t| t), 4),
         (indices(|t| t / 2), 2),
@@ -70,7 +71,7 @@ fn nvrtc_counts_wide_accesses_as_a_card_does() -> Result<()> {
     ] {
         let profile = profile(wide, &at, "sm_90")?;
         assert_eq!(profile.line_with("float4 v").unwrap().shared_wavefronts, wavefronts, "{at:?}");
-        let store = profile.line_with("= v").unwrap();
+        let store = profile.line_with("v.x").unwrap();
         assert_eq!((store.global_requests, store.global_sectors, store.excess_sectors), (1, 16, 0));
     }
     let copy = r#"asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.wait_all;" ::

@@ -26,6 +26,7 @@ on_every_device! {
             "#include <ATen/ATen.h>\nKERNEL(7)\n#define OP(f) void f(at::Tensor t) { k<<<1, 1>>>(t.data_ptr<int>()); }\nOP(go)",
             "#include <map>\nstatic std::map<int, int> seen;\nint look(int a) { return seen[a]; }\nKERNEL(7)",
             "#include <string>\nstruct Box { int v; std::string name() const { return \"a\"; } };\nKERNEL(Box{7}.v)",
+            "#include <torch/all.h>\nKERNEL(std::isinf(1.0f) ? 0 : std::sqrt(49.0f))",
             "#include <mma.h>\n#include <cuda_fp8.h>\n#include <cuda/pipeline>\nKERNEL(7)",
             "__global__ void other() { undeclared(); }\nKERNEL(7)",
         ], device);
@@ -41,6 +42,7 @@ on_every_device! {
             "const float half_of_it = 3.5f;\nconst float whole = 2 * half_of_it;\nKERNEL(whole)",
             "#include <algorithm>\nKERNEL(std::max(*x, 7))",
             "KERNEL((cudaGridDependencySynchronize(), 7))",
+            "[[nodiscard]] __device__ int six() { return 6; }\nKERNEL([&] __host__ __device__ (auto n) { return n + 1; }(six()))",
             "// struct Open { __half\nKERNEL(7) /* } */",
         ], device);
         Ok(())
@@ -50,7 +52,13 @@ on_every_device! {
         all_give_seven(&[
             "#define SIZE 7\n#include <cooperative_groups.h>\nKERNEL(SIZE * cooperative_groups::this_thread_block().size())",
             "#define U 7\n#define T 1\n#include <cupy/complex.cuh>\nKERNEL(complex<float>(U, T).real())",
+            "#define real float\n#include <thrust/complex.h>\nKERNEL(abs(thrust::complex<real>(0, 7)))",
+            "#define max(a, b) ((a) > (b) ? (a) : (b))\n#include <algorithm>\nKERNEL(max(std::min(7, 9), 1))",
         ], device);
+        let names = "a b i n w z at to from count value text step length low high N T U SIZE Size Type";
+        let defines: String = names.split(' ').map(|name| format!("#define {name} 7\n")).collect();
+        let headers = ["stdint.h", "cmath", "algorithm", "thrust/complex.h"].map(|it| format!("#include <{it}>\n")).concat();
+        all_give_seven(&[&format!("{defines}{headers}KERNEL(std::min(count, T))")], device);
         Ok(())
     }
 

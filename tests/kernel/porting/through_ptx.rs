@@ -90,9 +90,9 @@ fn nvrtc_route_blames_the_user_for_a_race_inside_cub() -> Result<()> {
         __global__ void k(int* x, bool mended) {
             using Total = cub::BlockReduce<int, 64>;
             __shared__ Total::TempStorage room;
-            int once = Total(room).Sum(x[threadIdx.x]);
+            x[threadIdx.x] = Total(room).Sum(x[threadIdx.x]);
             if (mended) __syncthreads();
-            x[threadIdx.x] = Total(room).Sum(2 * x[threadIdx.x]) + (threadIdx.x ? 0 : once);
+            x[threadIdx.x] = Total(room).Sum(2 * x[threadIdx.x]);
         }";
     assert_eq!(first_finding(source, false)?, Some((FindingKind::Race, vec![5, 7])));
     assert_eq!(first_finding(source, true)?, None);

@@ -1,16 +1,18 @@
-// Stands in for <algorithm>, as far as nvcc lets a kernel use it.
+// Stands in for <algorithm>, as far as nvcc lets a kernel use it. A macro of the user's may have
+// any name that has no prefix, or brackets.
 #pragma once
 
 namespace std {
 
-template <class T> __device__ constexpr const T& min(const T& a, const T& b) {
-    return b < a ? b : a;
+template <class KS_T> __device__ constexpr const KS_T&(min)(const KS_T& ks_a, const KS_T& ks_b) {
+    return ks_b < ks_a ? ks_b : ks_a;
 }
-template <class T> __device__ constexpr const T& max(const T& a, const T& b) {
-    return a < b ? b : a;
+template <class KS_T> __device__ constexpr const KS_T&(max)(const KS_T& ks_a, const KS_T& ks_b) {
+    return ks_a < ks_b ? ks_b : ks_a;
 }
-template <class T> __device__ constexpr const T& clamp(const T& x, const T& low, const T& high) {
-    return x < low ? low : high < x ? high : x;
+template <class KS_T>
+__device__ constexpr const KS_T&(clamp)(const KS_T& ks_x, const KS_T& ks_low, const KS_T& ks_high) {
+    return ks_x < ks_low ? ks_low : ks_high < ks_x ? ks_high : ks_x;
 }
 
 }  // namespace std

@@ -46,32 +46,33 @@ typedef unsigned long long uintmax_t;
 #define DBL_MAX_EXP 1024
 #define DBL_TRUE_MIN 0x1p-1074
 
-__device__ inline int memcmp(const void* left, const void* right, size_t count) {
-    auto a = static_cast<const unsigned char*>(left), b = static_cast<const unsigned char*>(right);
-    for (size_t at = 0; at < count; at++)
-        if (a[at] != b[at]) return a[at] - b[at];
+__device__ inline int memcmp(const void* ks_left, const void* ks_right, size_t ks_count) {
+    auto ks_a = static_cast<const unsigned char*>(ks_left),
+         ks_b = static_cast<const unsigned char*>(ks_right);
+    for (size_t ks_at = 0; ks_at < ks_count; ks_at++)
+        if (ks_a[ks_at] != ks_b[ks_at]) return ks_a[ks_at] - ks_b[ks_at];
     return 0;
 }
 
-__device__ inline void* memmove(void* target, const void* source, size_t count) {
-    auto to = static_cast<char*>(target);
-    auto from = static_cast<const char*>(source);
-    for (size_t step = 0; step < count; step++) {
-        size_t at = to < from ? step : count - 1 - step;
-        to[at] = from[at];
+__device__ inline void* memmove(void* ks_target, const void* ks_source, size_t ks_count) {
+    auto ks_to = static_cast<char*>(ks_target);
+    auto ks_from = static_cast<const char*>(ks_source);
+    for (size_t ks_step = 0; ks_step < ks_count; ks_step++) {
+        size_t ks_at = ks_to < ks_from ? ks_step : ks_count - 1 - ks_step;
+        ks_to[ks_at] = ks_from[ks_at];
     }
-    return target;
+    return ks_target;
 }
 
-__device__ inline size_t strlen(const char* text) {
-    size_t length = 0;
-    while (text[length]) length++;
-    return length;
+__device__ inline size_t strlen(const char* ks_text) {
+    size_t ks_length = 0;
+    while (ks_text[ks_length]) ks_length++;
+    return ks_length;
 }
 
-__device__ inline int strcmp(const char* left, const char* right) {
-    while (*left && *left == *right) left++, right++;
-    return static_cast<unsigned char>(*left) - static_cast<unsigned char>(*right);
+__device__ inline int strcmp(const char* ks_left, const char* ks_right) {
+    while (*ks_left && *ks_left == *ks_right) ks_left++, ks_right++;
+    return static_cast<unsigned char>(*ks_left) - static_cast<unsigned char>(*ks_right);
 }
 
 namespace std {

@@ -20,7 +20,7 @@ fn arguments() -> Vec<f32> {
 on_every_device! {
     fn log1p_expm1_and_tanh_are_right_to_the_last_place(device: &Device) -> Result<()> {
         // CUDA allows its `tanhf` two places.
-        let places = if device.is_gpu() { 2 } else { 1 };
+        let places = if device.is_gpu() || crate::is_through_ptx() { 2 } else { 1 };
         let x = arguments();
         let (logarithm, growth, tangent) = series(&Array::from_slice(device, &x)?)?;
         let results = [("log1p", logarithm), ("expm1", growth), ("tanh", tangent)];

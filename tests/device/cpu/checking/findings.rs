@@ -31,7 +31,7 @@ fn a_launch_goes_on_and_reports_each_finding_once() -> Result<()> {
     let body = "y[3] = threadIdx.x;
         y[4] = 2 * threadIdx.x;
         if (threadIdx.x == 9) y[9] = fresh[5];
-        if (threadIdx.x == 63) y[64] = 1;";
+        __syncthreads(); if (threadIdx.x == 63) y[64] = 1;";
     let (all, address) = findings(&Device::checked()?, body)?;
     use FindingKind::{OutOfBounds, Race, Uninitialised};
     assert_eq!(kinds_and_lines(&all), [(Race, 2), (Race, 3), (Uninitialised, 4), (OutOfBounds, 5)]);

@@ -68,6 +68,11 @@ impl Case {
             eprintln!("skipped: {path} needs g++");
             return None;
         }
+        let is_optimised_away = self.field("Report").contains("read of local")
+            || self.path.ends_with("row_of_a_tile.cu");
+        if is_optimised_away && crate::needs_the_shim("locals and rows") {
+            return None;
+        }
         let Err(error) = self.run(device, Some(false)) else {
             return Some(format!("{path}: the bug was not found"));
         };
@@ -76,8 +81,13 @@ impl Case {
         let marked: BTreeSet<usize> = marked.map(|(_, number)| number).collect();
         let at = format!(", at {path}:");
         let blamed = report.lines().filter_map(|line| line.split_once(&at)?.1.parse().ok());
+        // PTX has lost the types of arrays and the names of locals.
+        let words = match self.field("Report").split_once(':') {
+            Some((kind @ "out of bounds", _)) if crate::is_through_ptx() => kind,
+            _ => self.field("Report"),
+        };
         if error.kind() != ErrorKind::Fault
-            || !report.contains(self.field("Report"))
+            || !report.contains(words)
             || blamed.collect::<BTreeSet<_>>() != marked
         {
             return Some(format!("{path}: expected lines {marked:?}, and got\n{report}"));

@@ -65,7 +65,12 @@ impl Checker {
         // SAFETY: the types are those of `exports.h` and `interface.h`.
         unsafe {
             Ok(Self {
-                own_memory: regions::of_library(library, extent, &constants(&program.source)),
+                own_memory: regions::of_library(
+                    library,
+                    extent,
+                    &constants(&program.source),
+                    numbers_sites,
+                ),
                 rules: Rules {
                     sites,
                     is_strict,

@@ -81,15 +81,14 @@ pub(super) fn of_library(
     library: &Library,
     extent: &Range<u64>,
     constants: &[&str],
+    is_translated: bool,
 ) -> Vec<(Region, CString)> {
     let origin =
         library.thread_locals().find(|symbol| symbol.source_name() == "ks_cpu_thread_index");
     let origin = origin.map_or(0, |symbol| symbol.offset);
-    // The launch tells how much of a translation's dynamic shared memory there is.
-    let shared = library
-        .thread_locals()
-        .filter(|it| it.source_name() != "ks_cpu_dynamic_shared")
-        .map(|symbol| {
+    // A translation reports no access of its own to our thread-locals, so any is an overrun.
+    let shared =
+        library.thread_locals().filter(|it| !(is_translated && it.is_internal())).map(|symbol| {
             let kind = if symbol.is_internal() { Kind::SharedInternals } else { Kind::Shared };
             (kind, symbol.offset.wrapping_sub(origin), symbol)
         });

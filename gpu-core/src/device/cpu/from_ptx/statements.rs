@@ -190,7 +190,7 @@ impl<'a> Writer<'a, '_> {
     fn call(&mut self, operands: &[Operand<'a>]) -> Option<String> {
         let target = operands.iter().find(|operand| matches!(operand, Operand::Name(..)))?;
         let function = match (self.read(target, "u64"), target) {
-            (Some(address), _) => format!("Function({address})"),
+            (Some(address), _) => format!("reinterpret_cast<Function>({address})"),
             (None, Operand::Name(name @ ("vprintf" | "malloc" | "free" | "__assertfail"), ..)) => {
                 format!("call_{}", name.trim_matches('_'))
             }

@@ -1,7 +1,7 @@
 //! Tells the headers that only host code can use from those that a kernel may need.
 
 use crate::compile::nvrtc;
-use crate::compile::tokens::Include;
+use crate::compile::tokens::{Include, mentions};
 
 /// The beginnings of the names of the toolkit's headers.
 const TOOLKIT: &str = "cuda cub/ thrust/ cooperative_groups mma.h curand_ cuComplex cublasdx cufftdx \
@@ -46,5 +46,6 @@ pub(super) fn is_left_out(Include { name, is_quoted, .. }: Include, uses_std: bo
 /// The header that declares `std::name`. Host code gets many through other headers.
 pub(super) fn declaring(name: &str) -> Option<&'static str> {
     let declares = |names: &str| names.split(' ').any(|start| name.starts_with(start));
-    STANDARD.iter().find(|(_, names)| declares(names)).map(|(header, _)| *header)
+    let of_c = || nvrtc::supplied("cmath").filter(|text| mentions(text, name)).map(|_| "cmath");
+    STANDARD.iter().find(|(_, names)| declares(names)).map(|(header, _)| *header).or_else(of_c)
 }

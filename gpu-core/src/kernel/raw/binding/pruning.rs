@@ -35,9 +35,7 @@ pub(super) fn prune(program: &mut Program, from: usize, entries: &[&str]) -> Opt
         insertions: Vec::new(),
         left_out: &mut program.left_out,
     };
-    if is_program {
-        pruner.drop_methods(&outliner, &items);
-    }
+    pruner.drop_methods(&outliner, &items);
     pruner.follow(&items, entries);
     pruner.drop_the_rest(&items);
     let pruned = pruner.finish(&items);
@@ -230,6 +228,19 @@ impl<'a> Pruner<'a> {
         }
     }
 
+    /// NVRTC refuses the `__device__` of `[&] __device__ (int i) {…}`, which says nothing in a kernel.
+    fn blank_spaces_of_lambdas(&mut self) {
+        let code: Vec<_> = flat_tokens(self.text).collect();
+        let is_space = |token: &&Token| matches!(token.text, "__device__" | "__host__");
+        for at in (0..code.len()).filter(|&at| code[at].text == "]") {
+            let spaces = &code[at + 1..][..code[at + 1..].iter().take_while(is_space).count()];
+            if code.get(at + 1 + spaces.len()).is_some_and(|it| matches!(it.text, "(" | "{" | "<"))
+            {
+                spaces.iter().for_each(|space| self.is_blank[space.range()].fill(true));
+            }
+        }
+    }
+
     fn finish(mut self, items: &[Item]) -> String {
         for token in tokens(self.text) {
             if let Some(include) = token
@@ -240,6 +251,7 @@ impl<'a> Pruner<'a> {
                 self.left_out.headers.insert(include.name.into());
             }
         }
+        self.blank_spaces_of_lambdas();
         let (mut result, mut headers) = (String::new(), BTreeSet::new());
         let kept: Vec<_> =
             items.iter().zip(&self.is_kept).filter(|it| *it.1).map(|it| it.0).collect();
