@@ -73,7 +73,7 @@ fn findings_exit_with_one() {
         run(&folder, &format!("check {PAIRS} x=random:64 gain=0 --json"), 1).parse().unwrap();
     let race = &report["findings"][0];
     assert_eq!(race["kind"], "race");
-    assert_eq!([0, 1].map(|party| race["parties"][party]["lines"][0]["line"].clone()), [5, 7]);
+    assert_eq!([0, 1].map(|party| race["parties"][party]["lines"][0]["line"].clone()), [7, 5]);
     assert!(
         run(&folder, &format!("check {PAIRS} x=unwritten:64 gain=1"), 1).contains("uninitialised")
     );

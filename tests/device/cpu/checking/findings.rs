@@ -42,6 +42,23 @@ fn a_launch_goes_on_and_reports_each_finding_once() -> Result<()> {
 }
 
 #[test]
+fn a_launch_goes_on_after_a_read_just_outside_an_array() -> Result<()> {
+    use FindingKind::{OutOfBounds, Race};
+    let device = Device::checked()?;
+    let (near, _) = findings(
+        &device,
+        "int v = y[int(threadIdx.x) - 1] + y[threadIdx.x + 9];\n__syncthreads(); y[0] = v + threadIdx.x;",
+    )?;
+    assert_eq!(kinds_and_lines(&near), [(OutOfBounds, 2), (Race, 3)]);
+    for endless in
+        ["int i = 0; while (!y[i]) i++; y[0] = i;", "while (!y[64]) __threadfence_block();"]
+    {
+        assert_eq!(kinds_and_lines(&findings(&device, endless)?.0), [(OutOfBounds, 2)]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_line_allows_only_its_own_findings_of_the_kind_that_it_names() -> Result<()> {
     let body = "y[0] = threadIdx.x; // kernelsmith: allow(race)
         y[1] = threadIdx.x; // kernelsmith: allow(uninitialised)

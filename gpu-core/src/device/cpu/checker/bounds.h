@@ -32,8 +32,17 @@ static uintptr_t distance(const Region& region, uintptr_t address, size_t bytes)
     return direct < wrapped ? direct : wrapped;
 }
 
-[[noreturn]] static void report_stray(CheckedWorker& worker, uintptr_t address, size_t bytes,
-                                      Access access) {
+// A read just outside one of our arrays gets the zeros that `heap.rs` puts there. A loop that waits
+// for them to change must still end.
+static bool is_harmless(Checker& checker, const Region& region, uintptr_t address, size_t bytes) {
+    constexpr uintptr_t MARGIN = 1024, MOST_STRAY_READS = 1 << 20;
+    return region.kind == Region::Parameter && region.written && address >= region.begin - MARGIN &&
+           address + bytes <= region.end + MARGIN && checker.stray_reads++ < MOST_STRAY_READS;
+}
+
+// It returns only if the launch `may_go_on`, and can.
+static void report_stray(CheckedWorker& worker, uintptr_t address, size_t bytes, Access access,
+                         bool may_go_on) {
     for (const Region& freed : worker.checker->freed)
         if (freed.holds(address, 1))
             stop(worker, culprit(worker), {},
@@ -58,9 +67,15 @@ static uintptr_t distance(const Region& region, uintptr_t address, size_t bytes)
     intptr_t offset = (nearest->holds(address, 1) ? nearest->end : address) - nearest->begin;
     size_t element = nearest->element_bytes ? nearest->element_bytes : bytes,
            size = nearest->end - nearest->begin;
+    static const char IN_ELEMENTS[] = "out of bounds: %s of %s, in an array of %zu elements";
+    if (may_go_on && is_harmless(*worker.checker, *nearest, address, bytes)) {
+        WORD_FINDING(new_finding(worker, "out of bounds", culprit(worker), {}), IN_ELEMENTS,
+                     noun(access), Place(*nearest, offset, bytes).text, size / element);
+        return;
+    }
     if (nearest->element_bytes)
-        stop(worker, culprit(worker), {}, "out of bounds: %s of %s, in an array of %zu elements",
-             noun(access), Place(*nearest, offset, bytes).text, size / element);
+        stop(worker, culprit(worker), {}, IN_ELEMENTS, noun(access),
+             Place(*nearest, offset, bytes).text, size / element);
     stop(worker, culprit(worker), {},
          "out of bounds: %s of %s, in an array of %zu bytes (%zu elements of %zu)", noun(access),
          Place(*nearest, offset, bytes).text, size, size / element, element);
@@ -76,19 +91,20 @@ static bool adopt_allocation(CheckedWorker& worker, uintptr_t address, size_t by
     return found.holds(address, bytes);
 }
 
-__attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, uintptr_t address,
-                                                        size_t bytes, Access access) {
+__attribute__((noinline)) static Region* search_regions(CheckedWorker& worker, uintptr_t address,
+                                                        size_t bytes, Access access,
+                                                        bool may_go_on) {
     const Region* read_only = nullptr;
     for (Region& region : worker.regions) {
         if (region.kind == Region::Variable && region.holds(address, 1) &&
             !region.holds(address, bytes))
-            report_stray(worker, address, bytes, access);
+            report_stray(worker, address, bytes, access, false);
         if (!region.holds(address, bytes)) continue;
         if (region.is_writable || !is_write(access)) {
             // The library's image holds its variables too, which must be looked for first.
             if (region.kind != Region::Constants)
                 worker.last_region = &region - worker.regions.items;
-            return region;
+            return &region;
         }
         if (!read_only) read_only = &region;
     }
@@ -100,15 +116,16 @@ __attribute__((noinline)) static Region& search_regions(CheckedWorker& worker, u
         stop(worker, culprit(worker), {},
              "write to read-only memory: %s of a constant, or past a `__device__` variable",
              noun(access));
-    if (!adopt_allocation(worker, address, bytes)) report_stray(worker, address, bytes, access);
-    return worker.regions.end()[-1];
+    if (adopt_allocation(worker, address, bytes)) return worker.regions.end() - 1;
+    return report_stray(worker, address, bytes, access, may_go_on), nullptr;
 }
 
-static inline Region& region_of(CheckedWorker& worker, uintptr_t address, size_t bytes,
-                                Access access) {
+// Null for a stray access after which the launch `may_go_on`.
+static inline Region* region_of(CheckedWorker& worker, uintptr_t address, size_t bytes,
+                                Access access, bool may_go_on = false) {
     Region& last = worker.regions.items[worker.last_region];
-    if (last.holds(address, bytes) && (last.is_writable || !is_write(access))) return last;
-    return search_regions(worker, address, bytes, access);
+    if (last.holds(address, bytes) && (last.is_writable || !is_write(access))) return &last;
+    return search_regions(worker, address, bytes, access, may_go_on);
 }
 
 [[noreturn]] static void report_misaligned(CheckedWorker& worker, const Region& region,

@@ -10,8 +10,10 @@ static void check_memory(CheckedWorker& worker, uintptr_t address, size_t bytes,
                          Access access) {
     if (is_write(access)) judge_suspects(worker);
     worker.checked_address = address;
+    const Region* found = region_of(worker, address, bytes, access, access == Access::Read);
+    if (!found) return void(worker.checked_address = 0);
     // While others run, the list of regions may move.
-    const size_t position = &region_of(worker, address, bytes, access) - worker.regions.items;
+    const size_t position = found - worker.regions.items;
     auto region = [&]() -> const Region& { return worker.regions.items[position]; };
     if (address % alignment && region().kind != Region::Constants)
         report_misaligned(worker, region(), address, alignment);
@@ -57,7 +59,7 @@ static void update(Site site, const void* pointer, const void* next, size_t byte
     CheckedWorker& worker = checked(*running);
     const auto address = reinterpret_cast<uintptr_t>(pointer);
     if (is_on_stack(worker, address, bytes)) return access(site, pointer, bytes, alignment, kind);
-    const Region& region = region_of(worker, address, bytes, Access::Read);
+    const Region& region = *region_of(worker, address, bytes, Access::Read);
     if (invites_a_look(kind, region)) note_look(worker, address);
     const bool changes = memcmp(pointer, next, bytes) != 0;
     if (!changes && kind != Access::AtomicExchange &&

@@ -10,6 +10,14 @@ use crate::error::Result;
 /// Fresh memory holds this, as `state.h` expects.
 const UNWRITTEN_BYTE: u8 = 0xa5;
 
+/// The zeros on each side of the data, which a stray read may get. `bounds.h` counts on them.
+const MARGIN: usize = 1024;
+
+/// The size of a margin, the data, another margin and the flags.
+fn whole_size(bytes: usize) -> usize {
+    bytes.saturating_add(MARGIN).saturating_mul(2)
+}
+
 /// Who made an allocation, and so may free it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Owner {
@@ -27,9 +35,9 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
-    /// The address of the flag of the byte at `address`. The flags follow the data.
+    /// The address of the flag of the byte at `address`.
     pub fn flags_of(&self, address: u64) -> u64 {
-        address + self.bytes as u64
+        address + (self.bytes + MARGIN) as u64
     }
 }
 
@@ -39,7 +47,7 @@ fn live() -> MutexGuard<'static, BTreeMap<u64, Allocation>> {
 }
 
 pub(crate) fn allocate(bytes: usize, owner: Owner) -> Result<u64> {
-    let with_flags = bytes.saturating_mul(2).max(1);
+    let with_flags = whole_size(bytes);
     let (pointer, gap) = match spaced::allocate(with_flags) {
         Some(pointer) => (pointer, spaced::GAP),
         None => {
@@ -50,8 +58,8 @@ pub(crate) fn allocate(bytes: usize, owner: Owner) -> Result<u64> {
         }
     };
     // SAFETY: the range has just been allocated.
-    unsafe { pointer.write_bytes(UNWRITTEN_BYTE, bytes) };
-    let address = pointer as u64;
+    unsafe { pointer.add(MARGIN).write_bytes(UNWRITTEN_BYTE, bytes) };
+    let address = pointer as u64 + MARGIN as u64;
     live().insert(address, Allocation { address, bytes, gap, owner });
     Ok(address)
 }
@@ -67,7 +75,8 @@ pub(crate) unsafe fn free(address: u64, owner: Owner) -> bool {
     };
     live.remove(&address);
     drop(live);
-    let (pointer, with_flags) = (address as *mut u8, (2 * allocation.bytes).max(1));
+    let (pointer, with_flags) =
+        ((address - MARGIN as u64) as *mut u8, whole_size(allocation.bytes));
     // SAFETY: `allocate` got this memory in the same way and with this size.
     unsafe {
         match allocation.gap {

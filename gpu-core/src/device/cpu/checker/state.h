@@ -70,6 +70,7 @@ struct Checker {
     Shadow shadow;
     Graph graph;
     List<Finding> findings;
+    size_t stray_reads;
     List<Site> looks, polls;  // The reads that have shown themselves to be such.
     Region freed[16];         // The latest allocations that the kernel has freed.
     unsigned frees;

@@ -84,7 +84,7 @@ static void on_bad_alignment(const BadAlignment* record, uintptr_t address) {
     CheckedWorker& worker = checked(*running);
     worker.last_instruction = CALLER;
     if (is_on_stack(worker, address, 1)) return;
-    report_misaligned(worker, region_of(worker, address, 1, Access::Read), address,
+    report_misaligned(worker, *region_of(worker, address, 1, Access::Read), address,
                       size_t(1) << record->log_alignment);
 }
 
