@@ -146,6 +146,15 @@ mod checking_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rows.md")]
 mod rows_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/profiling.md")]
+mod profiling_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tuning.md")]
+mod tuning_page {}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}
