@@ -292,3 +292,30 @@ fn bad_axes_and_shapes_are_named() -> Result<()> {
     }
     Ok(())
 }
+
+rowwise! {
+    fn shifted_totals(x: i32, narrow: i8, wide: i64) -> (y: i64, #[per_row] total: i32) {
+        "total = row_sum(x); y = total * wide + x * narrow;"
+    }
+}
+
+on_every_device! {
+    /// Few layouts come up, so most calls repeat an earlier launch with other arrays and values.
+    fn a_repeated_call_uses_its_own_arguments(device: &Device) -> Result<()> {
+        let mut draws = crate::draws::Draws(16);
+        for _ in 0..60 {
+            let host = ndarray::Array2::from_shape_fn((9, 12), |_| draws.below(100) as i32);
+            let whole = Array::from_slice(device, host.as_slice().unwrap())?.reshape([9, 12])?;
+            let (first, step, axis) = (draws.below(2), [1, -1][draws.below(2)], draws.below(2));
+            let part = s![1..9; step, first..first + 8];
+            let (narrow, wide) = (draws.below(9) as i8, draws.below(1 << 40) as i64);
+            let (y, total) = shifted_totals::along(&[axis], whole.slice(part)?, narrow, wide)?;
+            let (x, axis) = (host.slice(part), ndarray::Axis(axis));
+            assert_eq!(total.to_vec()?, x.sum_axis(axis).to_vec());
+            let spread = x.sum_axis(axis).insert_axis(axis).mapv(i64::from) * wide;
+            let expected = x.mapv(|it| i64::from(it) * i64::from(narrow)) + spread;
+            assert_eq!(y.to_vec()?, Vec::from_iter(expected.iter().copied()));
+        }
+        Ok(())
+    }
+}

@@ -53,16 +53,17 @@ impl RawArray {
         }
         device.check_reach(first)?;
         let lowest = first.wrapping_sub(layout.offset() as u64 * element.size as u64);
-        Ok(Self { buffer: Buffer::borrowed(device, lowest)?, layout, element })
+        Ok(Self { buffer: Buffer::borrowed(device, lowest), layout, element })
     }
 }
 
 /// Takes memory on trust, as asking the driver about each pointer would slow a small call down.
+#[inline]
 fn vouched<T: Element>(device: &Device, first: *const T, layout: Layout) -> Result<RawArray> {
     if layout.count() == 0 {
         return RawArray::new(device, *layout.shape(), T::KS_TYPE);
     }
-    Ok(RawArray { buffer: Buffer::borrowed(device, first as u64)?, layout, element: T::KS_TYPE })
+    Ok(RawArray { buffer: Buffer::borrowed(device, first as u64), layout, element: T::KS_TYPE })
 }
 
 /// [`View::from_raw_parts`] with no checks.

@@ -144,6 +144,7 @@ impl Launch {
     }
 
     /// Checks the grid and the block against the limits that all CUDA devices share.
+    #[inline]
     pub(crate) fn validate(&self) -> Result<()> {
         for (what, size, limit) in
             [("grid", self.grid, Self::MAX_GRID), ("block", self.block, Self::MAX_BLOCK)]

@@ -31,6 +31,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// The dense layout whose last axis varies fastest.
+    #[inline]
     pub fn row_major(shape: Dimensions) -> Self {
         let mut strides = [0; MAX_RANK];
         let mut stride = 1;
@@ -42,6 +43,7 @@ impl Layout {
     }
 
     /// `strides` has one for each axis, and they must keep to memory that exists.
+    #[inline]
     pub fn with_strides(mut self, strides: impl Iterator<Item = isize>) -> Self {
         // The stride of an axis with one element means nothing, and some libraries put anything there.
         for (axis, stride) in strides.enumerate().filter(|(axis, _)| self.shape[*axis] > 1) {
@@ -55,10 +57,12 @@ impl Layout {
         Self { offset, ..self }
     }
 
+    #[inline]
     pub fn shape(&self) -> &Dimensions {
         &self.shape
     }
 
+    #[inline]
     pub fn strides(&self) -> &[isize] {
         &self.strides[..self.shape.len()]
     }
@@ -68,6 +72,7 @@ impl Layout {
         self.offset
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.shape.count()
     }

@@ -78,6 +78,7 @@ pub(crate) struct Dimensions {
 }
 
 impl Dimensions {
+    #[inline]
     pub fn new(shape: &[usize]) -> Result<Self> {
         if shape.len() > MAX_RANK {
             bail!(
@@ -96,11 +97,11 @@ impl Dimensions {
                 "the shape {shape:?} is too large: its size overflows, and no memory could hold it"
             );
         }
-        let mut extents = [0; MAX_RANK];
-        extents[..shape.len()].copy_from_slice(shape);
+        let extents = std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(0));
         Ok(Self { rank: shape.len(), extents })
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.iter().product()
     }

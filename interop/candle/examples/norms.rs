@@ -5,7 +5,7 @@
 use std::time::Instant;
 
 use candle_core::{D, DType, Device, Result, Tensor};
-use kernelsmith::{Float, bf16, rowwise};
+use kernelsmith::{Float, bf16, elementwise, rowwise};
 use kernelsmith_candle::{Op, Shared, apply};
 
 const EPSILON: f32 = 1e-6;
@@ -20,6 +20,14 @@ rowwise! {
     }
 
     fn softmax_gradient(y: f32, of_y: f32) -> (of_x: f32) { "of_x = y * (of_y - row_sum(y * of_y));" }
+}
+
+elementwise! {
+    fn sum<T: Float>(a: T, b: T) -> (c: T) { "c = a + b;" }
+}
+
+fn our_sum<T: Shared + Float>(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    apply([a, b], a.shape(), |[a, b], c| sum::into::<T>(a.view()?, b.view()?, c))
 }
 
 fn our_rms_norm<T: Shared + Float>(x: &Tensor, weight: &Tensor) -> Result<Tensor> {
@@ -55,16 +63,18 @@ fn assert_near(ours: Tensor, theirs: Tensor, share: f32) -> Result<()> {
     Ok(())
 }
 
-/// The median microseconds of a call, in batches that each end with a wait.
-fn microseconds(device: &Device, calls: u32, call: &dyn Fn() -> Result<Tensor>) -> Result<f64> {
-    let batch = |_| {
+type Call<'a> = &'a dyn Fn() -> Result<Tensor>;
+
+/// The median microseconds of each call, in batches that take turns and each end with a wait.
+fn microseconds<const N: usize>(device: &Device, count: u32, calls: [Call; N]) -> Result<[f64; N]> {
+    let mut samples = calls.map(|_| Vec::new());
+    for turn in 0..41 * N {
         let start = Instant::now();
-        (0..calls).try_for_each(|_| call().map(drop))?;
-        device.synchronize().map(|()| start.elapsed().as_secs_f64() * 1e6 / f64::from(calls))
-    };
-    let mut samples = (0..11).map(batch).collect::<Result<Vec<_>>>()?;
-    samples.sort_by(f64::total_cmp);
-    Ok(samples[samples.len() / 2])
+        (0..count).try_for_each(|_| calls[turn % N]().map(drop))?;
+        device.synchronize()?;
+        samples[turn % N].push(start.elapsed().as_secs_f64() * 1e6 / f64::from(count));
+    }
+    Ok(samples.map(|mut all| *all.select_nth_unstable_by(20, f64::total_cmp).1))
 }
 
 fn compare<T: Shared + Float>(
@@ -75,7 +85,6 @@ fn compare<T: Shared + Float>(
 ) -> Result<()> {
     let x = Tensor::randn(0f32, 1.0, &shape, device)?.to_dtype(T::DTYPE)?;
     let weight = Tensor::randn(0f32, 1.0, shape[1], device)?.to_dtype(T::DTYPE)?;
-    type Call<'a> = &'a dyn Fn() -> Result<Tensor>;
     let pairs: [(&str, Call, Call); 2] = [
         ("rms_norm", &|| our_rms_norm::<T>(&x, &weight), &|| {
             candle_nn::ops::rms_norm(&x, &weight, EPSILON)
@@ -86,15 +95,20 @@ fn compare<T: Shared + Float>(
         assert_near(ours()?, theirs()?, share)?;
         print!("{name} of {shape:?} {} matches candle's", T::DTYPE.as_str());
         if let Some(calls) = calls {
-            let (ours, theirs) =
-                (microseconds(device, calls, ours)?, microseconds(device, calls, theirs)?);
+            let [ours, theirs] = microseconds(device, calls, [ours, theirs])?;
             print!(", in {ours:.2} us beside its {theirs:.2}");
         }
         println!();
     }
     if let Some(calls) = calls {
-        let product = microseconds(device, calls, &|| x.broadcast_mul(&weight))?;
-        println!("candle's broadcast_mul takes {product:.2} us");
+        let [ours, sum, product] = microseconds(
+            device,
+            calls,
+            [&|| our_sum::<T>(&x, &x), &|| &x + &x, &|| x.broadcast_mul(&weight)],
+        )?;
+        println!(
+            "a sum takes {ours:.2} us beside candle's {sum:.2}; its broadcast_mul takes {product:.2}"
+        );
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ impl Registration {
             query(MAP, |at| sys::cuGraphicsResourceGetMappedPointer_v2(at, &mut bytes, resource))
         }?;
         drop(current);
-        let buffer = Buffer::borrowed(&mapping.registration.device, address)?;
+        let buffer = Buffer::borrowed(&mapping.registration.device, address);
         let result = work(mapping.buffer.insert(buffer).clone(), bytes)?;
         mapping.end().map(|()| result)
     }

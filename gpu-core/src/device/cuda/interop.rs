@@ -84,7 +84,7 @@ impl Stream {
     ) -> Result<(Buffer, impl FnOnce() -> Result<()> + 'a)> {
         let (address, gpu) = (settle(), self.device.shared_with(owner.context())?);
         gpu.join(self.timeline.handle(), gpu, owner.cu_stream() as Handle)?;
-        let buffer = self.enter(|| Buffer::borrowed(&self.device, address))?;
+        let buffer = self.enter(|| Buffer::borrowed(&self.device, address));
         Ok((buffer.clone(), move || self.give_back(&buffer, &owner).inspect(|()| _ = settle())))
     }
 

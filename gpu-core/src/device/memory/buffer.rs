@@ -135,8 +135,10 @@ impl Buffer {
     }
 
     /// Refers to memory that the caller keeps, and that the current stream may still be writing.
-    pub fn borrowed(device: &Device, address: u64) -> Result<Self> {
-        Self::of(device, address, 0, Origin::Borrowed).claimed()
+    #[inline]
+    pub fn borrowed(device: &Device, address: u64) -> Self {
+        let history = History::lent_in(scope::timeline(device));
+        Self::with_history(device, address, 0, Origin::Borrowed, history)
     }
 
     /// A buffer that the graph which is being recorded keeps.
@@ -162,7 +164,18 @@ impl Buffer {
     }
 
     fn of(device: &Device, address: u64, bytes: usize, origin: Origin) -> Self {
-        let (device, (array_bytes, taint, history)) = (device.clone(), Default::default());
+        Self::with_history(device, address, bytes, origin, History::default())
+    }
+
+    #[inline]
+    fn with_history(
+        device: &Device,
+        address: u64,
+        bytes: usize,
+        origin: Origin,
+        history: History,
+    ) -> Self {
+        let (device, (array_bytes, taint)) = (device.clone(), Default::default());
         let block = Block { device, address, bytes, origin, array_bytes, taint, history };
         Self(ManuallyDrop::new(Arc::new(block)))
     }

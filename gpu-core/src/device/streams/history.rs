@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::timeline::{Stamp, Timeline};
+use super::timeline::{Stamp, Timeline, UPCOMING};
 use crate::device::Device;
 use crate::error::Result;
 
@@ -18,9 +18,11 @@ pub(crate) enum Access {
     Write,
 }
 
-/// The default stream's part is in atomics, so a program with no other stream takes no lock.
+/// The part of its home is in atomics, so a buffer that stays there takes no lock.
 #[derive(Default)]
 pub(in crate::device) struct History {
+    /// The default stream, unless it is another library's memory that was lent in this one.
+    lender: Option<&'static Timeline>,
     home_written: AtomicU64,
     home_read: AtomicU64,
     has_visits: AtomicBool,
@@ -47,19 +49,29 @@ impl Visit {
 }
 
 impl History {
+    /// That of memory which the work so far in `timeline` may be writing.
+    pub fn lent_in(timeline: &'static Timeline) -> Self {
+        Self { lender: Some(timeline), home_written: UPCOMING.into(), ..Self::default() }
+    }
+
+    #[inline]
+    fn is_home(&self, timeline: &Timeline) -> bool {
+        self.lender.map_or(timeline.is_home, |lender| std::ptr::eq(lender, timeline))
+    }
+
     fn visits(&self) -> MutexGuard<'_, Vec<Visit>> {
         self.visits.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn home(&self, device: &Device) -> Visit {
         let (written, read) = (self.home_written.load(Acquire), self.home_read.load(Acquire));
-        Visit { timeline: &device.0.timelines.home, written, read }
+        Visit { timeline: self.lender.unwrap_or(&device.0.timelines.home), written, read }
     }
 
     /// Whether `timeline` is the only one that has used the buffer.
     #[inline]
     pub fn is_only_on(&self, timeline: &Timeline) -> bool {
-        if timeline.is_home {
+        if self.is_home(timeline) {
             return !self.has_visits.load(Acquire);
         }
         self.home_written.load(Acquire) == 0
@@ -98,12 +110,12 @@ impl History {
     #[inline]
     pub fn note(&self, timeline: &'static Timeline, access: Access, stamp: Stamp) {
         if access == Access::Write {
-            self.home_written.store(if timeline.is_home { stamp } else { 0 }, Release);
+            self.home_written.store(if self.is_home(timeline) { stamp } else { 0 }, Release);
             self.home_read.store(0, Release);
-            if !timeline.is_home || self.has_visits.load(Relaxed) {
+            if !self.is_home(timeline) || self.has_visits.load(Relaxed) {
                 self.note_visit(timeline, access, stamp);
             }
-        } else if !timeline.is_home {
+        } else if !self.is_home(timeline) {
             self.note_visit(timeline, access, stamp);
         } else if self.home_read.load(Relaxed) < stamp {
             self.home_read.fetch_max(stamp, AcqRel);
@@ -114,7 +126,7 @@ impl History {
         let mut visits = self.visits();
         if access == Access::Write {
             visits.clear();
-            visits.extend((!timeline.is_home).then_some(Visit {
+            visits.extend((!self.is_home(timeline)).then_some(Visit {
                 timeline,
                 written: stamp,
                 read: 0,
@@ -160,5 +172,11 @@ impl History {
     pub fn is_contested(&self, access: Access) -> bool {
         self.graphs(Access::Write).load(Acquire) != 0
             || access == Access::Write && self.graphs(Access::Read).load(Acquire) != 0
+    }
+
+    /// Whether such a use must hold the device's lock.
+    #[inline]
+    pub fn takes_turns(&self, access: Access) -> bool {
+        self.is_contested(access) || self.is_split.load(Relaxed)
     }
 }

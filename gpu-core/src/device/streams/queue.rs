@@ -54,9 +54,7 @@ impl Device {
         work: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
         let mut all = uses.clone().into_iter();
-        let is_contested = all.any(|(buffer, access)| {
-            buffer.history().is_contested(access) || buffer.history().is_split.load(Relaxed)
-        });
+        let is_contested = all.any(|(buffer, access)| buffer.history().takes_turns(access));
         let _turn = is_contested.then(|| self.turn());
         self.submit_in_turn(uses, work)
     }

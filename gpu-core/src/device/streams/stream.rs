@@ -42,8 +42,8 @@ impl Stream {
         let Some(streams) = self.device.streams() else { return work() };
         // These marks only let a later wait end early. Without them it makes its own, which suits
         // the many small calls in another library's stream.
-        if self.timeline.has_guest() {
-            return self.enter(work);
+        if let Some(handle) = self.timeline.guest_handle() {
+            return scope::enter(&self.device, Change::Stream(self.timeline, handle), work);
         }
         let _ = scope::timeline(&self.device).mark(streams, UPCOMING);
         let result = self.enter(work);
@@ -67,6 +67,11 @@ impl Stream {
             );
         }
         self.device.refuse_in_recording("wait for an array")?;
+        let history = buffer.history();
+        if history.is_only_on(self.timeline) && !history.takes_turns(access) {
+            history.note(self.timeline, access, self.timeline.stamp());
+            return Ok(());
+        }
         self.enter(|| self.device.submit([(buffer, access)], || Ok(())))
     }
 

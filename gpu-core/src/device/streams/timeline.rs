@@ -92,8 +92,8 @@ impl Timeline {
         self.handle_in(&self.state())
     }
 
-    pub fn has_guest(&self) -> bool {
-        self.state().guest.is_some()
+    pub fn guest_handle(&self) -> Option<Handle> {
+        self.state().guest.as_ref().map(Guest::handle)
     }
 
     pub fn guest(&self) -> Option<Guest> {
@@ -161,7 +161,7 @@ impl Timelines {
     }
 
     pub fn give_back(&self, streams: &dyn Streams, timeline: &'static Timeline) {
-        if timeline.has_guest() && timeline.move_to(streams, None).is_err() {
+        if timeline.guest_handle().is_some() && timeline.move_to(streams, None).is_err() {
             return;
         }
         let mut others = self.others();

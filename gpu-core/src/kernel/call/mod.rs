@@ -34,6 +34,7 @@ pub(crate) struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// Finds the one device that all the arrays are on.
+    #[inline]
     pub fn new(kernel: Kernel, arguments: &'a [Argument<'a>]) -> Result<Self> {
         let name = kernel.name();
         let mut buffers = buffers(kernel, arguments);
@@ -59,6 +60,7 @@ impl<'a> Call<'a> {
         Ok(Self::unchecked(device, kernel, arguments))
     }
 
+    #[inline]
     fn unchecked(device: &'a Device, kernel: Kernel, arguments: &'a [Argument<'a>]) -> Self {
         Self {
             kernel,

@@ -50,6 +50,7 @@ impl Packer {
     ///
     /// # Safety
     /// `value` must be null or valid for reading `size` bytes.
+    #[inline]
     pub unsafe fn field(&mut self, value: *const u8, size: usize, align: usize) {
         let start = self.used.next_multiple_of(align);
         self.used = start + size;
@@ -69,12 +70,14 @@ impl Packer {
     }
 
     /// Adds a pointer or a `long long`.
+    #[inline]
     pub fn word(&mut self, value: u64) {
         // SAFETY: the pointer is to 8 bytes.
         unsafe { self.field((&raw const value).cast(), 8, 8) }
     }
 
     /// Adds an `Index`.
+    #[inline]
     pub fn index(&mut self, value: isize) {
         if self.wide {
             return self.word(value as u64);
@@ -95,7 +98,29 @@ impl Packer {
         self.indices([value, multiplier as usize, shift as usize]);
     }
 
+    /// Becomes a copy of `other`, whose parameters must fit.
+    pub fn copy(&mut self, other: &Self) {
+        self.bytes[..other.used].copy_from_slice(&other.bytes[..other.used]);
+        (self.used, self.starts, self.count, self.wide) =
+            (other.used, other.starts, other.count, other.wide);
+    }
+
+    /// Lets `write` replace fields of a parameter, from the end of its first `words` and `indices` on.
+    #[inline]
+    pub fn rewrite(
+        &mut self,
+        parameter: usize,
+        [words, indices]: [usize; 2],
+        write: impl FnOnce(&mut Self),
+    ) {
+        let start = self.starts[parameter] + 8 * words + if self.wide { 8 } else { 4 } * indices;
+        let used = std::mem::replace(&mut self.used, start);
+        write(self);
+        self.used = used;
+    }
+
     /// Passes the list of pointers that a launch takes to `launch`.
+    #[inline]
     pub fn with_pointers(
         &self,
         kernel: &str,

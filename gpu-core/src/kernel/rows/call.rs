@@ -1,11 +1,12 @@
 //! The calls of a `rowwise!` kernel: which axes make a row, and where the results go.
 
 use super::Rowwise;
-use super::launch::launch;
+use super::launch::{Prepared, launch};
 use super::passes::Rule;
+use super::recent::{Key, Shapes};
 use crate::array::{Argument, RawArray};
 use crate::error::{Result, bail};
-use crate::kernel::call::Call;
+use crate::kernel::call::{Call, Packer};
 use crate::kernel::definition::{Kernel, Role};
 use crate::layout::{Dimensions, check_axes};
 
@@ -22,6 +23,13 @@ pub unsafe fn rowwise<const OUTPUTS: usize>(
         unreachable!("only `rowwise!` calls this")
     };
     let (call, name) = (Call::new(kernel, arguments)?, kernel.name());
+    let new_outputs =
+        |shapes: &Shapes| call.new_outputs(|track| shapes[usize::from(rowwise.is_per_row(track))]);
+    let key = Key::of(&call, axes);
+    // SAFETY: the caller's promise.
+    if let Some(outcome) = unsafe { key.repeat(&call, new_outputs) } {
+        return outcome;
+    }
     let shape = call.shape_with(|track| !rowwise.is_per_row(track))?;
     let last = shape.len().checked_sub(1);
     let axes = axes.unwrap_or(last.as_slice());
@@ -38,11 +46,12 @@ pub unsafe fn rowwise<const OUTPUTS: usize>(
             );
         }
     }
-    let outputs = call.new_outputs(|track| if rowwise.is_per_row(track) { kept } else { shape })?;
+    let outputs = new_outputs(&[shape, kept])?;
+    let remember = |prepared, packed: &Packer| key.remember([shape, kept], prepared, packed);
     // SAFETY: the caller's promise, and the outputs have the shapes that the kernel writes.
     unsafe {
         if shape.count() > 0 {
-            run(&call, rowwise, &shape, axes, &outputs, false)?;
+            run(&call, rowwise, &shape, axes, &outputs, false, &remember)?;
         } else if kept.count() > 0 && rowwise.per_row != 0 {
             run_on_empty_rows(&call, rowwise, &shape, axes, &outputs)?;
         }
@@ -59,6 +68,7 @@ unsafe fn run(
     axes: &[usize],
     outputs: &[RawArray],
     is_empty: bool,
+    remember: &dyn Fn(Prepared, &Packer),
 ) -> Result<()> {
     let mut space = call.kernel.new_space();
     call.describe(&mut space, shape, outputs, |axis| axes.contains(&axis));
@@ -73,7 +83,7 @@ unsafe fn run(
         }
     }
     // SAFETY: the caller's promise, and `space` describes the call.
-    unsafe { launch(call, rowwise, &mut space, shape, outputs, is_empty) }
+    unsafe { launch(call, rowwise, &mut space, shape, outputs, is_empty, remember) }
 }
 
 /// Gives each row one element of zeros, which is in no fold but leaves the results of its row.
@@ -124,5 +134,5 @@ unsafe fn run_on_empty_rows(
     let arguments: Vec<_> =
         arguments.map(|(array, it)| array.as_ref().map_or(*it, Argument::Array)).collect();
     // SAFETY: the caller's promise, and each stand-in has an element for each row.
-    unsafe { run(&Call::new(kernel, &arguments)?, rowwise, &single, axes, &made, true) }
+    unsafe { run(&Call::new(kernel, &arguments)?, rowwise, &single, axes, &made, true, &|_, _| ()) }
 }

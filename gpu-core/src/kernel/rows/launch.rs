@@ -4,7 +4,7 @@ use super::division::{Chip, Division, Exchange};
 use super::plan::{Roles, RowPlan};
 use super::{LONG, Rowwise};
 use crate::array::RawArray;
-use crate::device::{Buffer, Class, Device};
+use crate::device::{Buffer, Class, Device, Launch};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware, scratch};
 use crate::kernel::definition::{Compiled, Kernel, Role};
@@ -13,6 +13,14 @@ use crate::layout::Dimensions;
 
 /// The room for one row's state in a mailbox, as in `team.cuh`.
 const STATE_BYTES: usize = 32;
+
+/// What a launch needs beside its parameters.
+pub(super) struct Prepared {
+    pub compiled: &'static Compiled,
+    pub launch: Launch,
+    /// The number of each operand's strides.
+    pub rank: usize,
+}
 
 impl Kernel {
     pub(super) fn row_roles(&self, rowwise: &Rowwise) -> Roles {
@@ -73,6 +81,7 @@ fn prepare(
 }
 
 /// Queues the kernel. If `is_empty`, each row of `space` is one element that stands for none.
+/// `remember` is given a launch that could serve other arrays of the same layouts.
 ///
 /// # Safety
 /// `space` must describe the call's arguments and `outputs`, and have elements.
@@ -83,6 +92,7 @@ pub(super) unsafe fn launch(
     shape: &Dimensions,
     outputs: &[RawArray],
     is_empty: bool,
+    remember: &dyn Fn(Prepared, &Packer),
 ) -> Result<()> {
     let (device, roles) = (call.device, call.kernel.row_roles(rowwise));
     let has_totals_alone =
@@ -141,6 +151,9 @@ pub(super) unsafe fn launch(
     let outcome = packed.with_pointers(call.kernel.name(), |parameters| unsafe {
         call.launch(compiled, &launch, parameters, outputs, &own_memory)
     });
+    if outcome.is_ok() && in_memory.is_none() && call.can_repack(space, outputs) {
+        remember(Prepared { compiled, launch, rank: variant.rank.into() }, &packed);
+    }
     if let (Err(_), Some(counters)) = (&outcome, counters) {
         // A kernel that stopped halfway has not reset them.
         counters.discard();

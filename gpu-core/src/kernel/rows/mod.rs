@@ -5,6 +5,7 @@ mod division;
 mod launch;
 mod passes;
 mod plan;
+mod recent;
 mod source;
 mod statements;
 #[cfg(test)]

@@ -166,6 +166,41 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// Whether [`Self::repack_operands`] can make what was packed for this call serve a like one.
+    pub fn can_repack(&self, space: &Space, outputs: &[RawArray]) -> bool {
+        let arrays = self.arguments.iter().map(Argument::array).chain(outputs.iter().map(Some));
+        let is_plain = |(track, array): (usize, Option<&RawArray>)| {
+            !self.kernel.kind().has_window(track)
+                && array.is_none_or(|it| {
+                    space.tracks[track].is_memory() && space.tracks[track].start == it.address()
+                })
+        };
+        !self.kernel.locates() && arrays.enumerate().all(is_plain)
+    }
+
+    /// Puts this call's addresses and values in the operands, which follow one other parameter and
+    /// have `rank` strides each.
+    #[inline]
+    pub fn repack_operands(&self, packed: &mut Packer, rank: usize, outputs: &[RawArray]) {
+        let arguments = self.arguments.iter().copied().chain(outputs.iter().map(Argument::Array));
+        for (track, (argument, element)) in
+            arguments.zip(self.kernel.instance.parameters).enumerate()
+        {
+            let value = match argument {
+                Argument::Array(array) => {
+                    packed.rewrite(1 + track, [0, 0], |it| it.word(array.address()));
+                    continue;
+                }
+                Argument::Scalar(value, _) => value,
+                Argument::Texture(texture) => (&raw const texture.handle).cast(),
+            };
+            // SAFETY: it points to a value of its parameter's type.
+            packed.rewrite(1 + track, [1, rank], |it| unsafe {
+                it.field(value, element.size, element.align)
+            });
+        }
+    }
+
     /// A launch of `blocks` blocks of the size that the variant is compiled for.
     pub fn grid(&self, blocks: usize, variant: &Variant) -> Result<Launch> {
         let Ok(blocks) = i32::try_from(blocks) else {

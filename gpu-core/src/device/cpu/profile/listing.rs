@@ -65,7 +65,9 @@ impl Display for Profile {
                     "  registers spill: keep fewer values alive, or loosen `__launch_bounds__`"
                 )?;
             }
-            let is_telling = |it: &LineProfile| !it.file.is_empty() || it.global_requests + it.shared_requests > 0;
+            let is_telling = |it: &LineProfile| {
+                !it.file.is_empty() || it.global_requests + it.shared_requests > 0
+            };
             let files = kernel.lines.chunk_by(|one, other| one.file == other.file);
             for lines in files.filter(|lines| lines.iter().any(is_telling)) {
                 writeln!(
