@@ -105,7 +105,11 @@ impl Run {
     fn list_kernels(&self, module: &Module, error: Error) -> Error {
         let names: Vec<_> = module.declarations().into_iter().map(|(name, _)| name).collect();
         let own = kernelsmith_lexer::function_name(&self.kernel).map_or("", |name| name.text);
-        if names.iter().any(|name| name.rsplit("::").next() == Some(own)) {
+        // A kernel in a namespace needs that too.
+        let is_meant = |name: &String| {
+            name == own || self.kernel.contains("::") && name.ends_with(&format!("::{own}"))
+        };
+        if names.iter().any(is_meant) {
             return error;
         }
         mistake(format!(

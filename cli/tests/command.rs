@@ -88,6 +88,7 @@ fn mistakes_are_named_and_exit_with_two() {
     for (line, words) in [
         ("check b.cu pairs".into(), "b.cu"),
         ("check a.cu pair".into(), "no kernel `pair`"),
+        ("check a.cu raise<int,3>".into(), "flags::raise"),
         ("check a.cu pairs".into(), "STEP"),
         (format!("check {PAIRS} x=zeros:64"), "`gain` has no value"),
         (format!("check {PAIRS} x=zeros:64 gain=1 m=1"), "no parameter `m`"),

@@ -27,6 +27,9 @@ on_every_device! {
             "#include <map>\nstatic std::map<int, int> seen;\nint look(int a) { return seen[a]; }\nKERNEL(7)",
             "#include <string>\nstruct Box { int v; std::string name() const { return \"a\"; } };\nKERNEL(Box{7}.v)",
             "#include <torch/all.h>\nKERNEL(std::isinf(1.0f) ? 0 : std::sqrt(49.0f))",
+            "#include <cufft.h>\nKERNEL(cufftReal(cuCabsf(cufftComplex{0, 7})))",
+            "#include <cuda.h>\n#include <cudaEGL.h>\nKERNEL(sizeof(CUtexObject) - 1)",
+            "#include <cublas_v2.h>\nstruct cuComplex { int own; };\nKERNEL(cuComplex{7}.own)",
             "#include <mma.h>\n#include <cuda_fp8.h>\n#include <cuda/pipeline>\nKERNEL(7)",
             "__global__ void other() { undeclared(); }\nKERNEL(7)",
         ], device);

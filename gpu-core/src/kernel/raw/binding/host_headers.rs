@@ -9,7 +9,7 @@ const TOOLKIT: &str = "cuda cub/ thrust/ cooperative_groups mma.h curand_ cuComp
     host_defines library_types channel_descriptor common_functions";
 
 /// Those of them that are for the host all the same, and others that people put in quotes.
-const FOR_THE_HOST: &str = "cuda_profiler_api cuda_gl_ cuda_egl_ cuda_vdpau_ cuda_d3d cudaGL \
+const FOR_THE_HOST: &str = "cuda_profiler_api cuda_gl_ cuda_egl_ cuda_vdpau_ cuda_d3d cudaGL cudaEGL cudaD3D cudaVDPAU \
     cudaProfiler cudaTypedefs cuda_occupancy cub/device/ cub/util_allocator thrust/device_ \
     thrust/host_vector thrust/copy thrust/count thrust/execution_policy thrust/extrema thrust/fill \
     thrust/reduce thrust/scan thrust/sequence thrust/sort thrust/transform thrust/system \
@@ -29,6 +29,20 @@ const STANDARD: [(&str, &str); 6] = [
         "is_ enable_if conditional remove_ decay make_signed make_unsigned integral_constant",
     ),
     ("utility", "pair make_pair move forward swap declval integer_sequence index_sequence"),
+];
+
+/// The types that kernels get from headers for the host, each with its definition.
+pub(super) const TYPES: [(&str, &str); 10] = [
+    ("cuComplex", "#include <cuComplex.h>"),
+    ("cuFloatComplex", "#include <cuComplex.h>"),
+    ("cuDoubleComplex", "#include <cuComplex.h>"),
+    ("cufftComplex", "#include <cuComplex.h>\ntypedef cuComplex cufftComplex;"),
+    ("cufftDoubleComplex", "#include <cuComplex.h>\ntypedef cuDoubleComplex cufftDoubleComplex;"),
+    ("cufftReal", "typedef float cufftReal;"),
+    ("cufftDoubleReal", "typedef double cufftDoubleReal;"),
+    ("CUdeviceptr", "typedef unsigned long long CUdeviceptr;"),
+    ("CUsurfObject", "typedef unsigned long long CUsurfObject;"),
+    ("CUtexObject", "typedef unsigned long long CUtexObject;"),
 ];
 
 /// Whether an `#include` that names none of the user's files is left out. `uses_std` tells whether

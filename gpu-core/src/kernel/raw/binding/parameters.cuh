@@ -37,6 +37,10 @@ template <class ks_c> __device__ constexpr ks_described ks_describe(ks_list<ks_c
 template <class ks_c> __device__ constexpr ks_described ks_describe(ks_list<ks_c*>) {
     return ks_describe<ks_c>(true);
 }
+template <class ks_result, class... ks_c>
+__device__ constexpr ks_described ks_describe(ks_list<ks_result (*)(ks_c...)>) {
+    return ks_describe<unsigned long long>(false);
+}
 
 // The last is spare, as no array may be empty.
 template <int ks_count> struct ks_descriptions {

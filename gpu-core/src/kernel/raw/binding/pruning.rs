@@ -276,7 +276,21 @@ impl<'a> Pruner<'a> {
             });
             headers.extend(used.filter_map(|it| host_headers::declaring(it[4])));
         }
-        headers.iter().map(|header| format!("#include <{header}>\n")).collect::<String>() + &result
+        let is_lacking = |name| {
+            self.needed.contains(name)
+                && !items.iter().any(|it| it.names.contains(&name))
+                && !self.expansion.definitions.contains_key(name)
+        };
+        let types = host_headers::TYPES
+            .iter()
+            .filter(|it| is_lacking(it.0))
+            .map(|it| format!("{}\n", it.1));
+        headers
+            .iter()
+            .map(|header| format!("#include <{header}>\n"))
+            .chain(types)
+            .collect::<String>()
+            + &result
     }
 }
 
