@@ -28,6 +28,14 @@ raw_kernel! {
         "#
     }
 
+    #[tune(WAYS = [1, 2, 4])]
+    #[preamble = "__device__ int calls = 10;"]
+    unsafe fn own_count<const WAYS: u32>(x: &mut [i32]) { "*x = ++calls;" }
+
+    #[tune(WAYS = [1, 2, 4])]
+    #[source = "__device__ int calls; template <unsigned WAYS> __global__ void shared_count(int* x) { *x = ++calls; }"]
+    unsafe fn shared_count<const WAYS: u32>(x: &mut [i32]);
+
     #[tune(WAITS = [true, false])]
     unsafe fn reverse<const WAITS: bool>(x: &mut [i32]) {
         "int own = x[63 - threadIdx.x]; if (WAITS) __syncthreads(); x[threadIdx.x] = own;"
@@ -46,6 +54,20 @@ on_every_device! {
             unsafe { bump::tuned::<i32>(covering(999), x.slice_mut(s![1..])?, 999) }?;
         }
         assert_eq!(x.to_vec()?, [0].into_iter().chain(4..1003).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn trials_leave_variables_as_they_were(device: &Device) -> Result<()> {
+        let mut x = Array::zeros(device, [1])?;
+        shared_count::kernel::<2>().set_variable(device, "calls", &[20])?;
+        for call in 1..=2 {
+            // SAFETY: one thread writes one element.
+            unsafe { own_count::tuned(|_| Launch::new(1, 1), &mut x) }?;
+            assert_eq!(x.to_vec()?, [10 + call]);
+            // SAFETY: as above.
+            unsafe { shared_count::tuned(|_| Launch::new(1, 1), &mut x) }?;
+            assert_eq!(x.to_vec()?, [20 + call]);
+        }
         Ok(())
     }
 

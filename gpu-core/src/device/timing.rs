@@ -54,9 +54,10 @@ impl Device {
         to: (&Buffer, u64),
         bytes: usize,
     ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        let copy = || {
-            if bytes == 0 { Ok(()) } else { unsafe { self.backend().copy(from.1, to.1, bytes) } }
+        let copy = || match bytes {
+            0 => Ok(()),
+            // SAFETY: the caller's promise.
+            _ => unsafe { self.backend().copy(from.1, to.1, bytes) },
         };
         self.submit_with([(from.0, Access::Read), (to.0, Access::Write)], Flow::plain(false), copy)
             .map(drop)

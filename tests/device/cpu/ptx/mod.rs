@@ -21,9 +21,12 @@ struct Case {
     inputs: Vec<[u64; 3]>,
     /// The type of `d`, which tells what is a NaN.
     result: String,
-    /// The largest error that PTX allows for these operands and this result, if it is approximate.
-    tolerance: Option<fn(&str, [u64; 3], f64) -> f64>,
+    /// Only an approximate one has it.
+    tolerance: Option<Tolerance>,
 }
+
+/// The largest error that PTX allows a form, for these operands and this result.
+type Tolerance = fn(&str, [u64; 3], f64) -> f64;
 
 const THREADS: u32 = 64;
 

@@ -49,7 +49,7 @@ pub fn operand(kind: &str, number: usize, draws: &mut Draws) -> u64 {
                 "lane" => random % 32,
                 "offset" => (random % 11).wrapping_sub(5),
                 _ if number < SPECIAL => {
-                    special[number / 2] ^ if number % 2 == 0 { 0 } else { u64::MAX }
+                    special[number / 2] ^ if number.is_multiple_of(2) { 0 } else { u64::MAX }
                 }
                 _ => {
                     ((random as i64) >> [0, more % 64][number % 2]) as u64
@@ -74,7 +74,8 @@ pub fn operand(kind: &str, number: usize, draws: &mut Draws) -> u64 {
         infinity + unit / 2,
     ];
     let near_one = |reach: u64| {
-        (one + (more % (2 * reach) << fraction)).saturating_sub(reach << fraction) & ones(size - 1)
+        (one + ((more % (2 * reach)) << fraction)).saturating_sub(reach << fraction)
+            & ones(size - 1)
     };
     let sign = ((if number < SPECIAL { number as u64 } else { random >> 63 }) % 2) << (size - 1);
     sign | match number % 4 {

@@ -104,7 +104,7 @@ impl Contest<'_> {
         let outputs = self
             .device
             .refuse_in_recording("tune a kernel")
-            .and_then(|()| Outputs::save(kernel, self.arguments));
+            .and_then(|()| Outputs::save(self.candidates, self.arguments, self.device));
         let outputs = outputs.map_err(|error| error.during(kernel.name()))?;
         let (outcome, restored) = (work(&outputs), outputs.restore());
         outcome.and_then(|result| restored.map(|()| result))

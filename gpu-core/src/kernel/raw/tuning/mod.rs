@@ -2,6 +2,7 @@
 
 mod contest;
 mod outputs;
+mod variables;
 
 use once_cell::sync::OnceCell;
 
@@ -158,8 +159,8 @@ unsafe fn choose(contest: &Contest<'_>) -> Result<usize> {
         return Ok(winner);
     }
     let key = Key::new(&[b"tuned", &question.fingerprint, device.name().as_bytes()]);
-    // SAFETY: the caller's promise.
     let kept = cache::get_or_build(&key, || {
+        // SAFETY: the caller's promise.
         unsafe { contest.fastest() }.map(|winner| vec![winner as u8])
     })?;
     let winner = kept.first().map_or(0, |&winner| usize::from(winner) % kernels.len());

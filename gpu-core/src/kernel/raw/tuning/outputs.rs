@@ -1,15 +1,17 @@
 //! The arrays that a kernel may write: saved, restored and compared.
 
+use super::Candidates;
+use super::variables::Variables;
 use crate::array::{Argument, RawArray};
-use crate::device::Buffer;
+use crate::device::{Buffer, Device};
 use crate::error::{Result, ensure_room};
 use crate::kernel::call::parts::{Part, parts, show};
-use crate::kernel::definition::{Kernel, Role};
+use crate::kernel::definition::Role;
 
 /// Runs of this many elements are first compared as bytes, and as many give the typical size.
 const RUN: usize = 1024;
 
-pub(super) struct Outputs<'a>(Vec<Output<'a>>);
+pub(super) struct Outputs<'a>(Vec<Output<'a>>, Variables<'a>);
 
 struct Output<'a> {
     position: usize,
@@ -20,8 +22,12 @@ struct Output<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub fn save(kernel: Kernel, arguments: &[Argument<'a>]) -> Result<Self> {
-        let mut outputs = Vec::new();
+    pub fn save(
+        candidates: &Candidates<'_>,
+        arguments: &[Argument<'a>],
+        device: &'a Device,
+    ) -> Result<Self> {
+        let (kernel, mut outputs) = ((candidates.kernel)(0), Vec::new());
         for (position, (parameter, argument)) in
             kernel.definition.parameters.iter().zip(arguments).enumerate()
         {
@@ -39,10 +45,11 @@ impl<'a> Outputs<'a> {
             }?;
             outputs.push(Output { position, name: parameter.name, array, bytes, saved });
         }
-        Ok(Self(outputs))
+        Ok(Self(outputs, Variables::save(candidates, device)?))
     }
 
     pub fn restore(&self) -> Result<()> {
+        self.1.restore()?;
         // SAFETY: both ranges have this size, and the caller of the kernel has lent the array mutably.
         self.0.iter().try_for_each(|Output { array, bytes, saved, .. }| unsafe {
             saved.device().copy_bytes(

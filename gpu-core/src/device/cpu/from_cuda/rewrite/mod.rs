@@ -162,9 +162,7 @@ fn opened_scope(before: &[Token<'_>], outer: Scope) -> Scope {
             Scope::Statements
         }
         [":", ..] | [] if is_in_code => Scope::Statements,
-        _ if has_trailing_type && !is_in_code || has_trailing_type && head.contains(&"]") => {
-            Scope::Statements
-        }
+        _ if has_trailing_type && (!is_in_code || head.contains(&"]")) => Scope::Statements,
         _ => Scope::Other,
     }
 }
