@@ -25,6 +25,12 @@ pub fn block(source: &Source) -> Result<String> {
     let (mut functions, mut known, mut names, mut failure) =
         (Vec::new(), HashMap::new(), HashSet::new(), None);
     for (path, declaration) in declarations.iter().filter(|(path, _)| names.insert(path)) {
+        if declarations.iter().any(|other| other.0 == *path && other.1 != *declaration) {
+            functions.push(format!(
+                "    // `{path}` has several definitions, and this is the first. To choose an overload,\n    \
+                 // write `#[name = \"static_cast<void (*)(TYPES)>({path})\"]`."
+            ));
+        }
         let heading = Heading::of(path, declaration);
         let probe = heading.probe(source);
         let parameters = known.entry(probe).or_insert_with_key(|probe| {

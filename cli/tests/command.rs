@@ -49,6 +49,17 @@ fn bind_sees_through_typedefs_templates_and_namespaces() {
 }
 
 #[test]
+fn bind_tells_of_overloads() {
+    let folder = folder();
+    std::fs::write(
+        folder.path().join("b.cu"),
+        "__global__ void k(int* x) {}\n__global__ void k(float* x) {}",
+    )
+    .unwrap();
+    assert!(run(&folder, "bind b.cu", 0).contains("`k` has several definitions"));
+}
+
+#[test]
 fn check_reads_and_saves_arrays() -> kernelsmith::Result<()> {
     let (folder, device) = (folder(), Device::cpu()?);
     files::save_npy(

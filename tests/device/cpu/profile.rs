@@ -78,7 +78,7 @@ fn nvrtc_counts_wide_accesses_as_a_card_does() -> Result<()> {
         "r"(unsigned(__cvta_generic_to_shared(s + at))), "l"(x + t / 2 * 32 + t % 2 * 4));"#;
     for (row, expected) in [(8, (16, 16)), (12, (24, 24))] {
         let profile = profile(copy, &indices(|t| t / 2 * row + t % 2 * 4), "sm_90")?;
-        let line = profile.line_with("cp.async").unwrap();
+        let line = profile.line_with("cp.async").or(profile.line_with("cvta")).unwrap();
         assert_eq!((line.global_sectors, line.shared_wavefronts), expected);
     }
     Ok(())

@@ -30,6 +30,7 @@ on_every_device! {
             "#include <cufft.h>\nKERNEL(cufftReal(cuCabsf(cufftComplex{0, 7})))",
             "#include <cuda.h>\n#include <cudaEGL.h>\nKERNEL(sizeof(CUtexObject) - 1)",
             "#include <cublas_v2.h>\nstruct cuComplex { int own; };\nKERNEL(cuComplex{7}.own)",
+            "#include <string>\nstruct Limits { static constexpr int MOST = 7; static std::string name; };\nKERNEL(Limits::MOST)",
             "#include <mma.h>\n#include <cuda_fp8.h>\n#include <cuda/pipeline>\nKERNEL(7)",
             "__global__ void other() { undeclared(); }\nKERNEL(7)",
         ], device);

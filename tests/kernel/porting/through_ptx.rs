@@ -101,6 +101,20 @@ fn nvrtc_route_blames_the_user_for_a_race_inside_cub() -> Result<()> {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn nvrtc_route_finds_a_read_just_past_a_shared_array() -> Result<()> {
+    let source = "__global__ void k(int* x, bool mended) {
+            __shared__ int cells[64];
+            cells[threadIdx.x] = x[threadIdx.x];
+            asm volatile(\"bar.sync 0;\" ::: \"memory\");
+            x[threadIdx.x] = cells[threadIdx.x + !mended];
+        }";
+    assert_eq!(first_finding(source, false)?, Some((FindingKind::OutOfBounds, vec![5])));
+    assert_eq!(first_finding(source, true)?, None);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn nvrtc_route_finds_a_read_before_the_wait_for_a_copy() -> Result<()> {
     let source = "#include <cuda_pipeline.h>
         __global__ void k(int* x, bool mended) {
@@ -149,6 +163,22 @@ on_every_device_with_nvrtc! {
         // SAFETY: there is one thread for each element.
         unsafe { inline_ptx(Launch::new(1, 32), &mut reversed) }?;
         assert_eq!(reversed.to_vec()?, (0..32).map(u32::reverse_bits).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn a_tile_may_span_warps(device: &Device) -> Result<()> {
+        let module = Module::new(
+            "#include <cooperative_groups/reduce.h>
+            namespace cg = cooperative_groups;
+            __global__ void k(int* x) {
+                auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+                x[threadIdx.x] = cg::reduce(tile, x[threadIdx.x], cg::plus<int>());
+            }",
+        );
+        let mut x = Array::from_slice(device, &Vec::from_iter(0..128))?;
+        // SAFETY: there is one thread for each element.
+        unsafe { module.launch("k", Launch::new(1, 128), (&mut x,)) }?;
+        assert_eq!(x.to_vec()?, [[2016; 64], [6112; 64]].concat());
         Ok(())
     }
 

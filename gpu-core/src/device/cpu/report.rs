@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::fmt::Write;
 
 use super::checker::{Excuse, Found, idioms};
+use super::from_ptx::SCRATCH_OF_TILES;
 use super::job::{Fault, Party};
 use super::module::Module;
 use crate::compile::Program;
@@ -64,7 +65,9 @@ fn is_excused(module: &Module, found: &Found) -> bool {
         }
         _ => false,
     };
+    // Only the toolkit touches that, in ways of its own.
     is_idiom
+        || message(&found.fault).contains(SCRATCH_OF_TILES)
         || chains
             .iter()
             .flat_map(|chain| positions(program, chain))

@@ -83,6 +83,8 @@ static void locate_indices(CheckedWorker& worker) {
         highest = address > highest ? address : highest;
     }
     worker.indices_begin = lowest, worker.indices_bytes = highest + sizeof(Size) - lowest;
+    // A translation, whose sites are numbers, reports no read of them. They may follow a shared array.
+    if (!worker.checker->survey.library_end) worker.indices_bytes = 0;
     *at.block_size = worker.size, *at.grid_size = worker.grid, *at.running = &worker;
 }
 

@@ -6,11 +6,14 @@
 mod flow;
 mod parse;
 mod scan;
+mod sites;
 mod statements;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod translate;
+
+pub(super) use translate::SCRATCH_OF_TILES;
 
 use super::host::{self, Library, SourceFile, source_files};
 use crate::compile::{Program, diagnostics, nvrtc};

@@ -1,8 +1,7 @@
 //! Reads a module of PTX. An instruction that cannot be read is kept, and refused only if it is needed.
 
-use std::collections::HashMap;
-
 use super::scan::Scanner;
+use super::sites::Sites;
 use super::syntax::{Function, Instruction, Meaning, Module, Operand, Scope, Variable, bits};
 
 const SPACES: [&str; 6] = [".reg", ".param", ".local", ".shared", ".global", ".const"];
@@ -11,27 +10,18 @@ const MOST_BYTES: usize = 1 << 40;
 
 /// Gives the module, or the token at which it could not be read, and its site.
 pub(super) fn parse(text: &str) -> Result<Module<'_>, &str> {
-    let mut parser = Parser {
-        scanner: Scanner::new(text),
-        module: Module::default(),
-        site: 0,
-        latest: HashMap::new(),
-        numbers: HashMap::new(),
-    };
-    parser.module.sites.push(Vec::new());
+    let mut parser =
+        Parser { scanner: Scanner::new(text), module: Module::default(), sites: Sites::new() };
     while !parser.scanner.token.is_empty() {
         parser.item().ok_or(parser.scanner.token)?;
     }
-    Ok(parser.module)
+    Ok(Module { sites: parser.sites.chains, ..parser.module })
 }
 
 struct Parser<'a> {
     scanner: Scanner<'a>,
     module: Module<'a>,
-    site: usize,
-    /// The last site with each file, line and column.
-    latest: HashMap<[u64; 3], usize>,
-    numbers: HashMap<Vec<(u64, usize)>, usize>,
+    sites: Sites,
 }
 
 impl<'a> Parser<'a> {
@@ -158,7 +148,7 @@ impl<'a> Parser<'a> {
 
     fn body(&mut self, function: &mut Function<'a>) -> Option<()> {
         let mut innermost = Some(0);
-        self.site = 0;
+        self.sites.begin_function();
         while let Some(scope) = innermost {
             if self.scanner.take("{") {
                 innermost = Some(function.scopes.len());
@@ -209,7 +199,7 @@ impl<'a> Parser<'a> {
             modifiers,
             operands,
             scope,
-            site: self.site,
+            site: self.sites.of_instruction(opcode),
         });
         Some(())
     }
@@ -220,23 +210,12 @@ impl<'a> Parser<'a> {
             Some([scanner.integer()?, scanner.integer()?, scanner.integer()?])
         };
         let own = place(scanner)?;
-        let mut chain = vec![(own[0], own[1] as usize)];
+        let mut caller = None;
         if scanner.take(",") {
             scanner.skip_through("inlined_at");
-            let caller = place(scanner)?;
-            match self.latest.get(&caller) {
-                Some(&site) => chain.extend(self.module.sites[site].iter().take(64)),
-                None => chain.push((caller[0], caller[1] as usize)),
-            }
+            caller = Some(place(scanner)?);
         }
-        // Line 0 is code that the optimiser has merged from several.
-        if own[1] != 0 || chain.len() > 1 {
-            self.site = *self.numbers.entry(chain).or_insert_with_key(|chain| {
-                self.module.sites.push(chain.clone());
-                self.module.sites.len() - 1
-            });
-            self.latest.insert(own, self.site);
-        }
+        self.sites.move_to(own, caller, scanner.rest);
         Some(())
     }
 }

@@ -8,7 +8,7 @@ const MOST_DEPTH: usize = 32;
 /// A position in PTX. A token is a word, a word after a dot, a number, a string or a mark.
 #[derive(Clone)]
 pub(super) struct Scanner<'a> {
-    rest: &'a str,
+    pub rest: &'a str,
     pub token: &'a str,
     depth: usize,
 }

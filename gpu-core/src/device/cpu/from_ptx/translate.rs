@@ -291,6 +291,9 @@ impl<'a> Writer<'a, '_> {
                 let value = match self.function.find(name, self.scope) {
                     Some(_) if part.is_empty() => self.local(name)?,
                     Some(_) => return None,
+                    None if name == "%reserved_smem_offset_1" => {
+                        self.linker.address_of_variable(&RESERVED)
+                    }
                     None => {
                         self.linker.address_of(name).or_else(|| special_register(name, part))?
                     }
@@ -343,6 +346,18 @@ impl<'a> Writer<'a, '_> {
         Some(if *space == "reg" { name } else { format!("u64({name})") })
     }
 }
+
+pub(in crate::device::cpu) const SCRATCH_OF_TILES: &str = "scratch_of_tiles";
+/// The shared memory that a card sets aside for tiles of more than a warp.
+static RESERVED: Variable<'static> = Variable {
+    name: SCRATCH_OF_TILES,
+    space: "shared",
+    kind: "b8",
+    align: 16,
+    bytes: 512,
+    values: Vec::new(),
+    is_extern: false,
+};
 
 fn special_register(name: &str, part: &str) -> Option<String> {
     Some(match (name, part) {

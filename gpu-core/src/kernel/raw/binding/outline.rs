@@ -83,7 +83,9 @@ impl<'a> Outliner<'a> {
         while let Some(body) = bodies.pop() {
             for member in self.items_in(body) {
                 bodies.extend(self.body(&member));
-                methods.extend(member.declaration.is_function().then_some(member));
+                let takes_no_room = member.declaration.is_function()
+                    || member.says("static") && member.needs_the_host;
+                methods.extend(takes_no_room.then_some(member));
             }
         }
         methods

@@ -41,13 +41,23 @@ template <class T, class Combine> T reduce(const coalesced_group& group, T value
     return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
 
+// A copy is done at once. Only the checker takes it to last until it is waited for.
+#ifdef KERNELSMITH_CHECKED
+#define KS_IF_CHECKED(call) call
+#else
+#define KS_IF_CHECKED(call)
+#endif
+
 template <class Group>
 void memcpy_async(const Group& group, void* to, const void* from, size_t bytes) {
     const size_t share = ((bytes + group.size() - 1) / group.size() + 15) / 16 * 16,
                  first = group.thread_rank() * share;
-    if (first < bytes)
-        memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
-               min(share, bytes - first));
+    if (first < bytes) {
+        char* own = static_cast<char*>(to) + first;
+        memcpy(own, static_cast<const char*>(from) + first, min(share, bytes - first));
+        KS_IF_CHECKED(ks_cpu_begin_copy(own, min(share, bytes - first)));
+    }
+    KS_IF_CHECKED(ks_cpu_commit_copies());
 }
 
 template <class Group, class T>
@@ -55,7 +65,11 @@ void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t 
     memcpy_async(group, to, from, min(room, count) * sizeof(T));
 }
 
-template <class Group> void wait(const Group& group) { group.sync(); }
-template <unsigned STAGES, class Group> void wait_prior(const Group& group) { group.sync(); }
+template <unsigned STAGES, class Group> void wait_prior(const Group& group) {
+    KS_IF_CHECKED(ks_cpu_await_copies(STAGES));
+    group.sync();
+}
+template <class Group> void wait(const Group& group) { wait_prior<0>(group); }
+#undef KS_IF_CHECKED
 
 }  // namespace cooperative_groups

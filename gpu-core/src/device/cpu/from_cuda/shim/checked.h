@@ -35,6 +35,9 @@ void ks_cpu_load(void* to, const void* from, size_t bytes, size_t alignment, ks_
 void ks_cpu_store(void* to, const void* from, size_t bytes, size_t alignment, ks_cpu::Access);
 void ks_cpu_fence(ks_cpu::Scope, unsigned fencing);
 void ks_cpu_narrow(bool);
+void ks_cpu_begin_copy(void* to, size_t bytes);
+void ks_cpu_commit_copies();
+void ks_cpu_await_copies(unsigned pending_groups);
 void ks_cpu_parameter(void* to, unsigned position, size_t bytes);
 void ks_cpu_allow_unwritten(bool);
 void ks_cpu_local_array(void* array, const void* initial, size_t bytes, size_t element_bytes,

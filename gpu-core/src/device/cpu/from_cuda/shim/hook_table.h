@@ -33,6 +33,9 @@
     KS_HOOK(ks_cpu_store, on_store)                            \
     KS_HOOK(ks_cpu_fence, event::fence)                        \
     KS_HOOK(ks_cpu_narrow, event::narrow)                      \
+    KS_HOOK(ks_cpu_begin_copy, event::begin_copy)              \
+    KS_HOOK(ks_cpu_commit_copies, event::commit_copies)        \
+    KS_HOOK(ks_cpu_await_copies, event::await_copies)          \
     KS_HOOK(ks_cpu_parameter, on_parameter)                    \
     KS_HOOK(ks_cpu_allow_unwritten, on_allow_unwritten)        \
     KS_HOOK(ks_cpu_bad_width, on_bad_width)                    \

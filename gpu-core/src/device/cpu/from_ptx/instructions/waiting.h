@@ -111,7 +111,9 @@ KS_OPERATION(mbarrier, u64 address, u64 b = 1) {
     u64* at = reinterpret_cast<u64*>(t.find<F>(address));
     if constexpr (F::template has<_pending_count>) {
         return __builtin_bit_cast(Phase, address).pending;
-    } else if constexpr (F::template has<_init, _inval>) {
+    } else if constexpr (F::template has<_inval>) {
+        return 0;
+    } else if constexpr (F::template has<_init>) {
         if constexpr (IS_CHECKED) t.events().access(at, sizeof *at, sizeof *at, Access::Write);
         return *at = __builtin_bit_cast(u64, Phase{u32(b), u32(b), 0});
     } else if constexpr (F::template has<_arrive, _arrive_drop>) {
