@@ -1,14 +1,31 @@
 //! The integration tests. Each body runs on every device that is present.
 
-/// Makes the tests `name::cpu`, `name::checked` and `name::cuda` from each body.
+/// Defines each body, and beside it a module with the tests `on_the_cpu` and `cuda`.
 ///
 /// The last needs a GPU, so it is ignored unless asked for; `scripts/test` asks when there is one.
-macro_rules! on_every_device {
-    ($($(#[$attribute:meta])* fn $name:ident($device:ident: &Device) -> Result<()> $body:block)+) => {$(
+macro_rules! with_tests {
+    ($(#[$attribute:meta])* fn $name:ident($device:ident) $body:block $($on_the_cpu:item)+) => {
         $(#[$attribute])*
         fn $name($device: &Device) -> Result<()> $body
 
         mod $name {
+            $($on_the_cpu)+
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn cuda() -> kernelsmith::Result<()> {
+                super::$name(&kernelsmith::Device::cuda(0)?)
+            }
+        }
+    };
+}
+
+/// Makes the tests `name::cpu`, `name::checked` and `name::cuda` from each body.
+macro_rules! on_every_device {
+    ($($(#[$attribute:meta])* fn $name:ident($device:ident: &Device) -> Result<()> $body:block)+) => {$(
+        with_tests! {
+            $(#[$attribute])* fn $name($device) $body
+
             #[test]
             fn cpu() -> kernelsmith::Result<()> {
                 super::$name(&kernelsmith::Device::cpu()?)
@@ -18,12 +35,6 @@ macro_rules! on_every_device {
             fn checked() -> kernelsmith::Result<()> {
                 super::$name(&kernelsmith::Device::checked()?)
             }
-
-            #[test]
-            #[ignore = "needs a GPU"]
-            fn cuda() -> kernelsmith::Result<()> {
-                super::$name(&kernelsmith::Device::cuda(0)?)
-            }
         }
     )+};
 }
@@ -31,20 +42,14 @@ macro_rules! on_every_device {
 /// As `on_every_device!`, for kernels that reach the CPU only through NVRTC.
 macro_rules! on_every_device_with_nvrtc {
     ($(fn $name:ident($device:ident: &Device) -> Result<()> $body:block)+) => {$(
-        fn $name($device: &Device) -> Result<()> $body
+        with_tests! {
+            fn $name($device) $body
 
-        mod $name {
             #[test]
             #[ignore = "needs NVRTC"]
             fn nvrtc() -> kernelsmith::Result<()> {
                 super::$name(&kernelsmith::Device::cpu()?)?;
                 super::$name(&kernelsmith::Device::checked()?)
-            }
-
-            #[test]
-            #[ignore = "needs a GPU"]
-            fn cuda() -> kernelsmith::Result<()> {
-                super::$name(&kernelsmith::Device::cuda(0)?)
             }
         }
     )+};
@@ -53,14 +58,6 @@ macro_rules! on_every_device_with_nvrtc {
 /// Whether the CPU devices are made to take every kernel through PTX.
 fn is_through_ptx() -> bool {
     std::env::var_os("KERNELSMITH_CPU_ROUTE").is_some_and(|route| route == "ptx")
-}
-
-/// Whether a test of what only the shim has must be skipped. It says so.
-fn needs_the_shim(what: &str) -> bool {
-    if is_through_ptx() {
-        eprintln!("skipped: this needs the shim, for {what}");
-    }
-    is_through_ptx()
 }
 
 fn is_under_racecheck() -> bool {

@@ -109,9 +109,6 @@ on_every_device! {
 // Each of these would hang a GPU or leave it unusable.
 #[test]
 fn the_cpu_reports_what_cannot_go_on() -> Result<()> {
-    if crate::needs_the_shim("its own cooperative groups") {
-        return Ok(());
-    }
     for device in [Device::cpu()?, Device::checked()?] {
         let launch = Launch::new(3, 8).on(&device);
         // SAFETY: the kernels touch only `x[0]`.

@@ -70,7 +70,8 @@ impl Case {
         }
         let is_optimised_away = self.field("Report").contains("read of local")
             || self.path.ends_with("row_of_a_tile.cu");
-        if is_optimised_away && crate::needs_the_shim("locals and rows") {
+        if is_optimised_away && crate::is_through_ptx() {
+            eprintln!("skipped: {path} needs the shim");
             return None;
         }
         let Err(error) = self.run(device, Some(false)) else {

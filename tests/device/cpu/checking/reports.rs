@@ -176,9 +176,6 @@ fn what_one_launch_wrote_counts_as_written_in_the_next() -> Result<()> {
 
 #[test]
 fn a_local_array_is_unwritten_until_something_writes_it() -> Result<()> {
-    if crate::needs_the_shim("locals") {
-        return Ok(());
-    }
     let mut out = Array::<i32>::zeros(&Device::checked()?, [1])?;
     let one = Launch::new(1, 1);
     // SAFETY: the checked device stops the kernel before it reads what nothing wrote.
@@ -196,9 +193,6 @@ fn a_local_array_is_unwritten_until_something_writes_it() -> Result<()> {
 
 #[test]
 fn a_shuffles_width_is_a_power_of_two_up_to_32() -> Result<()> {
-    if crate::needs_the_shim("widths") {
-        return Ok(());
-    }
     let mut out = Array::<i32>::zeros(&Device::checked()?, [32])?;
     for kind in 0..4 {
         // SAFETY: each thread writes its own element.
