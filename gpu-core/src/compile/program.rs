@@ -5,7 +5,6 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::includes::{self, EmbeddedHeader};
-use super::tokens::Code;
 
 /// A piece of CUDA C, and where the user wrote it.
 #[derive(Clone, Copy, Debug)]
@@ -88,18 +87,6 @@ impl Program {
     pub fn push_edited(&mut self, snippet: &Snippet, text: &str) {
         includes::push(self, snippet, text);
         self.resume_generated();
-    }
-
-    /// The directives that hide the user's macros from some of the shim's headers, and those that bring
-    /// them back. NVRTC has no such directives, so the headers that it reads give their own names a prefix.
-    pub fn shield<'a>(&self, headers: impl IntoIterator<Item = &'a str>) -> (String, String) {
-        let code = Code::of(headers.into_iter().filter(|_| !self.macros.is_empty()));
-        let is_setting = |name: &str| name.starts_with('_') || name == "NDEBUG";
-        let clashing: BTreeSet<_> =
-            code.names().filter(|it| self.macros.contains(*it) && !is_setting(it)).collect();
-        let hide = |name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
-        let show = |name| format!("#pragma pop_macro(\"{name}\")\n");
-        (clashing.iter().map(hide).collect(), clashing.iter().map(show).collect())
     }
 
     /// What starts the library's own message in an `#error`.

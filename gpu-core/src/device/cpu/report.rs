@@ -51,7 +51,8 @@ pub(super) fn conclude(
 }
 
 fn is_excused(module: &Module, found: &Found) -> bool {
-    let (program, kind) = (&module.program, FindingKind::of(&message(&found.fault)));
+    let message = message(&found.fault);
+    let (program, kind) = (&module.program, FindingKind::of(&message));
     let chains = found.fault.parties.each_ref().map(|party| call_chain(module, party));
     let reader = &chains[found.reader as usize];
     let mut reads =
@@ -67,7 +68,7 @@ fn is_excused(module: &Module, found: &Found) -> bool {
     };
     // Only the toolkit touches that, in ways of its own.
     is_idiom
-        || message(&found.fault).contains(SCRATCH_OF_TILES)
+        || message.contains(SCRATCH_OF_TILES)
         || chains
             .iter()
             .flat_map(|chain| positions(program, chain))

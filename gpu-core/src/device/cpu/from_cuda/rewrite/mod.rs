@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::headers::{self, StandIn};
-use crate::compile::tokens::{Include, Token, flat_tokens, tokens};
+use crate::compile::tokens::{Code, Include, Token, flat_tokens, tokens};
 use crate::compile::{Program, intern};
 use crate::device::cpu::host::SourceFile;
 use architecture::Guards;
@@ -167,6 +167,18 @@ fn opened_scope(before: &[Token<'_>], outer: Scope) -> Scope {
     }
 }
 
+/// The directives that hide the user's macros from some of the shim's headers, and those that bring
+/// them back. NVRTC has no such directives, so the headers that it reads give their own names a prefix.
+fn shield<'a>(program: &Program, headers: impl IntoIterator<Item = &'a str>) -> (String, String) {
+    let code = Code::of(headers.into_iter().filter(|_| !program.macros.is_empty()));
+    let is_setting = |name: &str| name.starts_with('_') || name == "NDEBUG";
+    let clashing: BTreeSet<_> =
+        code.names().filter(|it| program.macros.contains(*it) && !is_setting(it)).collect();
+    let hide = |name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
+    let show = |name| format!("#pragma pop_macro(\"{name}\")\n");
+    (clashing.iter().map(hide).collect(), clashing.iter().map(show).collect())
+}
+
 impl Rewritten {
     /// Whether the user's code may count on other threads running between its `volatile` accesses.
     /// Code that has a path for the CPU is spared the cost.
@@ -185,7 +197,7 @@ impl Rewritten {
         }
         let text = match headers::find(name) {
             Some(StandIn::Supplied(files)) => {
-                let (hide, show) = program.shield(files.iter().map(|file| file.1));
+                let (hide, show) = shield(program, files.iter().map(|file| file.1));
                 let shielded = (
                     intern(&format!("shielded_{}", files[0].0)),
                     intern(&format!("{hide}#include \"{}\"\n{show}", files[0].0)),
