@@ -16,6 +16,9 @@ pub(super) struct Chip {
     pub usual_lanes: usize,
     pub most_lanes: usize,
     pub long_threads: usize,
+    /// The largest block, and the threads that run at once.
+    pub dense_lanes: usize,
+    pub threads: usize,
     /// The shared memory in which a block may hold rows, and how many such blocks run at once.
     pub held_bytes: usize,
     pub blocks: usize,
@@ -31,12 +34,19 @@ impl Chip {
     const RESERVED_BYTES: usize = 6 << 10;
 
     /// A GPU whose blocks may have `shared_bytes`.
-    pub fn gpu(multiprocessors: usize, shared_bytes: usize, has_clusters: bool) -> Self {
+    pub fn gpu(
+        multiprocessors: usize,
+        threads: usize,
+        shared_bytes: usize,
+        has_clusters: bool,
+    ) -> Self {
         Self {
             is_serial: false,
             usual_lanes: 256,
             most_lanes: 512,
             long_threads: 256,
+            dense_lanes: 1024,
+            threads,
             held_bytes: (shared_bytes / Self::BLOCKS_IN_TURN).saturating_sub(Self::RESERVED_BYTES),
             blocks: multiprocessors * Self::BLOCKS_IN_TURN,
             has_clusters,
@@ -57,18 +67,18 @@ impl Chip {
     /// A stand-in for a device that is no GPU. The checked one has so little room that short tests
     /// reach every path.
     pub fn like(hardware: Hardware) -> Self {
-        let large = Self::gpu(132, 227 << 10, false);
+        let large = |threads| Self::gpu(132, threads, 227 << 10, false);
         match hardware {
-            Hardware::Serial => Self { is_serial: true, blocks: 1, ..large },
-            _ if hardware == Hardware::TINY => Self {
+            Hardware::Serial => Self { is_serial: true, blocks: 1, ..large(1) },
+            Hardware::Parallel { threads } if hardware == Hardware::TINY => Self {
                 usual_lanes: 64,
                 most_lanes: 64,
                 long_threads: 64,
                 held_bytes: 12 << 10,
                 blocks: 3,
-                ..large
+                ..large(threads)
             },
-            Hardware::Parallel { .. } => large,
+            Hardware::Parallel { threads } => large(threads),
         }
     }
 

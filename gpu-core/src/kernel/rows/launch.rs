@@ -1,5 +1,6 @@
 //! Plans and launches a row kernel.
 
+use super::dense::DensePlan;
 use super::division::{Chip, Division, Exchange};
 use super::plan::{Roles, RowPlan};
 use super::{LONG, Rowwise};
@@ -11,7 +12,7 @@ use crate::kernel::definition::{Compiled, Kernel, Role};
 use crate::kernel::walk::{Space, Usage};
 use crate::layout::Dimensions;
 
-/// The room for one row's state in a mailbox, as in `team.cuh`.
+/// The room for one row's state in a mailbox, as in `rules.cuh`.
 const STATE_BYTES: usize = 32;
 
 /// What a launch needs beside its parameters.
@@ -41,11 +42,28 @@ fn chip(device: &Device) -> Chip {
     match properties.class {
         Class::Cuda { capability, .. } => Chip::gpu(
             properties.multiprocessors as usize,
+            (properties.multiprocessors * properties.threads_per_multiprocessor) as usize,
             properties.max_shared_bytes,
             capability >= (9, 0),
         ),
         _ => Chip::like(hardware(device)),
     }
+}
+
+/// Compiles the dense walk, if it can stand in for `plan`.
+fn prepare_dense(
+    call: &Call<'_>,
+    space: &Space,
+    plan: &RowPlan,
+    roles: Roles,
+    chip: Chip,
+) -> Result<Option<(&'static Compiled, DensePlan)>> {
+    let dense = DensePlan::new(space, plan, roles, chip).filter(|_| !call.kernel.locates());
+    let Some(mut dense) = dense else { return Ok(None) };
+    // A bundle may meet more rows, or a smaller card.
+    call.kernel.add_call_to_bundle(&plan.variant)?;
+    call.note_whole_arrays(&mut dense.variant);
+    Ok(call.kernel.tuned(call.device, &dense.variant)?.map(|compiled| (compiled, dense)))
 }
 
 /// Compiles the plan, and if the device cannot run it, the nearest one that it can.
@@ -102,8 +120,13 @@ pub(super) unsafe fn launch(
     let planned = if is_empty { Chip { is_serial: true, ..chip } } else { chip };
     let mut plan = RowPlan::new(space, roles, planned);
     call.note_whole_arrays(&mut plan.variant);
-    let (compiled, division) = prepare(call, space, &mut plan, planned)?;
-    let variant = &plan.variant;
+    let dense = prepare_dense(call, space, &plan, roles, planned)?;
+    let (compiled, division) = match dense {
+        Some((compiled, _)) => (compiled, None),
+        None => prepare(call, space, &mut plan, planned)?,
+    };
+    let dense = dense.map(|(_, dense)| dense);
+    let variant = dense.as_ref().map_or(&plan.variant, |dense| &dense.variant);
 
     let in_memory = division.filter(|division| division.exchange == Exchange::Memory);
     let states = in_memory.map_or(0, |it| 2 * it.teams * it.parts * plan.rows_in_block());
@@ -118,9 +141,11 @@ pub(super) unsafe fn launch(
         packed.word(address(&counters));
         packed.word(address(&mailboxes));
     }
-    axes.clone().for_each(|axis| packed.divisor(axis.extent));
     packed.indices([plan.rows, plan.length]);
-    packed.indices(space.phases(plan.peeled, variant.width, axes.clone()));
+    if dense.is_none() {
+        axes.clone().for_each(|axis| packed.divisor(axis.extent));
+        packed.indices(space.phases(plan.peeled, variant.width, axes.clone()));
+    }
     if let Some(Division { groups, rounds, depth, parts, .. }) = division {
         packed.indices([groups, rounds, depth, is_empty.into()]);
         packed.divisor(parts);
@@ -128,9 +153,10 @@ pub(super) unsafe fn launch(
     call.pack_operands(&mut packed, space, axes.clone(), if is_empty { 0 } else { plan.length })?;
     call.pack_coordinates(&mut packed, space, axes, shape)?;
 
-    let launch = match division {
-        None => call.grid(plan.rows.div_ceil(plan.rows_in_block()), variant)?,
-        Some(Division { exchange, teams, parts, shared_bytes, .. }) => {
+    let launch = match (&dense, division) {
+        (Some(dense), _) => dense.launch,
+        (_, None) => call.grid(plan.rows.div_ceil(plan.rows_in_block()), variant)?,
+        (_, Some(Division { exchange, teams, parts, shared_bytes, .. })) => {
             let launch = call.grid(teams * parts, variant)?.shared_bytes(shared_bytes);
             match exchange {
                 Exchange::None => launch,

@@ -1,6 +1,7 @@
 //! `rowwise!` kernels.
 
 mod call;
+mod dense;
 mod division;
 mod launch;
 mod passes;
@@ -27,6 +28,7 @@ const RULES: &str = include_str!("rules.cuh");
 const TEAM: &str = include_str!("team.cuh");
 const PASSES: &str = include_str!("passes.cuh");
 
+walk!(DENSE = "DenseRows", [FOLD_HEADER, RULES, include_str!("dense.cuh")], []);
 walk!(
     SHORT = "ShortRows",
     [FOLD_HEADER, RULES, TEAM, PASSES, include_str!("short.cuh")],

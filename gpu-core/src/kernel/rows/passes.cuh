@@ -14,9 +14,10 @@ template <class Operand> struct PerRow : Operand {};  // A result that has no ax
 // The row's axes come first, then from LEADING those that number the rows.
 template <class Plan> struct RowSpace {
     typedef typename Plan::Index Index;
+    Index rows, length;
     Divisor<Index> extents[Plan::RANK];
     // The phases say how far each row starts past a pack boundary.
-    Index rows, length, phase, phase_strides[Plan::RANK];
+    Index phase, phase_strides[Plan::RANK];
 };
 
 // One row, or the neighbours that a pack covers. One past the end stands on the last, and stores

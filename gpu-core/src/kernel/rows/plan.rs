@@ -13,11 +13,11 @@ const BATCH: usize = 3;
 pub(super) const HELD: usize = 4;
 pub(super) const STEADY: usize = 5;
 
-const WARP: usize = 32;
+pub(super) const WARP: usize = 32;
 const SECTOR_BYTES: usize = 32;
 const LINE_BYTES: usize = 128;
 /// A block that holds several short rows.
-const SMALL_BLOCK: usize = 128;
+pub(super) const SMALL_BLOCK: usize = 128;
 /// The registers in which a thread may hold its share of a row.
 const MOST_REGISTERS: usize = 32;
 /// What a thread should load at once: in bytes, in packs, and in short rows.
@@ -67,7 +67,7 @@ fn set_of(tracks: impl Iterator<Item = usize>) -> u32 {
     tracks.fold(0, |set, track| set | 1 << track)
 }
 
-fn has(set: u32, track: usize) -> bool {
+pub(super) fn has(set: u32, track: usize) -> bool {
     set >> track & 1 == 1
 }
 

@@ -1,9 +1,9 @@
 //! The source of a `rowwise!` kernel.
 
-use super::Rowwise;
 use super::passes::{Passes, Rule, total_name};
 use super::plan::{HELD, STEADY};
 use super::uniform::is_uniform;
+use super::{DENSE, Rowwise};
 use crate::compile::Program;
 use crate::kernel::definition::{Kernel, Role};
 use crate::kernel::source::Source;
@@ -80,6 +80,7 @@ pub(super) fn program(kernel: Kernel, rowwise: &Rowwise, variant: &Variant) -> P
     let carriers = operands.iter().enumerate().map(|(track, Declared { carrier, .. })| {
         let is_in = |set: u32| set >> track & 1 == 1;
         match () {
+            () if variant.walk == DENSE => carrier.clone(),
             () if is_in(rowwise.per_row) => format!("ks::PerRow<{carrier}>"),
             () if is_in(variant.constants[HELD]) => format!("ks::Held<{carrier}>"),
             () if is_in(variant.constants[STEADY]) => format!("ks::Steady<{carrier}>"),

@@ -22,8 +22,6 @@ template <class Plan> struct Seats {
     }
 };
 
-constexpr int MOST_STATE_WORDS = 8;
-
 // Room in shared memory for COUNT states. There are two turns, so that one can be written while
 // slower warps still read the other.
 template <int WORDS, int COUNT, int PURPOSE>
@@ -33,9 +31,7 @@ KS_DEVICE Pack<unsigned, WORDS>* shared_states(int turn) {
 }
 
 template <class State> struct Stored {
-    static constexpr int WORDS = Words<State>::COUNT;
-    static_assert(WORDS <= MOST_STATE_WORDS,
-                  "a fold's value or a `#[per_row]` result can have at most 32 bytes");
+    static constexpr int WORDS = StateWords<State>::COUNT;
     typedef Pack<unsigned, WORDS> Cell;
 
     static KS_DEVICE Cell pack(const State& state) {

@@ -39,7 +39,7 @@ fn divide(
 #[test]
 fn a_row_lives_where_its_length_asks() {
     let home = |length, has_clusters| {
-        let chip = Chip::gpu(132, 227 << 10, has_clusters);
+        let chip = Chip::gpu(132, 132 * 2048, 227 << 10, has_clusters);
         let mut plan = plan([1000, length], 1, chip);
         let exchange =
             (plan.variant.walk == LONG).then(|| divide(&mut plan, chip, (132, 227)).exchange);
@@ -62,7 +62,7 @@ proptest! {
         is_for_totals: bool,
     ) {
         let (shape, (multiprocessors, kibibytes, has_clusters)) = (powers.map(|it| it.exp2() as usize), card);
-        let chip = Chip::gpu(multiprocessors, kibibytes << 10, has_clusters);
+        let chip = Chip::gpu(multiprocessors, multiprocessors * 1024, kibibytes << 10, has_clusters);
         let chip = if is_for_totals { chip.for_totals() } else { chip };
         let mut plan = plan(shape, axis, chip);
         let threads = usize::from(plan.variant.threads);
