@@ -11,44 +11,47 @@ struct Seat {
     int turn;
 };
 
+constexpr int MOST_DENSE_WARPS = 8;
+
 template <int WORDS> KS_DEVICE Pack<unsigned, WORDS>* warp_cells(int turn) {
-    __shared__ Pack<unsigned, WORDS> cells[2][32];
+    __shared__ Pack<unsigned, WORDS> cells[2][MOST_DENSE_WARPS];
     return cells[turn];
+}
+
+// Gives each group of `lanes` neighbours, or of MOST if that is fewer, its total.
+template <class Rule, int MOST>
+KS_DEVICE void combine_lanes(typename Rule::State& state, unsigned lanes = MOST) {
+    KS_UNROLL
+    for (unsigned distance = 1; distance < MOST; distance *= 2) {
+        Words<typename Rule::State> other(state);
+        KS_UNROLL
+        for (unsigned& word : other.words) word = __shfl_xor_sync(~0u, word, distance);
+        if (distance < lanes) state = Rule::combine(state, other.state);
+    }
 }
 
 // Gives each thread the total of its row: a round of shuffles in each warp, and one over the warps.
 template <class Rule> KS_DEVICE void combine_row(typename Rule::State& state, Seat& seat) {
-    typedef Words<typename Rule::State> Cell;
     constexpr int WORDS = StateWords<typename Rule::State>::COUNT;
-    auto* cells = warp_cells<WORDS>(seat.turn ^= 1);
-    KS_NO_UNROLL
-    for (unsigned parts = blockDim.x;;) {
-        KS_NO_UNROLL
-        for (unsigned distance = 1; distance < parts && distance < 32; distance *= 2) {
-            Cell other(state);
-            KS_UNROLL
-            for (unsigned& word : other.words) word = __shfl_xor_sync(~0u, word, distance);
-            state = Rule::combine(state, other.state);
-        }
-        if (parts <= 32) return;
+    combine_lanes<Rule, 32>(state, blockDim.x);
+    if (blockDim.x <= 32) return;
 
-        parts /= 32;
-        Cell cell(state);
-        if (threadIdx.x % 32 == 0) {
-            KS_UNROLL
-            for (int word = 0; word < WORDS; ++word)
-                cells[threadIdx.x / 32].items[word] = cell.words[word];
-        }
-        __syncthreads();
-        // Each group of lanes that the next round joins reads all the warps' totals.
-        unsigned warp = threadIdx.x & (~0u >> __clz(parts - 1));
-        state = Rule::identity();
-        if (warp < parts) {
-            KS_UNROLL
-            for (int word = 0; word < WORDS; ++word) cell.words[word] = cells[warp].items[word];
-            state = cell.state;
-        }
+    auto* cells = warp_cells<WORDS>(seat.turn ^= 1);
+    Words<typename Rule::State> cell(state);
+    if (threadIdx.x % 32 == 0) {
+        KS_UNROLL
+        for (int word = 0; word < WORDS; ++word)
+            cells[threadIdx.x / 32].items[word] = cell.words[word];
     }
+    __syncthreads();
+    unsigned warp = threadIdx.x % MOST_DENSE_WARPS;
+    state = Rule::identity();
+    if (warp < blockDim.x / 32) {
+        KS_UNROLL
+        for (int word = 0; word < WORDS; ++word) cell.words[word] = cells[warp].items[word];
+        state = cell.state;
+    }
+    combine_lanes<Rule, MOST_DENSE_WARPS>(state);
 }
 
 // What a thread takes of each parameter: `at` gives an item to the snippet, and `finish` stores.
@@ -58,7 +61,7 @@ template <class T, int WIDTH, Role ROLE> struct OwnPack {
     Carrier<T, WIDTH>* home;
 
     KS_DEVICE T& at(int item) { return pack.items[item]; }
-    template <class> KS_DEVICE void finish(Seat& seat) const {
+    KS_DEVICE void finish(Seat& seat) const {
         if constexpr (ROLE != READ)
             if (seat.stores) *home = bit_cast<Carrier<T, WIDTH>>(pack);
     }
@@ -68,14 +71,14 @@ template <class T> struct RowValue {
     T value;
 
     KS_DEVICE const T& at(int) const { return value; }
-    template <class> KS_DEVICE void finish(Seat&) const {}
+    KS_DEVICE void finish(Seat&) const {}
 };
 
 struct OwnCounts {
     int first, step;
 
     KS_DEVICE long long at(int item) const { return first + item * step; }
-    template <class> KS_DEVICE void finish(Seat&) const {}
+    KS_DEVICE void finish(Seat&) const {}
 };
 
 // Gives each element a result of its own, and stores one of them for the row.
@@ -84,14 +87,12 @@ template <class T, int WIDTH> struct RowResult {
     Words<T> candidates[WIDTH];
 
     KS_DEVICE T& at(int item) { return candidates[item].state; }
-    template <class Body> KS_DEVICE void finish(Seat& seat) const {
+    KS_DEVICE void finish(Seat& seat) const {
         Words<T> picked = candidates[0];
-        if constexpr (!Body::ks_is_uniform) {
-            KS_UNROLL
-            for (int item = 1; item < WIDTH; ++item)
-                picked = AnyButZero<T>::combine(picked, candidates[item]);
-            combine_row<AnyButZero<T>>(picked, seat);
-        }
+        KS_UNROLL
+        for (int item = 1; item < WIDTH; ++item)
+            picked = AnyButZero<T>::combine(picked, candidates[item]);
+        combine_row<AnyButZero<T>>(picked, seat);
         if (seat.stores && threadIdx.x == 0) *home = picked.state;
     }
 };
@@ -164,7 +165,7 @@ template <class Plan> struct DenseRows {
             KS_EACH_ITEM
             for (int item = 0; item < Plan::WIDTH; ++item) body.ks_apply(taken.at(item)...);
         }
-        (taken.template finish<Body>(seat), ...);
+        (taken.finish(seat), ...);
     }
 };
 

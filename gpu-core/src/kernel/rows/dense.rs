@@ -1,13 +1,16 @@
-//! The walk for contiguous rows that are too few to fill the card.
+//! The walk for contiguous rows that the card runs all at once.
 //!
 //! A thread takes one pack, so the snippet is unrolled a few times and not 32, and the size of a
-//! block is not compiled in. One quick compilation serves every length.
+//! block is not compiled in. One quick compilation serves rows of many lengths.
 
 use super::DENSE;
 use super::division::Chip;
 use super::plan::{Roles, RowPlan, SMALL_BLOCK, STEADY, WARP, has};
 use crate::device::Launch;
 use crate::kernel::walk::{Access, Space, Variant};
+
+/// The largest block, as in `dense.cuh`. Larger ones run slower than the walk for short rows.
+const MOST_LANES: usize = 8 * WARP;
 
 pub(super) struct DensePlan {
     pub variant: Variant,
@@ -33,7 +36,7 @@ impl DensePlan {
             ..=WARP => packs.next_power_of_two(),
             _ => packs.next_multiple_of(WARP),
         };
-        if lanes > chip.dense_lanes || plan.rows * lanes > chip.threads {
+        if lanes > MOST_LANES || plan.rows * lanes > chip.dense_threads {
             return None;
         }
 
@@ -42,7 +45,7 @@ impl DensePlan {
             rank: 2,
             leading_rank: 1,
             width: width as u8,
-            threads: chip.dense_lanes as u16,
+            threads: MOST_LANES as u16,
             ..Variant::default()
         };
         variant.constants[STEADY] = steady;

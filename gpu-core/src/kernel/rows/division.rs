@@ -16,9 +16,8 @@ pub(super) struct Chip {
     pub usual_lanes: usize,
     pub most_lanes: usize,
     pub long_threads: usize,
-    /// The largest block, and the threads that run at once.
-    pub dense_lanes: usize,
-    pub threads: usize,
+    /// The most threads of the dense walk: those that run at once.
+    pub dense_threads: usize,
     /// The shared memory in which a block may hold rows, and how many such blocks run at once.
     pub held_bytes: usize,
     pub blocks: usize,
@@ -45,8 +44,7 @@ impl Chip {
             usual_lanes: 256,
             most_lanes: 512,
             long_threads: 256,
-            dense_lanes: 1024,
-            threads,
+            dense_threads: threads,
             held_bytes: (shared_bytes / Self::BLOCKS_IN_TURN).saturating_sub(Self::RESERVED_BYTES),
             blocks: multiprocessors * Self::BLOCKS_IN_TURN,
             has_clusters,
@@ -54,12 +52,13 @@ impl Chip {
     }
 
     /// For a kernel that writes nothing for each element. Its time goes to exchanges more than to
-    /// memory, so it has fewer and larger blocks.
+    /// memory, so it has fewer and larger blocks, and no walk that exchanges for every pack.
     pub fn for_totals(self) -> Self {
         let (more, fewer) = (Self::BLOCKS_IN_TURN, Self::BLOCKS_IN_TURN - 1);
         Self {
             held_bytes: self.held_bytes * more / fewer,
             blocks: (self.blocks * fewer).div_ceil(more),
+            dense_threads: 0,
             ..self
         }
     }
