@@ -97,6 +97,7 @@ on_every_device! {
         // A part of a warp, a warp, a block, shared memory, several blocks, and more than all hold.
         let mut shapes = vec![[70, 1], [70, 7], [9, 256], [3, 701], [2, 1500], [2, 4001], [1, 20_000]];
         if crate::is_fast(device) {
+            shapes.extend([[300_000, 1], [40_000, 7], [5000, 256]]);
             shapes.extend([[300, 8192], [40, 20_000], [70, 50_257], [9, 400_001], [2, 4_000_000]]);
         } else if device.is_gpu() {
             shapes.push([2, 70_001]);
@@ -105,6 +106,46 @@ on_every_device! {
             let plain = || Window::plain(&shape);
             check_mix(device, [plain(), Window::plain(&shape[1..]), plain()], &[1])?;
         }
+        Ok(())
+    }
+
+    fn few_contiguous_rows_give_exact_totals(device: &Device) -> Result<()> {
+        // Parts of a warp and up to eight warps, full and not, with packs and without.
+        let shapes = [[1, 1], [33, 4], [37, 3], [19, 40], [5, 128], [3, 33], [4, 260], [2, 201], [2, 1024]];
+        for shape in shapes {
+            let plain = || Window::plain(&shape);
+            check_mix(device, [plain(), Window::plain(&shape[1..]), plain()], &[1])?;
+            check_mix(device, [plain(), Window::plain(&[shape[0], 1]), plain()], &[1])?;
+        }
+        Ok(())
+    }
+
+    fn few_contiguous_rows_may_fold_structs_and_use_whole_arrays(device: &Device) -> Result<()> {
+        rowwise! {
+            fn below_best(x: f32, table: &[f32], counts: &mut [u32]) -> (y: f32, #[per_row] found: Best) {
+                "Best best = row_fold((Best{x, i}), (Best{-INFINITY, 0}),
+                                      a.value > b.value || (a.value == b.value && a.at < b.at) ? a : b);
+                 y = best.value - x + table[i % 2];
+                 atomicAdd(&counts[i % 2], 1u);
+                 if (i == best.at) found = best;"
+            }
+        }
+        for [rows, length] in [[11, 6], [7, 24], [3, 70], [2, 644]] {
+            let x = Window::plain(&[rows, length]).fill(device, &mut Random(4), f32::from)?;
+            let mut counts = Array::<u32>::zeros(device, 2)?;
+            let (y, found) = below_best(&x.array, row(device, &[0.0, 0.5])?, &mut counts)?;
+            let (mut exact_y, mut bests) = (Vec::new(), Vec::new());
+            for row in x.host.rows() {
+                let top = row.fold(f32::MIN, |a, &b| a.max(b));
+                exact_y.extend(row.iter().zip([0.0, 0.5].iter().cycle()).map(|(x, odd)| top - x + odd));
+                bests.extend(row.iter().position(|&x| x == top).map(|at| Best { value: top, at: at as i64 }));
+            }
+            assert_eq!((y.to_vec()?, found.to_vec()?), (exact_y, bests));
+            assert_eq!(counts.to_vec()?, [(rows * length / 2) as u32; 2]);
+        }
+        let mut counts = Array::<u32>::zeros(device, 2)?;
+        let (y, _) = below_best(row(device, &[1.0; 8])?, row(device, &[0.0])?, &mut counts)?;
+        assert!(y.to_vec().unwrap_err().to_string().contains("`table`"));
         Ok(())
     }
 
