@@ -76,22 +76,27 @@ pub(super) struct CUlaunchConfig {
     pub numAttrs: u32,
 }
 
+type AnyFunction = unsafe extern "system" fn();
+
+/// Looks a symbol up once. One copy serves every type of function, which shortens the build.
+#[inline]
+fn look_up(found: &OnceLock<Option<AnyFunction>>, name: &str) -> Option<AnyFunction> {
+    // SAFETY: the symbol is a function, and the library stays loaded.
+    *found.get_or_init(|| unsafe { LIBRARY.as_ref()?.get(name) }.ok().map(|symbol| *symbol))
+}
+
 /// Makes a function of each declaration, which looks its symbol up at the first call.
 macro_rules! functions {
     ($($name:ident($($parameter:ident: $type:ty),*);)+) => {$(
         #[inline]
         pub(super) unsafe fn $name($($parameter: $type),*) -> CUresult {
             type Function = unsafe extern "system" fn($($type),*) -> CUresult;
-            static FOUND: OnceLock<Option<Function>> = OnceLock::new();
-            // SAFETY: that is the function's type, the library stays loaded, and the caller keeps
-            // the driver's rules.
-            unsafe {
-                let find = || LIBRARY.as_ref()?.get(stringify!($name)).ok().map(|symbol| *symbol);
-                match FOUND.get_or_init(find) {
-                    Some(function) => function($($parameter),*),
-                    None => CUresult::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER,
-                }
-            }
+            static FOUND: OnceLock<Option<AnyFunction>> = OnceLock::new();
+            let Some(function) = look_up(&FOUND, stringify!($name)) else {
+                return CUresult::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+            };
+            // SAFETY: that is the function's type, and the caller keeps the driver's rules.
+            unsafe { std::mem::transmute::<AnyFunction, Function>(function)($($parameter),*) }
         }
     )+};
 }
