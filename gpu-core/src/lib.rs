@@ -12,6 +12,7 @@ mod kernel;
 mod layout;
 mod macros;
 mod ops;
+mod symbol;
 
 // `#[derive(Element)]` names this crate, here as elsewhere.
 extern crate self as kernelsmith_core;

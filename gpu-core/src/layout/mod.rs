@@ -15,6 +15,16 @@ use crate::error::{Result, bail};
 /// The most axes that an array can have.
 pub(crate) const MAX_RANK: usize = 8;
 
+/// A stable sort of at most [`MAX_RANK`] items. Each use of the standard one compiles far more code.
+pub(crate) fn sort_axes<T, K: Ord>(axes: &mut [T], key: impl Fn(&T) -> K) {
+    for mut at in 1..axes.len() {
+        while at > 0 && key(&axes[at]) < key(&axes[at - 1]) {
+            axes.swap(at, at - 1);
+            at -= 1;
+        }
+    }
+}
+
 /// The limit of a view that no allocation limits. Its size must still fit when counted in bytes.
 const MOST_REPEATED: usize = isize::MAX as usize >> 16;
 
@@ -262,7 +272,7 @@ impl Layout {
         {
             *axis = (stride.unsigned_abs(), extent);
         }
-        axes.sort_unstable();
+        sort_axes(&mut axes, |&axis| axis);
         let step = |reach: usize, &(stride, extent): &(usize, usize)| {
             (stride > reach).then(|| reach + (extent - 1) * stride)
         };

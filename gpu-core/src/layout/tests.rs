@@ -1,7 +1,7 @@
 use ndarray::{ArrayD, SliceInfoElem, s};
 use proptest::prelude::*;
 
-use super::{Dimensions, Layout};
+use super::{Dimensions, Layout, MAX_RANK, sort_axes};
 
 fn dense(shape: &[usize]) -> Layout {
     Layout::row_major(Dimensions::new(shape).unwrap())
@@ -83,4 +83,15 @@ fn extreme_steps_and_sizes_do_not_overflow() {
     assert_eq!(places(&dense(&[3, 2]).sliced(&selection).unwrap()), [4, 5]);
     assert!(Dimensions::new(&[usize::MAX, 0]).is_err());
     assert!(Dimensions::new(&[1 << 32, 1 << 32]).is_err());
+}
+
+proptest! {
+    #[test]
+    fn axes_sort_as_the_standard_sort_does(keys in prop::collection::vec(0..4u8, 0..=MAX_RANK)) {
+        let mut axes = Vec::from_iter(keys.into_iter().enumerate());
+        let mut expected = axes.clone();
+        sort_axes(&mut axes, |axis| axis.1);
+        expected.sort_by_key(|axis| axis.1);
+        prop_assert_eq!(axes, expected);
+    }
 }

@@ -223,6 +223,6 @@ fn open_builtins(nvrtc: &Path, major: u32, minor: u32) -> Result<(), String> {
 /// `T` must be the type of the function.
 unsafe fn symbol<T: Copy>(library: &'static Library, name: &str) -> Result<T, String> {
     // SAFETY: the caller vouches for the type.
-    let found = unsafe { library.get::<T>(name) };
-    found.map(|symbol| *symbol).map_err(|_| format!("it is not NVRTC: it has no `{name}`"))
+    let found = unsafe { crate::symbol::function(library, name) };
+    found.ok_or_else(|| format!("it is not NVRTC: it has no `{name}`"))
 }

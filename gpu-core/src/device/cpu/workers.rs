@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use once_cell::sync::{Lazy, OnceCell};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::job::Job;
 
@@ -105,7 +105,7 @@ fn share(job: &Job, work: &(impl Fn(Option<Duration>) + Sync)) -> Duration {
     match pool() {
         // A worker of the program's own pool would take its other tasks while it waits here, and one
         // of them may need a lock that this launch holds.
-        Some(pool) if rayon::current_thread_index().is_some() => std::thread::scope(|scope| {
+        Some(pool) if rayon_core::current_thread_index().is_some() => std::thread::scope(|scope| {
             if std::thread::Builder::new().spawn_scoped(scope, || with_help(pool)).is_err() {
                 timed();
             }

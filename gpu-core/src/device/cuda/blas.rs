@@ -99,7 +99,11 @@ impl Functions {
         macro_rules! symbol {
             ($name:literal) => {
                 // SAFETY: each use has the type of the function in cublas_api.h.
-                *unsafe { library.get($name) }.map_err(|_| format!("it has no `{}`", $name))?
+                unsafe { crate::symbol::function(&library, $name) }.ok_or(concat!(
+                    "it has no `",
+                    $name,
+                    "`"
+                ))?
             };
         }
         let get_property: unsafe extern "C" fn(c_int, *mut u32) -> c_int =

@@ -82,7 +82,7 @@ type AnyFunction = unsafe extern "system" fn();
 #[inline]
 fn look_up(found: &OnceLock<Option<AnyFunction>>, name: &str) -> Option<AnyFunction> {
     // SAFETY: the symbol is a function, and the library stays loaded.
-    *found.get_or_init(|| unsafe { LIBRARY.as_ref()?.get(name) }.ok().map(|symbol| *symbol))
+    *found.get_or_init(|| unsafe { crate::symbol::function(LIBRARY.as_ref()?, name) })
 }
 
 /// Makes a function of each declaration, which looks its symbol up at the first call.

@@ -8,7 +8,7 @@ use crate::kernel::call::{Call, Packer, hardware};
 use crate::kernel::definition::Kernel;
 use crate::kernel::walk::{Access, Axis, Hardware, MAX_TRACKS, Space, THREADS, Usage};
 use crate::kernel::walk::{Variant, padded_rank};
-use crate::layout::{Dimensions, MAX_RANK};
+use crate::layout::{Dimensions, MAX_RANK, sort_axes};
 
 /// The names of a variant's constants. The last three say where the shape's last axes are.
 pub(super) const CONSTANTS: [&str; 6] =
@@ -100,7 +100,7 @@ fn arrange(
     let (rank, axes) = (space.rank, space.axes);
     let order_of = |track: usize| {
         let mut order: [usize; MAX_RANK] = std::array::from_fn(|axis| axis);
-        order[..rank].sort_by_key(|&axis| (axes[axis].extent == 1, axes[axis].pace(track)));
+        sort_axes(&mut order[..rank], |&axis| (axes[axis].extent == 1, axes[axis].pace(track)));
         order
     };
     let (mut order, of_window) = (order_of(output), order_of(window));
@@ -114,7 +114,7 @@ fn arrange(
         if axes[read].extent < axes[written].extent {
             order = of_window;
         }
-        order[..rank].sort_by_key(|&axis| (axis != read, axis != written));
+        sort_axes(&mut order[..rank], |&axis| (axis != read, axis != written));
     }
     space.axes = order.map(|axis| axes[axis]);
     (order, is_turned)

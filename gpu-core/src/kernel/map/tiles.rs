@@ -2,6 +2,7 @@
 
 use super::TILES;
 use crate::kernel::walk::{Access, Axis, Hardware, Space, THREADS, Usage, Variant, padded_rank};
+use crate::layout::sort_axes;
 
 /// Below this many elements a launch costs more than any order of access.
 const SMALL: usize = 1 << 12;
@@ -92,7 +93,7 @@ impl Tiling {
         (variant.leading_rank, variant.rank) =
             (leading as u8, (leading + padded_rank(space.rank - width_rank)) as u8);
         variant.constants[0] = side as u32;
-        space.axes[width_rank..space.rank].sort_by_key(|axis: &Axis| axis.pace(guide));
+        sort_axes(&mut space.axes[width_rank..space.rank], |axis: &Axis| axis.pace(guide));
         Some(Self {
             width_rank,
             matrix,

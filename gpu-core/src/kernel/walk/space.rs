@@ -1,7 +1,7 @@
 //! The index space of a call: its axes, and each operand's strides along them.
 
 use super::{Access, Variant, pack_width};
-use crate::layout::MAX_RANK;
+use crate::layout::{MAX_RANK, sort_axes};
 
 /// The most parameters and outputs that a kernel can have.
 pub(crate) const MAX_PARAMETERS: usize = 24;
@@ -138,7 +138,7 @@ impl Space {
                 *stride = -*stride;
             }
         }
-        self.axes[..rank].sort_by_key(|axis| (!axis.reduced, axis.pace(lead)));
+        sort_axes(&mut self.axes[..rank], |axis| (!axis.reduced, axis.pace(lead)));
 
         self.rank = 0;
         for next in 0..rank {

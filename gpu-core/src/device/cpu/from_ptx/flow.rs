@@ -1,22 +1,25 @@
 //! What a profile must know of a function beyond its instructions: where a warp's lanes come together
 //! again, and which accesses the assembler joins.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::syntax::{Function, Instruction, Operand, bits};
 
 /// The positions at which runs with no branch begin. Each has its place in an order in which a run
 /// follows all that lead to it, but for loops. Lanes wait for those that are earlier in it.
-pub(super) fn leaders(function: &Function) -> BTreeMap<usize, usize> {
+pub(super) fn leaders(function: &Function) -> HashMap<usize, usize> {
     let body = &function.body;
     let ends_a_run =
         |it: &Instruction| matches!(it.opcode, "bra" | "brx" | "ret" | "exit" | "call");
-    let mut starts = BTreeSet::from([0]);
+    let mut starts = vec![0];
     for (at, instruction) in body.iter().enumerate().filter(|(_, it)| ends_a_run(it)) {
         starts.extend(function.targets(instruction).into_iter().flatten().chain([at + 1]));
     }
+    starts.sort_unstable();
+    starts.dedup();
     let successors = |start: usize| {
-        let end = starts.range(start + 1..).next().map_or(body.len(), |&end| end.min(body.len()));
+        let next = starts.get(starts.partition_point(|&other| other <= start));
+        let end = next.map_or(body.len(), |&end| end.min(body.len()));
         let Some(last) = body[start..end].last() else { return Vec::new() };
         let goes_on = last.guard.is_some() || last.opcode == "call" || !ends_a_run(last);
         let mut all: Vec<_> =
@@ -26,7 +29,7 @@ pub(super) fn leaders(function: &Function) -> BTreeMap<usize, usize> {
         all
     };
     let (mut order, mut seen, mut path) =
-        (BTreeMap::new(), BTreeSet::from([0]), vec![(0, successors(0))]);
+        (HashMap::new(), HashSet::from([0]), vec![(0, successors(0))]);
     while let Some((start, pending)) = path.last_mut() {
         match pending.pop() {
             Some(next) => path.extend(seen.insert(next).then(|| (next, successors(next)))),
@@ -44,11 +47,11 @@ pub(super) fn leaders(function: &Function) -> BTreeMap<usize, usize> {
 /// The assembler joins neighbours in one run, if it can tell that they are aligned.
 pub(super) fn joined_accesses(
     function: &Function,
-    leaders: &BTreeMap<usize, usize>,
+    leaders: &HashMap<usize, usize>,
 ) -> HashMap<usize, usize> {
     let alignments = alignments(function);
     let (mut joined, mut open) =
-        (HashMap::new(), BTreeMap::<(&str, &str, usize), BTreeMap<u64, usize>>::new());
+        (HashMap::new(), HashMap::<(&str, &str, usize), BTreeMap<u64, usize>>::new());
     for at in 0..=function.body.len() {
         let instruction = function.body.get(at);
         let access = instruction.and_then(shared_access);
@@ -57,8 +60,7 @@ pub(super) fn joined_accesses(
             || instruction.is_none_or(|it| {
                 matches!(it.opcode, "bar" | "barrier" | "membar" | "fence" | "atom" | "red")
             });
-        let ended: BTreeMap<_, _>;
-        (ended, open) = open.into_iter().partition(|&((opcode, base, _), _)| {
+        let ended = open.extract_if(|&(opcode, base, _), _| {
             is_boundary || Some(base) == written || access.is_some_and(|it| it.0 != opcode)
         });
         for ((_, base, size), mut offsets) in ended {

@@ -38,8 +38,8 @@ impl Library {
     /// `F` must be the function's type, and it must not be called after the library is dropped.
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
         // SAFETY: the caller vouches for the type.
-        let found = unsafe { self.loaded.get::<F>(name.as_bytes()) };
-        found.map(|symbol| *symbol).map_err(|_| {
+        let found = unsafe { crate::symbol::function(&self.loaded, name) };
+        found.ok_or_else(|| {
             make_error!(Unavailable, "the C++ compiler left `{name}` out of its output; check CXX")
         })
     }

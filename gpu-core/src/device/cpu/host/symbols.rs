@@ -1,6 +1,6 @@
 //! The symbols of a compiled library, and the source's names for them.
 
-use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -67,10 +67,11 @@ impl Symbol {
     }
 }
 
+const IS_MACH_O: bool = cfg!(target_vendor = "apple");
+
 /// Returns `None` if the image is no 64-bit library of this system's format.
 pub(super) fn read(image: &[u8]) -> Option<Vec<Symbol>> {
     let file = object::File::parse(image).ok().filter(Object::is_64)?;
-    let is_mach_o = file.format() == BinaryFormat::MachO;
     let describe = |symbol: object::Symbol<'_, '_>| {
         let section = file.section_by_index(symbol.section_index()?).ok()?;
         let kind = match (symbol.kind(), section.kind()) {
@@ -78,11 +79,11 @@ pub(super) fn read(image: &[u8]) -> Option<Vec<Symbol>> {
             (SymbolKind::Text, _) => Kind::Code,
             (SymbolKind::Tls, _) => Kind::ThreadLocal,
             (SymbolKind::Data, _) => Kind::Data,
-            (SymbolKind::Unknown, _) if is_mach_o => Kind::Data,
+            (SymbolKind::Unknown, _) if IS_MACH_O => Kind::Data,
             _ => return None,
         };
         let (mut name, mut size) = (symbol.name().ok()?, symbol.size());
-        if is_mach_o {
+        if IS_MACH_O {
             name = name.strip_prefix('_').unwrap_or(name).trim_end_matches("$tlv$init");
             size = (section.address() + section.size()).saturating_sub(symbol.address());
         }
@@ -93,7 +94,7 @@ pub(super) fn read(image: &[u8]) -> Option<Vec<Symbol>> {
         Some(Symbol { name, kind, offset, size, is_writable })
     };
     let mut symbols: Vec<_> = file.symbols().filter_map(describe).collect();
-    if is_mach_o {
+    if IS_MACH_O {
         // Mach-O records no sizes, so a symbol reaches to the next one or the end of its section.
         symbols.sort_by_key(|symbol| symbol.offset);
         for at in 1..symbols.len() {
