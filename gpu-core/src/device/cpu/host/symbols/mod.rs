@@ -1,6 +1,10 @@
 //! The symbols of a compiled library, and the source's names for them.
 
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+#[cfg_attr(target_vendor = "apple", path = "mach_o.rs")]
+#[cfg_attr(not(target_vendor = "apple"), path = "elf.rs")]
+mod format;
+
+pub(super) use format::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -65,44 +69,6 @@ impl Symbol {
         };
         (0..mangled.len()).rev().find_map(component).unwrap_or(&self.name)
     }
-}
-
-const IS_MACH_O: bool = cfg!(target_vendor = "apple");
-
-/// Returns `None` if the image is no 64-bit library of this system's format.
-pub(super) fn read(image: &[u8]) -> Option<Vec<Symbol>> {
-    let file = object::File::parse(image).ok().filter(Object::is_64)?;
-    let describe = |symbol: object::Symbol<'_, '_>| {
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        let kind = match (symbol.kind(), section.kind()) {
-            (_, SectionKind::TlsVariables) => return None,
-            (SymbolKind::Text, _) => Kind::Code,
-            (SymbolKind::Tls, _) => Kind::ThreadLocal,
-            (SymbolKind::Data, _) => Kind::Data,
-            (SymbolKind::Unknown, _) if IS_MACH_O => Kind::Data,
-            _ => return None,
-        };
-        let (mut name, mut size) = (symbol.name().ok()?, symbol.size());
-        if IS_MACH_O {
-            name = name.strip_prefix('_').unwrap_or(name).trim_end_matches("$tlv$init");
-            size = (section.address() + section.size()).saturating_sub(symbol.address());
-        }
-        // The loader fills in the addresses among constants, and then protects them.
-        let is_writable = !section.name().ok()?.contains(".rel.ro")
-            && (section.kind() == SectionKind::Data || section.kind().is_bss());
-        let (name, offset, size) = (name.into(), symbol.address(), size as usize);
-        Some(Symbol { name, kind, offset, size, is_writable })
-    };
-    let mut symbols: Vec<_> = file.symbols().filter_map(describe).collect();
-    if IS_MACH_O {
-        // Mach-O records no sizes, so a symbol reaches to the next one or the end of its section.
-        symbols.sort_by_key(|symbol| symbol.offset);
-        for at in 1..symbols.len() {
-            let gap = (symbols[at].offset - symbols[at - 1].offset) as usize;
-            symbols[at - 1].size = symbols[at - 1].size.min(gap);
-        }
-    }
-    Some(symbols)
 }
 
 #[cfg(test)]
