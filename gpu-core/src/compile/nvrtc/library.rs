@@ -107,11 +107,11 @@ impl Nvrtc {
     }
 
     fn compile_here(&self, request: &Request) -> Result<Vec<u8>, String> {
-        let source = Texts::new([request.source])?;
-        let names = Texts::new(request.headers.iter().map(|(name, _)| name.as_str()))?;
-        let headers = Texts::new(request.headers.iter().map(|(_, text)| text.as_str()))?;
-        let entries = Texts::new(request.entries.iter().copied())?;
-        let options = Texts::new(request.options.iter().map(String::as_str))?;
+        let source = Texts::new(&mut [request.source].into_iter())?;
+        let names = Texts::new(&mut request.headers.iter().map(|(name, _)| name.as_str()))?;
+        let headers = Texts::new(&mut request.headers.iter().map(|(_, text)| text.as_str()))?;
+        let entries = Texts::new(&mut request.entries.iter().copied())?;
+        let options = Texts::new(&mut request.options.iter().map(String::as_str))?;
         // NVRTC looks for headers beside the source, and must not find any in the working folder.
         let name = c"kernelsmith_no_folder/kernel.cu";
 
@@ -186,8 +186,8 @@ struct Texts {
 }
 
 impl Texts {
-    fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
-        let owners: Result<Vec<_>, _> = texts.into_iter().map(CString::new).collect();
+    fn new(texts: &mut dyn Iterator<Item = &str>) -> Result<Self, String> {
+        let owners: Result<Vec<_>, _> = texts.map(CString::new).collect();
         let owners = owners.map_err(|_| "error: the source or an option holds a zero byte")?;
         Ok(Self { pointers: owners.iter().map(|text| text.as_ptr()).collect(), _owners: owners })
     }

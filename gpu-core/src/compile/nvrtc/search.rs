@@ -226,7 +226,7 @@ fn path_list(variable: &str) -> Vec<PathBuf> {
 fn expand(root: &Path, pattern: &str) -> Vec<PathBuf> {
     pattern.split('/').fold(vec![root.to_owned()], |folders, part| {
         let children = folders.iter().flat_map(|folder| match part.strip_suffix('*') {
-            Some(prefix) => children(folder, |name| name.starts_with(prefix)),
+            Some(prefix) => children(folder, &|name| name.starts_with(prefix)),
             None => vec![folder.join(part)],
         });
         children.filter(|path| path.is_dir()).collect()
@@ -234,7 +234,7 @@ fn expand(root: &Path, pattern: &str) -> Vec<PathBuf> {
 }
 
 fn libraries_in(folder: &Path) -> Vec<PathBuf> {
-    children(folder, |name| {
+    children(folder, &|name| {
         name.starts_with("libnvrtc.so")
             || name.starts_with("libnvrtc.") && name.ends_with(".dylib")
             || name.starts_with("nvrtc64_") && name.ends_with("_0.dll")
@@ -242,9 +242,9 @@ fn libraries_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The entries of a folder whose names are wanted, highest version first.
-fn children(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+fn children(folder: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let wanted = entries.filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
+    let wanted = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_wanted));
     let mut paths: Vec<_> =
         wanted.filter_map(|entry| std::path::absolute(entry.path()).ok()).collect();
     paths.sort_by_key(|path| std::cmp::Reverse(numbers_in_name(path)));

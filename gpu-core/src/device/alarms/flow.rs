@@ -11,6 +11,9 @@ use crate::device::streams::scope;
 use crate::device::{Access, Buffer, Device};
 use crate::error::Result;
 
+/// [`Uses`] for the slow paths, which are compiled once.
+type AnyUses<'a, 'b> = &'a mut dyn Iterator<Item = (&'b Buffer, Access)>;
+
 /// What a piece of work does to taints. All that it writes gets those of all that it reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Flow<'a> {
@@ -34,13 +37,16 @@ impl<'a> Flow<'a> {
     #[inline]
     pub fn apply<'b>(&self, uses: impl Uses<'b>) -> Taint {
         let is_clean = uses.clone().into_iter().all(|(buffer, _)| buffer.taint().is_empty());
-        if is_clean && self.alarms.is_none() { Taint::default() } else { self.spread(uses) }
+        if is_clean && self.alarms.is_none() {
+            return Taint::default();
+        }
+        self.spread(&mut uses.clone().into_iter(), &mut uses.into_iter())
     }
 
-    fn spread<'b>(&self, uses: impl Uses<'b>) -> Taint {
+    fn spread<'b>(&self, uses: AnyUses<'_, 'b>, uses_again: AnyUses<'_, 'b>) -> Taint {
         let mut taint = Taint::default();
         let is_replaced = |buffer, access| access == Access::Write && (self.replaces)(buffer);
-        for (buffer, access) in uses.clone().into_iter().filter(|it| !it.0.taint().is_empty()) {
+        for (buffer, access) in uses.filter(|it| !it.0.taint().is_empty()) {
             if !is_replaced(buffer, access) {
                 taint.include(buffer);
             }
@@ -48,7 +54,7 @@ impl<'a> Flow<'a> {
         if let Some((Alarms { place: Place::Page(page), first, .. }, which)) = self.alarms {
             taint.add(page, which << first, 0);
         }
-        for (buffer, access) in uses.into_iter().filter(|it| it.1 == Access::Write) {
+        for (buffer, access) in uses_again.filter(|it| it.1 == Access::Write) {
             if !buffer.taint().is_empty() && is_replaced(buffer, access) {
                 buffer.taint().clear();
             }
@@ -58,12 +64,12 @@ impl<'a> Flow<'a> {
     }
 
     /// Leaves it to each replay to pass the taints on.
-    pub(in crate::device) fn record<'b>(&self, recording: &mut Recording, uses: impl Uses<'b>) {
+    pub(in crate::device) fn record(&self, recording: &mut Recording, uses: AnyUses) {
         let describe = |(buffer, access)| {
             let is_replaced = access == Access::Write && (self.replaces)(buffer);
             (recording.hold(buffer, access), access, is_replaced)
         };
-        let uses = uses.into_iter().map(describe).collect();
+        let uses = uses.map(describe).collect();
         let alarms = self.alarms.and_then(|(alarms, which)| match alarms.place {
             Place::Graph(number, _) => Some((number, which << alarms.first)),
             Place::Page(_) => None,
@@ -132,7 +138,7 @@ impl RecordedFlows {
             let alarms = alarms.zip(copy.as_ref()).map(|((_, which), (_, copy))| (copy, which));
             let flow = Flow { alarms, replaces: &replaces };
             let uses = uses.iter().map(|&(place, access, _)| (&holds[place].buffer, access));
-            if scope::recording(device, |outer| flow.record(outer, uses.clone())).is_none() {
+            if scope::recording(device, |outer| flow.record(outer, &mut uses.clone())).is_none() {
                 flow.apply(uses);
             }
         }

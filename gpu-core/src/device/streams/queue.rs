@@ -30,7 +30,9 @@ impl Device {
             return self.submit_with(uses, flow, work).map(drop);
         }
         let record = |recording: &mut Recording| {
-            recording.push(uses.clone(), Box::new(work)).map(|()| flow.record(recording, uses))
+            recording
+                .push(uses.clone(), Box::new(work))
+                .map(|()| flow.record(recording, &mut uses.into_iter()))
         };
         scope::recording(self, record).unwrap_or(Ok(()))
     }

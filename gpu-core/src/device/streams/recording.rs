@@ -86,6 +86,6 @@ impl Recording {
 
     /// From here on, each replay finds a new array in the buffer.
     fn start_afresh(&mut self, buffer: &Buffer) {
-        Flow::plain(true).record(self, [(buffer, Access::Write)]);
+        Flow::plain(true).record(self, &mut [(buffer, Access::Write)].into_iter());
     }
 }
