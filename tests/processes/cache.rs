@@ -80,6 +80,27 @@ fn a_hit_does_not_load_nvrtc() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn compiling_ahead_serves_few_rows_and_many() -> Result<()> {
+    rowwise! {
+        fn above_least(x: i32) -> (y: i32) { "y = x - row_min(x) + i;" }
+    }
+    if !is_child() {
+        let folder = tempfile::tempdir().unwrap();
+        run(&mut with_cache("compiling_ahead_serves_few_rows_and_many", folder.path()));
+        return Ok(());
+    }
+    let (device, folder) = (Device::checked()?, std::env::var_os("KERNELSMITH_CACHE_DIR").unwrap());
+    above_least::kernel().compile(&device)?;
+    let before = entries(folder.as_ref()).len();
+    for [rows, length] in [[1, 8], [3, 200], [20, 1024]] {
+        let x = Array::from_slice(&device, &vec![5; rows * length])?.reshape([rows, length])?;
+        assert_eq!(above_least(&x)?.to_vec()?.last(), Some(&(length as i32 - 1)));
+        assert_eq!(entries(folder.as_ref()).len(), before, "{rows} rows of {length}");
+    }
+    Ok(())
+}
+
 fn a_changed_header_takes_effect(test: &str, open: fn() -> Result<Device>) -> Result<()> {
     if is_child() {
         let mut x = Array::<i32>::zeros(&open()?, 1)?;

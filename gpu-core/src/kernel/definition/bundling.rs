@@ -42,7 +42,8 @@ impl Kernel {
             return Ok(());
         }
         let general = self.kind().general_variants(*self).into_iter();
-        for variant in general.chain([self.usual_variant(Hardware::TYPICAL)]) {
+        let small = self.kind().small_variant(*self, Hardware::TYPICAL);
+        for variant in general.chain([self.usual_variant(Hardware::TYPICAL)]).chain(small) {
             self.add_program(&self.program(&variant))?;
         }
         self.kind().complete_bundle(*self)?;

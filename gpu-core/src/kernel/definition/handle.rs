@@ -47,9 +47,11 @@ impl Kernel {
         self.program(&self.usual_variant(Hardware::TYPICAL)).source
     }
 
-    /// Compiles and loads the kernel now, so that its first call does not wait for that.
+    /// Compiles and loads the kernel now, so that a first call on contiguous arrays seldom waits.
     pub fn compile(&self, device: &Device) -> Result<()> {
-        self.compiled(device, &self.usual_variant(hardware(device))).map(drop)
+        self.compiled(device, &self.usual_variant(hardware(device)))?;
+        let small = self.kind().small_variant(*self, hardware(device));
+        small.map_or(Ok(()), |small| self.tuned(device, &small).map(drop))
     }
 
     /// Compiles the kernel with NVRTC for an architecture such as `"sm_90"`. No GPU is needed.

@@ -20,6 +20,11 @@ pub(crate) trait KernelKind: Any + Sync {
         Variant::default()
     }
 
+    /// The variant for small contiguous arrays, if they have one of their own.
+    fn small_variant(&self, _: Kernel, _: Hardware) -> Option<Variant> {
+        None
+    }
+
     /// The variants that between them serve every call, and that every bundle therefore holds.
     fn general_variants(&self, _: Kernel) -> Vec<Variant> {
         Vec::new()

@@ -2,9 +2,10 @@
 
 use super::dense::DensePlan;
 use super::division::{Chip, Division, Exchange};
-use super::plan::{Roles, RowPlan};
+use super::plan::{Roles, RowPlan, has};
 use super::{LONG, Rowwise};
 use crate::array::RawArray;
+use crate::compile::bundle;
 use crate::device::{Buffer, Class, Device, Launch};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware, scratch};
@@ -50,6 +51,14 @@ fn chip(device: &Device) -> Chip {
     }
 }
 
+/// Narrows a chip to what suits a kernel.
+pub(super) fn fit(chip: Chip, kernel: Kernel, space: &Space, roles: Roles) -> Chip {
+    let has_totals_alone = space.having(Usage::Written).all(|track| has(roles.per_row, track));
+    let chip = if has_totals_alone { chip.for_totals() } else { chip };
+    // The dense walk keeps no coordinates.
+    if kernel.locates() { Chip { dense_threads: 0, ..chip } } else { chip }
+}
+
 /// Compiles the dense walk, if it can stand in for `plan`.
 fn prepare_dense(
     call: &Call<'_>,
@@ -58,11 +67,20 @@ fn prepare_dense(
     roles: Roles,
     chip: Chip,
 ) -> Result<Option<(&'static Compiled, DensePlan)>> {
-    let dense = DensePlan::new(space, plan, roles, chip).filter(|_| !call.kernel.locates());
-    let Some(mut dense) = dense else { return Ok(None) };
-    // A bundle may meet more rows, or a smaller card.
-    call.kernel.add_call_to_bundle(&plan.variant)?;
-    call.note_whole_arrays(&mut dense.variant);
+    let plan_for = |chip| {
+        let mut dense = DensePlan::new(space, plan, roles, chip)?;
+        call.note_whole_arrays(&mut dense.variant);
+        Some(dense)
+    };
+    // A bundle may meet another number of rows, or another card, and so gets both walks.
+    if bundle::is_being_made()
+        && chip.dense_threads > 0
+        && let Some(dense) = plan_for(Chip { dense_threads: usize::MAX, ..chip })
+    {
+        call.kernel.add_call_to_bundle(&dense.variant)?;
+        call.kernel.add_call_to_bundle(&plan.variant)?;
+    }
+    let Some(dense) = plan_for(chip) else { return Ok(None) };
     Ok(call.kernel.tuned(call.device, &dense.variant)?.map(|compiled| (compiled, dense)))
 }
 
@@ -113,9 +131,7 @@ pub(super) unsafe fn launch(
     remember: &dyn Fn(Prepared, &Packer),
 ) -> Result<()> {
     let (device, roles) = (call.device, call.kernel.row_roles(rowwise));
-    let has_totals_alone =
-        space.having(Usage::Written).all(|track| roles.per_row >> track & 1 == 1);
-    let chip = if has_totals_alone { chip(device).for_totals() } else { chip(device) };
+    let chip = fit(chip(device), call.kernel, space, roles);
     // Only the walk for long rows can leave an element out of the folds.
     let planned = if is_empty { Chip { is_serial: true, ..chip } } else { chip };
     let mut plan = RowPlan::new(space, roles, planned);

@@ -16,11 +16,13 @@ mod uniform;
 pub use call::rowwise;
 
 use super::definition::{Compiled, Kernel, KernelKind};
-use super::walk::{Axis, FOLD_HEADER, Hardware, Variant, walk};
+use super::walk::{Axis, FOLD_HEADER, Hardware, Space, Variant, walk};
 use crate::compile::{Program, Snippet, diagnostics};
 use crate::device::Device;
 use crate::error::{Error, Result};
+use dense::DensePlan;
 use division::Chip;
+use launch::fit;
 use passes::Passes;
 use plan::{CONSTANTS, RowPlan};
 
@@ -53,6 +55,22 @@ impl Rowwise {
         self.per_row >> track & 1 == 1
     }
 
+    /// The space of a call on contiguous arrays of this shape.
+    fn contiguous_space(&self, kernel: Kernel, [count, length]: [usize; 2]) -> Space {
+        let mut space = kernel.usual_space(true, 0);
+        let row = &mut space.axes[0];
+        let mut rows = Axis { extent: count, ..Axis::UNIT };
+        row.extent = length;
+        row.strides[kernel.counter()] = kernel.counts().into();
+        for track in 0..kernel.counter() {
+            let is_per_row = self.is_per_row(track);
+            rows.strides[track] = if is_per_row { 1 } else { row.strides[track] * length as isize };
+            row.strides[track] *= isize::from(!is_per_row);
+        }
+        (space.axes[1], space.rank) = (rows, 2);
+        space
+    }
+
     fn passes(&self, kernel: Kernel) -> Result<Passes> {
         Passes::of(kernel, &self.body).map_err(|mistake| {
             diagnostics::refuse(kernel.name(), &mistake.snippet, mistake.offset, &mistake.message)
@@ -65,21 +83,16 @@ impl KernelKind for Rowwise {
         source::program(kernel, self, variant)
     }
 
-    /// For many contiguous rows of 1,024 elements.
     fn usual_variant(&self, kernel: Kernel, hardware: Hardware) -> Variant {
-        const LENGTH: usize = 1 << 10;
-        let mut space = kernel.usual_space(true, 0);
-        let row = &mut space.axes[0];
-        let mut rows = Axis { extent: LENGTH, ..Axis::UNIT };
-        row.extent = LENGTH;
-        row.strides[kernel.counter()] = kernel.counts().into();
-        for track in 0..kernel.counter() {
-            let is_per_row = self.is_per_row(track);
-            rows.strides[track] = if is_per_row { 1 } else { row.strides[track] * LENGTH as isize };
-            row.strides[track] *= isize::from(!is_per_row);
-        }
-        (space.axes[1], space.rank) = (rows, 2);
+        let mut space = self.contiguous_space(kernel, [1 << 10, 1 << 10]);
         RowPlan::new(&mut space, kernel.row_roles(self), Chip::like(hardware)).variant
+    }
+
+    fn small_variant(&self, kernel: Kernel, hardware: Hardware) -> Option<Variant> {
+        let (mut space, roles) = (self.contiguous_space(kernel, [2, 64]), kernel.row_roles(self));
+        let chip = fit(Chip::like(hardware), kernel, &space, roles);
+        let plan = RowPlan::new(&mut space, roles, chip);
+        DensePlan::new(&space, &plan, roles, chip).map(|dense| dense.variant)
     }
 
     fn general_variants(&self, _: Kernel) -> Vec<Variant> {
