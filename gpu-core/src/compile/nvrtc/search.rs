@@ -247,7 +247,7 @@ fn children(folder: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
     let wanted = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_wanted));
     let mut paths: Vec<_> =
         wanted.filter_map(|entry| std::path::absolute(entry.path()).ok()).collect();
-    paths.sort_by_key(|path| std::cmp::Reverse(numbers_in_name(path)));
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(numbers_in_name(path)));
     paths
 }
 

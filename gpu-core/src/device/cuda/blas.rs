@@ -99,11 +99,8 @@ impl Functions {
         macro_rules! symbol {
             ($name:literal) => {
                 // SAFETY: each use has the type of the function in cublas_api.h.
-                unsafe { crate::symbol::function(&library, $name) }.ok_or(concat!(
-                    "it has no `",
-                    $name,
-                    "`"
-                ))?
+                unsafe { crate::symbol::function(&library, $name) }
+                    .ok_or_else(|| format!("it has no `{}`", $name))?
             };
         }
         let get_property: unsafe extern "C" fn(c_int, *mut u32) -> c_int =

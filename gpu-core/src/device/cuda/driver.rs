@@ -21,7 +21,7 @@ pub(super) fn start() -> Result<u32> {
         };
         for name in ["cuDriverGetVersion", "cuInit", "cuGetErrorString"] {
             // SAFETY: the symbol is looked up but not called.
-            if unsafe { library.get::<*const ()>(name) }.is_err() {
+            if unsafe { crate::symbol::function::<*const ()>(library, name) }.is_none() {
                 bail!(
                     Unavailable,
                     "the CUDA driver library has no `{name}`; reinstall NVIDIA's driver"

@@ -13,11 +13,6 @@ struct Seat {
 
 constexpr int MOST_DENSE_WARPS = 8;
 
-template <int WORDS> KS_DEVICE Pack<unsigned, WORDS>* warp_cells(int turn) {
-    __shared__ Pack<unsigned, WORDS> cells[2][MOST_DENSE_WARPS];
-    return cells[turn];
-}
-
 // Gives each group of `lanes` neighbours, or of MOST if that is fewer, its total.
 template <class Rule, int MOST>
 KS_DEVICE void combine_lanes(typename Rule::State& state, unsigned lanes = MOST) {
@@ -32,25 +27,16 @@ KS_DEVICE void combine_lanes(typename Rule::State& state, unsigned lanes = MOST)
 
 // Gives each thread the total of its row: a round of shuffles in each warp, and one over the warps.
 template <class Rule> KS_DEVICE void combine_row(typename Rule::State& state, Seat& seat) {
-    constexpr int WORDS = StateWords<typename Rule::State>::COUNT;
+    typedef Stored<typename Rule::State> Form;
     combine_lanes<Rule, 32>(state, blockDim.x);
     if (blockDim.x <= 32) return;
 
-    auto* cells = warp_cells<WORDS>(seat.turn ^= 1);
-    Words<typename Rule::State> cell(state);
-    if (threadIdx.x % 32 == 0) {
-        KS_UNROLL
-        for (int word = 0; word < WORDS; ++word)
-            cells[threadIdx.x / 32].items[word] = cell.words[word];
-    }
+    auto* cells = shared_states<Form::WORDS, MOST_DENSE_WARPS, 0>(seat.turn ^= 1);
+    if (threadIdx.x % 32 == 0) cells[threadIdx.x / 32] = Form::pack(state);
     __syncthreads();
     unsigned warp = threadIdx.x % MOST_DENSE_WARPS;
     state = Rule::identity();
-    if (warp < blockDim.x / 32) {
-        KS_UNROLL
-        for (int word = 0; word < WORDS; ++word) cell.words[word] = cells[warp].items[word];
-        state = cell.state;
-    }
+    if (warp < blockDim.x / 32) state = Form::unpack(cells[warp]);
     combine_lanes<Rule, MOST_DENSE_WARPS>(state);
 }
 

@@ -48,7 +48,6 @@ impl DensePlan {
             threads: MOST_LANES as u16,
             ..Variant::default()
         };
-        variant.constants[STEADY] = steady;
         for track in (0..space.used).filter(|&track| is_single(track)) {
             variant.access[track] = Access::Broadcast;
         }

@@ -10,10 +10,10 @@ use crate::device::{Buffer, Class, Device, Launch};
 use crate::error::Result;
 use crate::kernel::call::{Call, Packer, hardware, scratch};
 use crate::kernel::definition::{Compiled, Kernel, Role};
-use crate::kernel::walk::{Space, Usage};
+use crate::kernel::walk::{Hardware, Space, Usage};
 use crate::layout::Dimensions;
 
-/// The room for one row's state in a mailbox, as in `rules.cuh`.
+/// The room for one row's state in a mailbox, as in `states.cuh`.
 const STATE_BYTES: usize = 32;
 
 /// What a launch needs beside its parameters.
@@ -40,14 +40,14 @@ impl Kernel {
 
 fn chip(device: &Device) -> Chip {
     let properties = device.properties();
-    match properties.class {
-        Class::Cuda { capability, .. } => Chip::gpu(
+    match (properties.class, hardware(device)) {
+        (Class::Cuda { capability, .. }, Hardware::Parallel { threads }) => Chip::gpu(
             properties.multiprocessors as usize,
-            (properties.multiprocessors * properties.threads_per_multiprocessor) as usize,
+            threads,
             properties.max_shared_bytes,
             capability >= (9, 0),
         ),
-        _ => Chip::like(hardware(device)),
+        (_, hardware) => Chip::like(hardware),
     }
 }
 

@@ -24,21 +24,22 @@ use dense::DensePlan;
 use division::Chip;
 use launch::fit;
 use passes::Passes;
-use plan::{CONSTANTS, RowPlan};
+use plan::{CONSTANTS, RowPlan, has};
 
 const RULES: &str = include_str!("rules.cuh");
+const STATES: &str = include_str!("states.cuh");
 const TEAM: &str = include_str!("team.cuh");
 const PASSES: &str = include_str!("passes.cuh");
 
-walk!(DENSE = "DenseRows", [FOLD_HEADER, RULES, include_str!("dense.cuh")], []);
+walk!(DENSE = "DenseRows", [FOLD_HEADER, RULES, STATES, include_str!("dense.cuh")], []);
 walk!(
     SHORT = "ShortRows",
-    [FOLD_HEADER, RULES, TEAM, PASSES, include_str!("short.cuh")],
+    [FOLD_HEADER, RULES, STATES, TEAM, PASSES, include_str!("short.cuh")],
     CONSTANTS
 );
 walk! {
     LONG = "LongRows",
-    [FOLD_HEADER, RULES, TEAM, PASSES, include_str!("blocks.cuh"), include_str!("long.cuh")],
+    [FOLD_HEADER, RULES, STATES, TEAM, PASSES, include_str!("blocks.cuh"), include_str!("long.cuh")],
     CONSTANTS
 }
 
@@ -52,7 +53,7 @@ pub struct Rowwise {
 
 impl Rowwise {
     fn is_per_row(&self, track: usize) -> bool {
-        self.per_row >> track & 1 == 1
+        has(self.per_row, track)
     }
 
     /// The space of a call on contiguous arrays of this shape.

@@ -81,15 +81,6 @@ template <class T, bool IS_MAX> struct RowExtreme {
 #endif
 };
 
-constexpr int MOST_STATE_WORDS = 8;
-
-// The words in which a state passes between threads.
-template <class State> struct StateWords {
-    static constexpr int COUNT = Words<State>::COUNT;
-    static_assert(COUNT <= MOST_STATE_WORDS,
-                  "a fold's value or a `#[per_row]` result can have at most 32 bytes");
-};
-
 // Picks a `#[per_row]` result from those that the row's elements leave.
 template <class T> struct AnyButZero {
     typedef Words<T> State;

@@ -1,7 +1,7 @@
 //! The source of a `rowwise!` kernel.
 
 use super::passes::{Passes, Rule, total_name};
-use super::plan::{HELD, STEADY};
+use super::plan::{HELD, STEADY, has};
 use super::uniform::is_uniform;
 use super::{DENSE, Rowwise};
 use crate::compile::Program;
@@ -78,7 +78,7 @@ pub(super) fn program(kernel: Kernel, rowwise: &Rowwise, variant: &Variant) -> P
     source.program.push("};");
 
     let carriers = operands.iter().enumerate().map(|(track, Declared { carrier, .. })| {
-        let is_in = |set: u32| set >> track & 1 == 1;
+        let is_in = |set| has(set, track);
         match () {
             () if variant.walk == DENSE => carrier.clone(),
             () if is_in(rowwise.per_row) => format!("ks::PerRow<{carrier}>"),
@@ -103,7 +103,7 @@ fn has_uniform_results(
     for (track, parameter) in kernel.definition.parameters.iter().enumerate() {
         match parameter.role {
             _ if rowwise.is_per_row(track) => results.push(parameter.name),
-            Role::Value if variant.constants[STEADY] >> track & 1 == 1 => {}
+            Role::Value if has(variant.constants[STEADY], track) => {}
             Role::Value => varying.push(parameter.name),
             _ => return false,
         }

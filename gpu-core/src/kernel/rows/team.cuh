@@ -22,34 +22,6 @@ template <class Plan> struct Seats {
     }
 };
 
-// Room in shared memory for COUNT states. There are two turns, so that one can be written while
-// slower warps still read the other.
-template <int WORDS, int COUNT, int PURPOSE>
-KS_DEVICE Pack<unsigned, WORDS>* shared_states(int turn) {
-    __shared__ __align__(16) Pack<unsigned, WORDS> states[2][COUNT];
-    return states[turn];
-}
-
-template <class State> struct Stored {
-    static constexpr int WORDS = StateWords<State>::COUNT;
-    typedef Pack<unsigned, WORDS> Cell;
-
-    static KS_DEVICE Cell pack(const State& state) {
-        Words<State> value(state);
-        Cell cell;
-        KS_UNROLL
-        for (int word = 0; word < WORDS; ++word) cell.items[word] = value.words[word];
-        return cell;
-    }
-
-    static KS_DEVICE State unpack(Cell cell) {
-        Words<State> value;
-        KS_UNROLL
-        for (int word = 0; word < WORDS; ++word) value.words[word] = cell.items[word];
-        return value.state;
-    }
-};
-
 // The threads of one block. `combine` gives each of them the total of its rows.
 template <class Plan> struct BlockTeam : Seats<Plan> {
     typedef Seats<Plan> Seat;
